@@ -1,0 +1,25 @@
+# Everything that builds, tests and lints onnxconv. `./dev` creates it on first use.
+name: onnxconv
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=14
+  - cmake
+  - ninja
+  - ccache
+  - libonnx=1.22
+  - libprotobuf
+  - libboost-devel
+  - fmt
+  - eigen=5
+  - catch2=3
+  - clang-tools=21
+  - clang-21 # clang-tidy takes stddef.h from here
+  - python=3.11
+  - onnx=1.22
+  - onnxruntime=1.26.0=*cpu*
+  - safetensors
+  - pytest
+  - ruff
+  - mypy

@@ -1,0 +1,145 @@
+// What one caller of a model needs to itself: scratch memory and threads.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <type_traits>
+
+#include "onnxconv/runtime/tensor.hpp"
+
+namespace onnxconv {
+
+/// A pool of threads that a Context can borrow.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+  /// Calls `task(argument)` once, on another thread, without waiting for it.
+  virtual void schedule(void (*task)(void*), void* argument) = 0;
+};
+
+/// Scratch memory and threads for calls to a model, one call at a time. Keep it between calls, so
+/// that they reuse its memory.
+class Context {
+ public:
+  /// Works on the calling thread alone.
+  Context() = default;
+  /// Works on `threads` threads, the caller's included.
+  explicit Context(int threads);
+  /// The same, but borrows the other threads from `executor`, which must outlive the context.
+  Context(int threads, Executor& executor);
+
+  int threads() const { return threads_; }
+
+  /// A tensor whose elements are not yet set.
+  template <class T>
+  Tensor<T> allocate(const Shape& shape) {
+    const auto count = static_cast<size_t>(checked_size(shape));
+    Buffer buffer = arena_.allocate(count * sizeof(T));
+    T* data = static_cast<T*>(buffer.data());
+    if constexpr (!std::is_trivially_copyable_v<T>) {
+      std::uninitialized_default_construct_n(data, count);
+      buffer.destroy_with([](void* p, size_t n) { std::destroy_n(static_cast<T*>(p), n); }, count);
+    }
+    return Tensor<T>(data, shape, std::move(buffer));
+  }
+
+  /// A tensor with every element set to `value`.
+  template <class T>
+  Tensor<T> filled(const Shape& shape, const T& value) {
+    Tensor<T> result = allocate<T>(shape);
+    std::fill(result.begin(), result.end(), value);
+    return result;
+  }
+
+  /// A tensor with the shape of `input`, for a result that may overwrite it: the very elements of
+  /// `input` if nothing else refers to them, and unset elements otherwise.
+  template <class T>
+  Tensor<T> reuse(const View<T>& input) {
+    if (!input.buffer().unique()) return allocate<T>(input.shape());
+    return Tensor<T>(input.data(), input.shape(), input.buffer());
+  }
+
+  /// The elements of `view` in a tensor that nothing else refers to. Copies only if it must.
+  template <class T>
+  Tensor<T> own(View<T> view) {
+    Tensor<T> result = reuse(view);
+    if (result.data() != view.data()) std::copy(view.begin(), view.end(), result.begin());
+    return result;
+  }
+
+  /// Calls `body(begin, end)`, or `body(begin, end, thread)` with thread < threads(), for ranges
+  /// that cover [0, count) once. `cost` is roughly the nanoseconds that one item takes: little work
+  /// stays on this thread. The body must not fail or use the context.
+  template <class Body>
+  void parallel_for(int64_t count, double cost, const Body& body) {
+    const auto call = [](const void* erased, int64_t begin, int64_t end, int thread) {
+      const Body& typed = *static_cast<const Body*>(erased);
+      if constexpr (std::is_invocable_v<const Body&, int64_t, int64_t, int>) {
+        typed(begin, end, thread);
+      } else {
+        typed(begin, end);
+      }
+    };
+    run({call, &body, count, static_cast<double>(count) * cost});
+  }
+
+  /// A loop for the threads to share.
+  struct Loop {
+    void (*call)(const void* body, int64_t begin, int64_t end, int thread);
+    const void* body;
+    int64_t count;
+    double nanoseconds;
+  };
+
+  /// The threads behind parallel_for.
+  class Workers {
+   public:
+    virtual ~Workers() = default;
+    virtual void run(const Loop& loop) noexcept = 0;
+  };
+
+ private:
+  void run(const Loop& loop) {
+    constexpr double worth_sharing = 3000;
+    if (workers_ != nullptr && loop.count > 1 && loop.nanoseconds > worth_sharing) {
+      workers_->run(loop);
+    } else if (loop.count > 0) {
+      loop.call(loop.body, 0, loop.count, 0);
+    }
+  }
+
+  Arena arena_;
+  int threads_ = 1;
+  std::unique_ptr<Workers> workers_;
+};
+
+/// A tensor written out in the source.
+template <class T>
+Tensor<T> tensor(Context& ctx, const Shape& shape, std::initializer_list<T> elements) {
+  return ctx.own(View<T>(std::span(elements.begin(), elements.size()), shape));
+}
+
+/// A tensor of rank 0.
+template <class T>
+Tensor<T> scalar(Context& ctx, const T& value) {
+  return ctx.filled<T>({}, value);
+}
+
+/// The elements of `input` in another numeric type, copied only if the type differs. With it, a
+/// kernel for float and double serves the narrower floats too.
+template <class To, class From>
+View<To> convert(Context& ctx, View<From> input) {
+  if constexpr (std::is_same_v<To, From>) {
+    return input;
+  } else {
+    if (!input.present()) return {};
+    Tensor<To> result = ctx.allocate<To>(input.shape());
+    std::transform(input.begin(), input.end(), result.begin(),
+                   [](Compute<From> value) { return static_cast<To>(value); });
+    return result;
+  }
+}
+
+}  // namespace onnxconv

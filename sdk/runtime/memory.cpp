@@ -1,0 +1,109 @@
+#include "onnxconv/runtime/memory.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <new>
+
+namespace onnxconv {
+
+// A chunk is this header and then blocks, end to end. The arena and each live block hold a share.
+struct alignas(alignment) Arena::Chunk {
+  std::atomic<size_t> shares = 1;
+  size_t size = 0;
+  Chunk* next = nullptr;
+
+  static Chunk* create(size_t size);
+  Buffer::Block* take(size_t block_size);
+
+  void release() {
+    if (shares.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      ::operator delete(this, std::align_val_t{alignment});
+    }
+  }
+};
+
+// Freeing only sets a flag, so it takes no lock. The arena joins free neighbours as it searches.
+struct alignas(alignment) Buffer::Block {
+  size_t size = 0;  // with this header
+  Arena::Chunk* chunk = nullptr;
+  std::atomic<bool> free = true;
+  std::atomic<size_t> shares = 0;
+  void (*destroy)(void*, size_t) = nullptr;
+  size_t count = 0;
+
+  Block* next() { return this + size / sizeof(Block); }
+  bool is_free() const { return free.load(std::memory_order_acquire); }
+};
+
+Arena::Chunk* Arena::Chunk::create(size_t size) {
+  void* memory = ::operator new(sizeof(Chunk) + size, std::align_val_t{alignment});
+  auto* chunk = new (memory) Chunk{.size = size};
+  new (chunk + 1) Buffer::Block{.size = size, .chunk = chunk};
+  return chunk;
+}
+
+Buffer::Block* Arena::Chunk::take(size_t block_size) {
+  auto* block = reinterpret_cast<Buffer::Block*>(this + 1);
+  const Buffer::Block* end = block + size / sizeof(Buffer::Block);
+  for (; block != end; block = block->next()) {
+    if (!block->is_free()) continue;
+    while (block->size < block_size && block->next() != end && block->next()->is_free()) {
+      block->size += block->next()->size;
+    }
+    if (block->size < block_size) continue;
+
+    const size_t rest = std::exchange(block->size, block_size) - block_size;
+    if (rest > 0) new (block->next()) Buffer::Block{.size = rest, .chunk = this};
+    shares.fetch_add(1, std::memory_order_relaxed);
+    return new (block) Buffer::Block{.size = block_size, .chunk = this, .free = false, .shares = 1};
+  }
+  return nullptr;
+}
+
+Arena::~Arena() {
+  while (first_ != nullptr) {
+    std::exchange(first_, first_->next)->release();
+  }
+}
+
+Buffer Arena::allocate(size_t bytes) {
+  const size_t size = sizeof(Buffer::Block) + (bytes + alignment - 1) / alignment * alignment;
+  size_t total = 0;
+  Chunk** link = &first_;
+  for (; *link != nullptr; link = &(*link)->next) {
+    if (Buffer::Block* block = (*link)->take(size)) return Buffer(block);
+    total += (*link)->size;
+  }
+  // Pages that are never touched cost nothing, and few large chunks fragment less than many small.
+  constexpr size_t smallest = size_t{64} << 10;
+  constexpr size_t most_spare = size_t{256} << 20;
+  *link = Chunk::create(size + std::clamp(std::max(3 * size, total), smallest, most_spare));
+  return Buffer((*link)->take(size));
+}
+
+bool Buffer::unique() const {
+  return block_ != nullptr && block_->shares.load(std::memory_order_acquire) == 1;
+}
+
+void* Buffer::data() const { return block_ != nullptr ? block_ + 1 : nullptr; }
+
+size_t Buffer::capacity() const { return block_ != nullptr ? block_->size - sizeof(Block) : 0; }
+
+void Buffer::destroy_with(void (*destroy)(void*, size_t), size_t count) {
+  block_->destroy = destroy;
+  block_->count = count;
+}
+
+void Buffer::retain(Block* block) noexcept {
+  block->shares.fetch_add(1, std::memory_order_relaxed);
+}
+
+void Buffer::release(Block* block) noexcept {
+  if (block->shares.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  if (block->destroy != nullptr) block->destroy(block + 1, block->count);
+  Arena::Chunk* chunk = block->chunk;
+  block->free.store(true, std::memory_order_release);
+  chunk->release();
+}
+
+}  // namespace onnxconv

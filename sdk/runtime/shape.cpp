@@ -1,0 +1,64 @@
+#include "onnxconv/runtime/shape.hpp"
+
+namespace onnxconv {
+
+int64_t checked_size(const Shape& shape) {
+  // Far above any memory, and low enough that sizes in bytes and strides cannot overflow.
+  constexpr double limit = 0x1p48;
+  double bound = 1;
+  for (const int64_t dim : shape) {
+    if (dim < 0) fail("the shape ", shape, " has a negative dim");
+    bound *= static_cast<double>(max_dim(dim, 1));
+  }
+  if (bound > limit) fail("the shape ", shape, " is too large");
+  return shape.product();
+}
+
+Shape axis_flags(const Ints& axes, int rank) {
+  Shape flags = Shape::filled(rank, 0);
+  for (const int64_t axis : axes) {
+    if (flags[normalize_axis(axis, rank)]++ != 0) fail("the axes ", axes, " repeat an axis");
+  }
+  return flags;
+}
+
+Shape broadcast_shapes(const Shape& a, const Shape& b) {
+  const Shape& shorter = a.size() < b.size() ? a : b;
+  Shape result = a.size() < b.size() ? b : a;
+  const int skipped = result.size() - shorter.size();
+  for (int i = 0; i < shorter.size(); ++i) {
+    int64_t& dim = result[skipped + i];
+    if (dim == 1) {
+      dim = shorter[i];
+    } else if (shorter[i] != 1 && shorter[i] != dim) {
+      fail("cannot broadcast the shapes ", a, " and ", b);
+    }
+  }
+  return result;
+}
+
+Shape dense_strides(const Shape& shape) {
+  Shape strides = shape;
+  int64_t stride = 1;
+  for (int i = shape.size() - 1; i >= 0; --i) {
+    strides[i] = stride;
+    stride *= shape[i];
+  }
+  return strides;
+}
+
+Shape broadcast_strides(const Shape& from, const Shape& to) {
+  const int skipped = to.size() - from.size();
+  if (skipped < 0) fail("cannot broadcast the shape ", from, " to ", to);
+  Shape strides = Shape::filled(to.size(), 0);
+  int64_t stride = 1;
+  for (int i = from.size() - 1; i >= 0; --i) {
+    if (from[i] == 1) continue;
+    if (from[i] != to[skipped + i]) fail("cannot broadcast the shape ", from, " to ", to);
+    strides[skipped + i] = stride;
+    stride *= from[i];
+  }
+  return strides;
+}
+
+}  // namespace onnxconv

@@ -1,0 +1,59 @@
+// Access to a model's weights file. The generated code knows every offset, so nothing is parsed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "onnxconv/runtime/context.hpp"
+
+namespace onnxconv {
+
+/// The bytes of a weights file, checked against the code that is about to read them.
+class WeightFile {
+ public:
+  /// What the code expects of its file.
+  struct Signature {
+    std::string_view fingerprint;
+    size_t data_size;
+  };
+
+  /// Maps the file into memory.
+  WeightFile(const std::string& path, const Signature& signature);
+  /// Borrows the file's bytes, which must start at a multiple of 64.
+  WeightFile(std::span<const std::byte> bytes, const Signature& signature);
+
+  /// The tensor that starts `offset` bytes after the header.
+  template <class T>
+  View<T> tensor(size_t offset, const Shape& shape) const {
+    const auto size = static_cast<size_t>(checked_size(shape)) * sizeof(T);
+    return View<T>(static_cast<const T*>(find(offset, size)), shape);
+  }
+
+ private:
+  void open(std::span<const std::byte> bytes, const Signature& signature, std::string_view name);
+  const void* find(size_t offset, size_t size) const;
+
+  std::shared_ptr<void> mapping_;
+  std::span<const std::byte> data_;
+};
+
+/// Widens a weight whose elements take `Width` bits in the file to a byte for each.
+template <class T, int Width>
+Tensor<T> unpack(Context& ctx, const View<uint8_t>& packed, const Shape& shape) {
+  Tensor<T> result = ctx.allocate<T>(shape);
+  if (ceil_div(result.size() * Width, 8) != packed.size()) fail("no packed tensor of ", shape);
+  for (int64_t i = 0; i < result.size(); ++i) {
+    const int shifted = packed[i * Width / 8] >> (i * Width % 8);
+    result[i] = T::from_bits(static_cast<uint8_t>(shifted & ((1 << Width) - 1)));
+  }
+  return result;
+}
+
+/// Reads a weight of strings, each stored as its length in 8 bytes and then its text.
+Tensor<std::string> unpack_strings(Context& ctx, const View<uint8_t>& packed, const Shape& shape);
+
+}  // namespace onnxconv
