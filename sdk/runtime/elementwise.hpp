@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "onnxconv/runtime/context.hpp"
-#include "onnxconv/runtime/simd.hpp"
+#include "onnxconv/runtime/simd_math.hpp"
 
 namespace onnxconv {
 namespace detail {

@@ -1,10 +1,11 @@
-// The processor's widest vector of floats, and maths that reads the same on it and on one number.
-// This is the only file that uses Eigen::internal.
+// The processor's widest vector of floats, and arithmetic that reads the same on it and on one
+// number. This is the only file that uses Eigen::internal. simd_math.hpp builds on it.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -22,7 +23,20 @@ using Packet = packet::packet_traits<float>::type;
 
 /// The result of comparing two vectors, lane by lane.
 struct Mask {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  // Eigen would keep this in a vector, which costs two more instructions at each use.
+  __mmask16 lanes;
+
+  friend Mask operator&&(Mask a, Mask b) { return {static_cast<__mmask16>(a.lanes & b.lanes)}; }
+  friend Mask operator||(Mask a, Mask b) { return {static_cast<__mmask16>(a.lanes | b.lanes)}; }
+  friend Mask operator!(Mask a) { return {static_cast<__mmask16>(~a.lanes)}; }
+#else
   Packet lanes;
+
+  friend Mask operator&&(Mask a, Mask b) { return {packet::pand(a.lanes, b.lanes)}; }
+  friend Mask operator||(Mask a, Mask b) { return {packet::por(a.lanes, b.lanes)}; }
+  friend Mask operator!(Mask a) { return {packet::pxor(packet::ptrue(a.lanes), a.lanes)}; }
+#endif
 };
 
 /// A vector of floats. A number converts to one with that value in every lane.
@@ -31,7 +45,9 @@ struct Floats {
   Packet lanes;
 
   Floats() = default;
-  explicit Floats(Packet lanes) : lanes(lanes) {}
+  // A template, since Packet is float itself where Eigen knows no vector instructions.
+  template <std::same_as<Packet> Lanes>
+  explicit Floats(Lanes lanes) : lanes(lanes) {}
   Floats(float value) : lanes(packet::pset1<Packet>(value)) {}
 
   /// Reads and writes `size` floats, at any alignment.
@@ -69,14 +85,27 @@ struct Floats {
   friend Floats operator*(Floats a, Floats b) { return Floats(packet::pmul(a.lanes, b.lanes)); }
   friend Floats operator/(Floats a, Floats b) { return Floats(packet::pdiv(a.lanes, b.lanes)); }
   friend Floats operator-(Floats a) { return Floats(packet::pxor(a.lanes, Floats(-0.0F).lanes)); }
+#if defined(EIGEN_VECTORIZE_AVX512)
+  friend Mask operator<(Floats a, Floats b) { return compare<_CMP_LT_OQ>(a, b); }
+  friend Mask operator<=(Floats a, Floats b) { return compare<_CMP_LE_OQ>(a, b); }
+  friend Mask operator==(Floats a, Floats b) { return compare<_CMP_EQ_OQ>(a, b); }
+#else
   friend Mask operator<(Floats a, Floats b) { return {packet::pcmp_lt(a.lanes, b.lanes)}; }
   friend Mask operator<=(Floats a, Floats b) { return {packet::pcmp_le(a.lanes, b.lanes)}; }
+  friend Mask operator==(Floats a, Floats b) { return {packet::pcmp_eq(a.lanes, b.lanes)}; }
+#endif
   friend Mask operator>(Floats a, Floats b) { return b < a; }
   friend Mask operator>=(Floats a, Floats b) { return b <= a; }
-  friend Mask operator==(Floats a, Floats b) { return {packet::pcmp_eq(a.lanes, b.lanes)}; }
+  friend Mask operator!=(Floats a, Floats b) { return !(a == b); }
 
  private:
   static uint16_t first_lanes(int64_t count) { return static_cast<uint16_t>((1U << count) - 1); }
+#if defined(EIGEN_VECTORIZE_AVX512)
+  template <int Predicate>
+  static Mask compare(Floats a, Floats b) {
+    return {_mm512_cmp_ps_mask(a.lanes, b.lanes, Predicate)};
+  }
+#endif
 };
 
 /// How many vector registers a kernel can count on.
@@ -93,7 +122,11 @@ inline Floats multiply_add(Floats a, Floats b, Floats c) {
 
 /// `yes` where the condition holds, and `no` elsewhere.
 inline Floats select(Mask condition, Floats yes, Floats no) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return Floats(_mm512_mask_blend_ps(condition.lanes, no.lanes, yes.lanes));
+#else
   return Floats(packet::pselect(condition.lanes, yes.lanes, no.lanes));
+#endif
 }
 template <class T>
 T select(bool condition, T yes, std::type_identity_t<T> no) {
@@ -124,21 +157,6 @@ inline void transpose(std::array<Floats, Floats::size>& rows) {
   }
 }
 
-inline Floats abs(Floats x) { return Floats(packet::pabs(x.lanes)); }
-inline Floats tanh(Floats x) { return Floats(packet::ptanh(x.lanes)); }
-
-inline Floats exp(Floats x) {
-  // Eigen 3.4 stops short of zero, and overflows early under AVX-512: hence the square near the
-  // top.
-  const Mask large = x > 88.0F;
-  const Floats power(packet::pexp(select(large, x * 0.5F, x).lanes));
-  return select(x < -103.0F, 0.0F, select(large, power * power, power));
-}
-
-using std::abs;
-using std::exp;
-using std::tanh;
-
 /// Applies a function of numbers to each lane of one or more vectors.
 template <class Function, class... More>
 Floats each_lane(const Function& function, Floats first, More... more) {
@@ -156,6 +174,90 @@ Floats each_lane(const Function& function, Floats first, More... more) {
   return apply(spill(first), spill(more)...);
 }
 
+/// Whether the condition holds in any lane.
+inline bool any(Mask condition) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return condition.lanes != 0;
+#else
+  return packet::predux_any(condition.lanes);
+#endif
+}
+
+inline Floats abs(Floats x) { return Floats(packet::pabs(x.lanes)); }
+using std::abs;
+
+/// The size of `magnitude` with the sign of `sign`.
+inline Floats copysign(Floats magnitude, Floats sign) {
+  const Packet sign_bit = packet::pand(sign.lanes, Floats(-0.0F).lanes);
+  return Floats(packet::por(abs(magnitude).lanes, sign_bit));
+}
+using std::copysign;
+
+/// The nearest whole number downwards and upwards. Eigen's lose the sign of zero under SSE2.
+inline Floats floor(Floats x) { return copysign(Floats(packet::pfloor(x.lanes)), x); }
+inline Floats ceil(Floats x) { return copysign(Floats(packet::pceil(x.lanes)), x); }
+using std::ceil;
+using std::floor;
+
+/// The nearest whole number. Halves go to the even one, as in ONNX and unlike in std::round.
+inline Floats round(Floats x) { return copysign(Floats(packet::print(x.lanes)), x); }
+inline float round(float x) { return std::nearbyint(x); }
+inline double round(double x) { return std::nearbyint(x); }
+
+/// The correctly rounded square root. Eigen 3.4 only estimates it, and flushes tiny values.
+inline Floats sqrt(Floats x) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return Floats(_mm512_sqrt_ps(x.lanes));
+#elif defined(EIGEN_VECTORIZE_AVX)
+  return Floats(_mm256_sqrt_ps(x.lanes));
+#elif defined(EIGEN_VECTORIZE_SSE2)
+  return Floats(_mm_sqrt_ps(x.lanes));
+#else
+  return Floats(packet::psqrt(x.lanes));
+#endif
+}
+using std::sqrt;
+
+namespace detail {
+
+// The natural logarithm, of anything but a subnormal number.
+inline Floats log_of_normal(Floats x) { return Floats(packet::plog(x.lanes)); }
+
+// 2^n for a whole n in [-126, 127]. It is 0 for -127, and infinite for 128.
+inline Floats power_of_two(Floats n) {
+#if defined(EIGEN_VECTORIZE)
+  using Integers = packet::unpacket_traits<Packet>::integer_packet;
+  const Floats bits = multiply_add(n, 0x1p23F, 127 * 0x1p23F);
+  return Floats(packet::preinterpret<Packet>(packet::pcast<Packet, Integers>(bits.lanes)));
+#else
+  return n.lanes > -127 ? std::exp2(n.lanes) : 0.0F;
+#endif
+}
+
+// x * 2^n, for a whole n in [-252, 254].
+inline Floats scale(Floats x, Floats n) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return Floats(_mm512_scalef_ps(x.lanes, n.lanes));
+#else
+  const Floats half(packet::pfloor((n * 0.5F).lanes));
+  return x * power_of_two(half) * power_of_two(n - half);
+#endif
+}
+
+// 2^x, given a function that is 2^f for f in [0, 1). Results below 2^-126 may be zero.
+template <class Function>
+Floats exp2_from_fraction(Floats x, const Function& power_of_fraction) {
+#if defined(EIGEN_VECTORIZE_AVX512DQ)
+  const Floats fraction(_mm512_reduce_ps(x.lanes, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC));
+  return scale(power_of_fraction(fraction), x);  // The instruction rounds its exponent down.
+#else
+  const Floats bounded = min(max(x, -127.0F), 128.0F);
+  const Floats whole(packet::pfloor(bounded.lanes));
+  return power_of_fraction(bounded - whole) * power_of_two(whole);
+#endif
+}
+
+}  // namespace detail
 }  // namespace onnxconv::simd
 
 #pragma GCC diagnostic pop

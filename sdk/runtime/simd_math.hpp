@@ -1,0 +1,90 @@
+// Transcendental functions of vectors, under the names that they have for one number. They are
+// within a few units in the last place, and right for infinities, NaN, zeros and tiny values.
+// The coefficients are minimax fits of the relative error over the range that each is used on.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <limits>
+#include <numbers>
+
+#include "onnxconv/runtime/simd.hpp"
+
+namespace onnxconv::simd {
+
+/// c0 + c1 x + c2 x^2 + ...
+template <class... Rest>
+Floats polynomial(Floats x, float c0, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return c0;
+  } else {
+    return multiply_add(polynomial(x, rest...), x, c0);
+  }
+}
+
+/// x, limited to [-bound, bound]. A NaN comes through.
+inline Floats within(Floats x, float bound) { return min(max(x, -bound), bound); }
+
+inline Floats exp(Floats x) {
+  const Floats bounded = within(x, 105.0F);
+  const Floats n = round(bounded * std::numbers::log2e_v<float>);
+  // ln 2 comes in two parts, the first so short that its product with n is exact.
+  const Floats r = multiply_add(n, 2.12194440e-4F, multiply_add(n, -0.693359375F, bounded));
+  const Floats power = polynomial(r, 1.0F, 1.0F, 0.49999994F, 0.166665211F, 0.041668389F,
+                                  8.3687361e-3F, 1.381456e-3F);
+  return detail::scale(power, n);
+}
+using std::exp;
+
+/// exp in half the time, for softmax and the like: its relative error grows to |x| * 1e-7, and
+/// results below 1e-38 may be zero.
+inline Floats quick_exp(Floats x) {
+  return detail::exp2_from_fraction(x * std::numbers::log2e_v<float>, [](Floats f) {
+    return polynomial(f, 1.0F, 0.693151295F, 0.240164444F, 0.0557999164F, 9.017028e-3F,
+                      1.8671313e-3F);
+  });
+}
+template <std::floating_point T>
+T quick_exp(T x) {
+  return std::exp(x);
+}
+
+inline Floats log(Floats x) {
+  const Mask tiny = x < std::numeric_limits<float>::min();
+  const Floats shift = select(tiny, Floats(23 * std::numbers::ln2_v<float>), 0.0F);
+  return detail::log_of_normal(select(tiny, x * 0x1p23F, x)) - shift;
+}
+using std::log;
+
+// Past their fitted ranges, the next two quotients rise above 1, so that the limits come out exact.
+
+inline Floats tanh(Floats x) {
+  const Floats bounded = within(x, 14.0F);
+  const Floats s = bounded * bounded;
+  const Floats above =
+      polynomial(s, 1.0F, 0.133797199F, 3.49403592e-3F, 2.05835004e-5F, 1.33190952e-8F);
+  const Floats below =
+      polynomial(s, 1.0F, 0.467130333F, 0.0258710776F, 3.28309485e-4F, 7.76202967e-7F);
+  return within(bounded * above / below, 1.0F);
+}
+using std::tanh;
+
+inline Floats erf(Floats x) {
+  const Floats bounded = within(x, 6.0F);
+  const Floats s = bounded * bounded;
+  const Floats above = polynomial(s, 1.12837911F, 0.190407053F, 0.052748803F, 3.76564288e-3F,
+                                  2.84883427e-4F, 2.05008428e-6F);
+  const Floats below =
+      polynomial(s, 1.0F, 0.502076626F, 0.11410936F, 0.0149692679F, 1.16254203e-3F, 3.8091719e-5F);
+  return within(bounded * above / below, 1.0F);
+}
+using std::erf;
+
+/// 1 / (1 + exp(-x)). Far below zero it has the relative error of quick_exp.
+inline Floats sigmoid(Floats x) { return 1.0F / (1.0F + quick_exp(-x)); }
+template <std::floating_point T>
+T sigmoid(T x) {
+  return 1 / (1 + std::exp(-x));
+}
+
+}  // namespace onnxconv::simd
