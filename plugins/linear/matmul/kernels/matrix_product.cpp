@@ -1,0 +1,269 @@
+// A product is cut into blocks of rows by strips of columns, which threads share. A block meets its
+// strip in slices of depth that fit in the second-level cache, tile by tile, while the next slice
+// of weights is on its way from memory. The left operand is read where it lies.
+#include "onnxconv/kernels/matrix_product.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace onnxconv {
+namespace {
+
+using simd::Floats;
+
+constexpr int64_t strip_width = 64;
+constexpr int64_t slice_depth = 512;
+constexpr int64_t most_block_rows = 36 * tile_rows;
+constexpr int64_t first_run = 0;
+
+// One tile's operands for one slice of depth.
+struct TileJob {
+  const float* const* a = nullptr;
+  const int64_t* run_offsets = nullptr;
+  int64_t runs = 0;
+  int64_t run_length = 0;
+  Panels b;
+  float* c = nullptr;
+  int64_t c_stride = 0;
+  int64_t last_lanes = 0;
+  float scale = 1;
+  const float* bias = nullptr;
+  const float* residual = nullptr;
+  const Clamp* clamp = nullptr;
+  Lookahead lookahead;
+};
+
+template <int Rows, int Vectors>
+[[gnu::always_inline]] inline void finish(Tile<Rows, Vectors>& tile, const TileJob& job) {
+  const int64_t stride = job.c_stride;
+  const int64_t lanes = job.last_lanes;
+  const auto load = [lanes](const float* row, int vector) {
+    const float* from = row + vector * Floats::size;
+    return vector + 1 < Vectors ? Floats::load(from) : Floats::load(from, lanes);
+  };
+  if (job.scale != 1) tile.for_each([&](Floats& sum, int, int) { sum = sum * job.scale; });
+  if (job.bias != nullptr) {
+    tile.for_each([&](Floats& sum, int, int vector) { sum = sum + load(job.bias, vector); });
+  }
+  if (job.residual != nullptr) {
+    tile.for_each([&](Floats& sum, int row, int vector) {
+      sum = sum + load(job.residual + row * stride, vector);
+    });
+  }
+  if (job.clamp != nullptr) tile.for_each([&](Floats& sum, int, int) { sum = (*job.clamp)(sum); });
+  tile.for_each([c = job.c, stride, lanes](Floats& sum, int row, int vector) {
+    float* to = c + row * stride + vector * Floats::size;
+    vector + 1 < Vectors ? sum.store(to) : sum.store(to, lanes);
+  });
+}
+
+template <int Rows, int Vectors>
+[[gnu::flatten]] void compute_tile(const TileJob& job) {
+  Tile<Rows, Vectors> tile;
+  std::array<const float*, Rows> a;
+  std::copy_n(job.a, Rows, a.begin());
+  Panels b = job.b;
+  Lookahead lookahead = job.lookahead;
+  for (int64_t run = 0; run < job.runs; ++run) {
+    int64_t k = job.run_offsets[run];
+    const int64_t end = k + job.run_length;
+    do {
+      tile.add_outer_product([&](int row) { return a[row][k]; }, b);
+      b.data += b.depth_stride;
+      lookahead.advance();
+    } while (++k != end);
+  }
+  finish(tile, job);
+}
+
+template <int... I>
+constexpr auto tile_table(std::integer_sequence<int, I...> /*indices*/) {
+  return std::array{&compute_tile<I / tile_vectors + 1, I % tile_vectors + 1>...};
+}
+
+void compute_tile(int64_t rows, int64_t columns, TileJob& job) {
+  static constexpr auto table =
+      tile_table(std::make_integer_sequence<int, tile_rows * tile_vectors>{});
+  const int64_t whole_vectors = (columns - 1) / Floats::size;
+  job.last_lanes = columns - whole_vectors * Floats::size;
+  table[static_cast<size_t>((rows - 1) * tile_vectors + whole_vectors)](job);
+}
+
+// The size of the equal parts, of at most `most` each, that cover `total`.
+int64_t even_part(int64_t total, int64_t most) {
+  return total <= most ? total : ceil_div(total, ceil_div(total, most));
+}
+
+class Blocks {
+ public:
+  Blocks(const MatrixProduct& product, int threads)
+      : product_(product),
+        runs_(product.run_offsets.empty() ? std::span(&first_run, 1) : product.run_offsets),
+        run_length_(product.depth / std::ssize(runs_)),
+        strips_(ceil_div(product.columns, strip_width)) {
+    // Weights that stay in the cache cost nothing to revisit, and short blocks write c in order.
+    const bool small_weights = product.depth * product.columns <= 32 * 1024;
+    row_blocks_ = ceil_div(product.rows, small_weights ? 8 * tile_rows : most_block_rows);
+    if (threads > 1 && row_blocks_ * strips_ < 8 * threads && strips_ % threads != 0) {
+      row_blocks_ = std::min(ceil_div(row_blocks_, threads) * threads, product.rows);
+    }
+  }
+
+  int64_t count() const { return row_blocks_ * strips_; }
+
+  void compute(int64_t begin, int64_t end) const {
+    std::array<const float*, most_block_rows> a;
+    while (begin < end) {
+      const int64_t block = begin / strips_;
+      const int64_t first_row = product_.rows * block / row_blocks_;
+      const int64_t rows = product_.rows * (block + 1) / row_blocks_ - first_row;
+      for (int64_t i = 0; i < rows; ++i) {
+        const int64_t row = first_row + i;
+        const int64_t* offsets = product_.row_offsets;
+        a[i] = product_.a + (offsets != nullptr ? offsets[row] : row * product_.a_stride);
+      }
+      for (; begin < std::min(end, (block + 1) * strips_); ++begin) {
+        compute_strip({a.data(), first_row, rows, (begin - block * strips_) * strip_width});
+      }
+    }
+  }
+
+ private:
+  struct Block {
+    const float* const* a;
+    int64_t first_row;
+    int64_t rows;
+    int64_t first_column;
+  };
+
+  // A slice is several whole runs, or a part of one.
+  void compute_strip(const Block& block) const {
+    if (product_.depth == 0) return compute_slice(block, 0, {});
+    const int64_t runs = std::ssize(runs_);
+    const int64_t part = even_part(run_length_, slice_depth);
+    const int64_t group = runs == 1 ? 1 : even_part(runs, max_dim(slice_depth / run_length_, 1));
+    for (int64_t run = 0; run < runs; run += group) {
+      for (int64_t k = 0; k < run_length_; k += part) {
+        const int64_t offset = runs_[static_cast<size_t>(run)] + k;
+        TileJob job;
+        job.run_offsets = group == 1 ? &offset : runs_.data() + run;
+        job.runs = std::min(group, runs - run);
+        job.run_length = std::min(part, run_length_ - k);
+        compute_slice(block, run * run_length_ + k, job);
+      }
+    }
+  }
+
+  void compute_slice(const Block& block, int64_t k, TileJob job) const {
+    const MatrixProduct& p = product_;
+    const int64_t depth = job.runs * job.run_length;
+    const bool last = k + depth == p.depth;
+    const int64_t width = std::min(strip_width, p.columns - block.first_column);
+    const float* residual = k == 0 ? p.residual : p.c;
+    job.c_stride = p.c_stride;
+    job.scale = p.scale;
+    job.clamp = last && p.clamp ? &p.clamp : nullptr;
+
+    const int64_t next_column = block.first_column + (last ? strip_width : 0);
+    const Panels next = p.b.from(last ? 0 : k + depth, next_column < p.columns ? next_column : 0);
+    // Equal tiles, since one of a single row would wait on its own sums.
+    const int64_t tiles = ceil_div(block.rows, tile_rows);
+    const int64_t short_rows = block.rows / tiles;
+    const int64_t tall_tiles = block.rows - short_rows * tiles;
+    const int64_t calls = tiles * ceil_div(width, tile_columns);
+    const auto step = static_cast<uintptr_t>(p.cold ? ceil_div(64, max_dim(calls / 4, 1)) : 0);
+    uintptr_t call = 0;
+    for (int64_t tile = 0, row = 0; tile < tiles; ++tile) {
+      const int64_t rows = short_rows + (tile < tall_tiles ? 1 : 0);
+      const int64_t start = (block.first_row + row) * p.c_stride + block.first_column;
+      job.a = block.a + row;
+      for (int64_t j = 0; j < width; j += tile_columns, ++call) {
+        job.b = p.b.from(k, block.first_column + j);
+        job.c = p.c + start + j;
+        job.bias = k == 0 && p.bias != nullptr ? p.bias + block.first_column + j : nullptr;
+        job.residual = residual != nullptr ? residual + start + j : nullptr;
+        job.lookahead = share_of(next, call, step, static_cast<uintptr_t>(depth));
+        compute_tile(rows, std::min<int64_t>(tile_columns, width - j), job);
+      }
+      if (last) p.activation(p.c + start, rows, width, p.c_stride);
+      row += rows;
+    }
+  }
+
+  // Successive tiles take turns among the four panels of the next slice.
+  static Lookahead share_of(const Panels& next, uintptr_t call, uintptr_t step, uintptr_t depth) {
+    const uintptr_t panel = call % 4 * static_cast<uintptr_t>(next.panel_stride) * sizeof(float);
+    return {reinterpret_cast<uintptr_t>(next.data) + panel + call / 4 * step * depth, step};
+  }
+
+  const MatrixProduct& product_;
+  std::span<const int64_t> runs_;
+  int64_t run_length_;
+  int64_t strips_;
+  int64_t row_blocks_;
+};
+
+// Packs `count` columns that are each dense, a square of vectors at a time.
+void pack_transposed(const float* from, int64_t depth, int64_t count, int64_t stride, float* to) {
+  for (int64_t first = 0; first < panel_width; first += Floats::size) {
+    for (int64_t k = 0; k < depth; k += Floats::size) {
+      const int64_t lanes = std::min<int64_t>(Floats::size, depth - k);
+      std::array<Floats, Floats::size> square;
+      for (int64_t i = 0; i < Floats::size; ++i) {
+        square[i] = first + i < count ? Floats::load(from + (first + i) * stride + k, lanes) : 0.0F;
+      }
+      simd::transpose(square);
+      for (int64_t i = 0; i < lanes; ++i) {
+        square[i].store(to + (k + i) * panel_width + first);
+      }
+    }
+  }
+}
+
+void pack_rows(const float* from, int64_t depth, int64_t count, int64_t stride, float* to) {
+  for (int64_t k = 0; k < depth; ++k) {
+    for (int64_t j = 0; j < panel_width; j += Floats::size) {
+      const int64_t lanes = std::min<int64_t>(Floats::size, count - j);
+      const Floats part = lanes > 0 ? Floats::load(from + k * stride + j, lanes) : 0.0F;
+      part.store(to + k * panel_width + j);
+    }
+  }
+}
+
+}  // namespace
+
+Panels pack_matrix(const float* from, int64_t depth, int64_t columns, int64_t depth_stride,
+                   int64_t column_stride, float* to) {
+  for (int64_t first = 0; first < columns && depth > 0; first += panel_width) {
+    const int64_t count = std::min(panel_width, columns - first);
+    const float* source = from + first * column_stride;
+    float* panel = to + first * depth;
+    if (column_stride == 1) {
+      pack_rows(source, depth, count, depth_stride, panel);
+    } else if (depth_stride == 1) {
+      pack_transposed(source, depth, count, column_stride, panel);
+    } else {
+      for (int64_t i = 0; i < depth * panel_width; ++i) {
+        const int64_t j = i % panel_width;
+        panel[i] = j < count ? source[i / panel_width * depth_stride + j * column_stride] : 0;
+      }
+    }
+  }
+  return Panels::packed(to, depth);
+}
+
+void matrix_product(const MatrixProduct& product) {
+  const Blocks blocks(product, 1);
+  blocks.compute(0, blocks.count());
+}
+
+void matrix_product(Context& ctx, const MatrixProduct& product) {
+  const Blocks blocks(product, ctx.threads());
+  if (blocks.count() == 0) return;
+  const double cost = product_cost(product.rows, product.columns, product.depth);
+  ctx.parallel_for(blocks.count(), cost / static_cast<double>(blocks.count()),
+                   [&](int64_t begin, int64_t end) { blocks.compute(begin, end); });
+}
+
+}  // namespace onnxconv
