@@ -58,7 +58,14 @@ struct Floats {
   static Floats load(const float* from, int64_t count, float rest = 0) {
 #if defined(EIGEN_VECTORIZE_AVX512)
     return Floats(_mm512_mask_loadu_ps(_mm512_set1_ps(rest), first_lanes(count), from));
+#elif defined(EIGEN_VECTORIZE_AVX2)
+    if (count == size) return load(from);
+    const __m256i order = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    const __m256i mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), order);
+    const __m256 first = _mm256_maskload_ps(from, mask);
+    return Floats(_mm256_blendv_ps(_mm256_set1_ps(rest), first, _mm256_castsi256_ps(mask)));
 #else
+    if (count == size) return load(from);
     std::array<float, size> padded;
     for (int i = 0; i < size; ++i) {
       padded[i] = i < count ? from[i] : rest;
@@ -71,7 +78,13 @@ struct Floats {
   void store(float* to, int64_t count) const {
 #if defined(EIGEN_VECTORIZE_AVX512)
     _mm512_mask_storeu_ps(to, first_lanes(count), lanes);
+#elif defined(EIGEN_VECTORIZE_AVX2)
+    if (count == size) return store(to);
+    const __m256i order = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    const __m256i mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), order);
+    _mm256_maskstore_ps(to, mask, lanes);
 #else
+    if (count == size) return store(to);
     std::array<float, size> padded;
     store(padded.data());
     for (int i = 0; i < size && i < count; ++i) {
