@@ -1,0 +1,1 @@
+"""Real models: fetched or exported into models/, then verified."""

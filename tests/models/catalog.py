@@ -1,0 +1,120 @@
+"""The real models by name, and how each gets into models/."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import venv
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tests.models import published, reference
+from tests.models.layout import MODELS, ROOT
+
+TORCHSCRIPT = [
+    "resnet18",
+    "resnet50",
+    "mobilenetv2",
+    "swin-t",
+    "vit-b16",
+    "detr",
+    "unet",
+    "mask-decoder",
+    "minilm",
+    "distilgpt2",
+    "llama",
+    "whisper-encoder",
+    "lstm-tagger",
+    "gru-tagger",
+]
+# docs/models.md says why these have no export through torch.export.
+WITHOUT_DYNAMO = set()
+
+# Silero's files by suffix, with the rows and the sample rate of each data set.
+SILERO = {
+    "": [(1, 16000), (3, 8000)],
+    "-op18-ifless": [(1, 16000), (3, 8000)],
+    "-16k-op15": [(1, 16000), (3, 16000)],
+    "-half": [(1, 16000), (3, 16000)],
+    "-16k-sequence": [(128, 16000), (37, 16000)],
+    "-openvino-16k": [(1, 16000)],
+}
+
+
+@dataclass(frozen=True)
+class Model:
+    network: str  # the same for all the exports of one network
+    make: Callable[[Path], None]  # writes the model and its data sets into an empty folder
+
+
+def export_pytorch(arguments: list[str], folder: Path) -> None:
+    python = [ROOT / "dev", "exec-export", "python", "-W", "ignore"]
+    command = [*python, "-m", "tests.models.pytorch", *arguments, folder]
+    subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=True)
+
+
+def export_keras(folder: Path) -> None:
+    environment = ROOT / ".envs" / "keras"
+    python = environment / "bin" / "python"
+    if not python.exists():
+        venv.create(environment, with_pip=True, symlinks=True)
+    requirements = Path(__file__).with_name("keras-requirements.txt")
+    install = [python, "-m", "pip", "install", "--quiet", "--no-compile", "-r", requirements]
+    for command in install, [python, "-m", "tests.models.keras_export", folder]:
+        subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=True)
+
+
+def list_models() -> dict[str, Model]:
+    models = {}
+    for name in TORCHSCRIPT:
+        models[name] = Model(name, partial(export_pytorch, [name]))
+        if name not in WITHOUT_DYNAMO:
+            models[f"{name}-dynamo"] = Model(name, partial(export_pytorch, ["--dynamo", name]))
+    models["minilm-xenova"] = Model("minilm", published.xenova_minilm)
+    models["mobilenetv3-keras"] = Model("mobilenetv3", export_keras)
+    for suffix, sizes in SILERO.items():
+        name = f"silero-vad{suffix}"
+        file = f"{name.replace('-', '_')}.onnx"
+        models[name] = Model("silero-vad", partial(published.silero, file, sizes))
+    return dict(sorted(models.items()))
+
+
+CATALOG = list_models()
+
+
+class ExportError(Exception):
+    """A model could not be fetched or exported, or does not compute what its source does."""
+
+
+def ensure(name: str) -> Path:
+    """The folder of a model, which is made if it is missing. It appears whole or not at all."""
+    folder = MODELS / name
+    if folder.exists():
+        return folder
+    print(f"making {name}", file=sys.stderr)
+    draft = MODELS / f".{name}"
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        CATALOG[name].make(draft)
+    except subprocess.CalledProcessError as error:
+        raise ExportError(f"making {name} failed with status {error.returncode}") from error
+    difference = reference.export_error(draft)
+    if difference > reference.MAX_ERROR:
+        raise ExportError(f"under ONNX Runtime, {name} is {difference:.1e} off its source")
+    return draft.rename(folder)
+
+
+def add_names_argument(parser: argparse.ArgumentParser, names: list[str]) -> None:
+    """Lets the command line choose among `names`. Choosing none chooses all."""
+
+    def known(name: str) -> str:
+        if name not in names:
+            raise argparse.ArgumentTypeError(f"no model is called {name}; see --help")
+        return name
+
+    parser.add_argument(
+        "names", nargs="*", type=known, default=names, metavar="NAME", help=", ".join(names)
+    )

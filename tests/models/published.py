@@ -1,0 +1,73 @@
+"""ONNX files as their makers publish them. ONNX Runtime gives the expected outputs."""
+
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from tests.models import reference
+from tests.models.layout import ROOT, Tensors, write_data_sets
+from tests.models.speech import babble
+
+SILERO_PACKAGE = "silero-vad==6.2.3"
+# A chunk of 32 ms, and the end of the chunk before it, in samples at 16 kHz.
+SILERO_CHUNK = 512
+SILERO_OVERLAP = 64
+
+
+def record(folder: Path, samples: list[Tensors]) -> None:
+    """Writes a data set for each sample, of which the model takes the inputs that it has."""
+    session = reference.open_session(folder / "model.onnx")
+    names = [value.name for value in session.get_inputs()]
+    inputs = [{name: sample[name] for name in names} for sample in samples]
+    write_data_sets(folder, [(each, reference.run(session, each)) for each in inputs])
+
+
+def xenova_minilm(folder: Path) -> None:
+    download = ["hf", "download", "--quiet", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"]
+    cached = subprocess.check_output([ROOT / "dev", "exec-export", *download], text=True)
+    (folder / "model.onnx").write_bytes(Path(cached.strip()).read_bytes())
+    random = np.random.default_rng(0)
+
+    def sample(batch: int, length: int) -> Tensors:
+        lengths = length - 5 * np.arange(batch)
+        return {
+            "input_ids": random.integers(1000, 20000, (batch, length)),
+            "attention_mask": (np.arange(length) < lengths[:, None]).astype(np.int64),
+            "token_type_ids": random.integers(2, size=(batch, length)),
+        }
+
+    record(folder, [sample(1, 128), sample(3, 37)])
+
+
+def silero_chunks(count: int, rate: int = 16000) -> np.ndarray:
+    """Successive overlapping chunks of speech, one a row."""
+    step, overlap = SILERO_CHUNK * rate // 16000, SILERO_OVERLAP * rate // 16000
+    sound = babble(count * step + overlap, rate)
+    return np.lib.stride_tricks.sliding_window_view(sound, step + overlap)[::step].copy()
+
+
+def silero_sample(rows: int, rate: int = 16000) -> Tensors:
+    """Every input that one of Silero's files takes, in mid-speech."""
+    random = np.random.default_rng(rows)
+    state = random.normal(0, 0.3, (2, rows, 128)).astype(np.float32)
+    return {
+        "input": silero_chunks(rows + 3, rate)[3:],
+        "sr": np.array(rate, np.int64),
+        "state": state,
+        "h": state[:1, :1],
+        "c": state[1:, :1],
+    }
+
+
+def silero(file: str, sizes: list[tuple[int, int]], folder: Path) -> None:
+    """One file of the package, with a data set for each number of rows and sample rate."""
+    with tempfile.TemporaryDirectory() as downloads:
+        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
+        subprocess.run([*pip, "--dest", downloads, SILERO_PACKAGE], check=True)
+        with zipfile.ZipFile(next(Path(downloads).glob("*.whl"))) as wheel:
+            (folder / "model.onnx").write_bytes(wheel.read(f"silero_vad/data/{file}"))
+    record(folder, [silero_sample(rows, rate) for rows, rate in sizes])

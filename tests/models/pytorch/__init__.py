@@ -1,0 +1,1 @@
+"""Exports from PyTorch. This package runs in the environment of `./dev exec-export`."""
