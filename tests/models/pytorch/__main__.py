@@ -1,6 +1,7 @@
 """Exports one model, with PyTorch's own results as the expected outputs."""
 
 import argparse
+import copy
 from pathlib import Path
 
 import torch
@@ -8,7 +9,7 @@ import transformers
 
 from tests.models.layout import Tensors, write_data_sets
 from tests.models.pytorch import mask_decoder, sequences, vision
-from tests.models.pytorch.recipe import Adapter, Inputs, Recipe
+from tests.models.pytorch.recipe import Inputs, Recipe
 
 RECIPES = {
     "resnet18": vision.resnet18,
@@ -27,6 +28,9 @@ RECIPES = {
     "mask-decoder": mask_decoder.mask_decoder,
 }
 
+# When it folds batch norms, onnxscript 0.5 gives one bias to all convolutions of the same input.
+BROKEN_BY_OPTIMIZER = {"resnet18", "resnet50"}
+
 
 def export_torchscript(recipe: Recipe, path: Path) -> None:
     torch.onnx.export(
@@ -41,29 +45,32 @@ def export_torchscript(recipe: Recipe, path: Path) -> None:
     )
 
 
-def export_dynamo(recipe: Recipe, path: Path) -> None:
-    shapes = tuple(recipe.axes.values())
+def export_dynamo(recipe: Recipe, path: Path, optimize: bool) -> None:
     torch.onnx.export(
         recipe.network,
         recipe.other_inputs,  # a dim that is 1 in the example would be fixed at 1
         path,
         input_names=list(recipe.axes),
         output_names=recipe.outputs,
-        dynamic_shapes=(shapes,) if isinstance(recipe.network, Adapter) else shapes,
+        dynamic_shapes=tuple(recipe.axes.values()),
         dynamo=True,
+        optimize=optimize,
         verbose=False,
     )
 
 
 @torch.no_grad()
 def run(recipe: Recipe, inputs: Inputs) -> tuple[Tensors, Tensors]:
+    """The inputs and outputs. Double precision keeps PyTorch's rounding out of comparisons."""
+
     def named(names, tensors) -> Tensors:
         return {name: tensor.numpy() for name, tensor in zip(names, tensors, strict=True)}
 
-    outputs = recipe.network(*inputs)
+    network = copy.deepcopy(recipe.network).double()
+    outputs = network(*(each.double() if each.is_floating_point() else each for each in inputs))
     if isinstance(outputs, torch.Tensor):
         outputs = (outputs,)
-    return named(recipe.axes, inputs), named(recipe.outputs, outputs)
+    return named(recipe.axes, inputs), named(recipe.outputs, [each.float() for each in outputs])
 
 
 def main() -> None:
@@ -80,8 +87,11 @@ def main() -> None:
     recipe.network.eval()
     samples = [recipe.benchmark_inputs, recipe.other_inputs]
     write_data_sets(arguments.folder, (run(recipe, inputs) for inputs in samples))
-    export = export_dynamo if arguments.dynamo else export_torchscript
-    export(recipe, arguments.folder / "model.onnx")
+    path = arguments.folder / "model.onnx"
+    if arguments.dynamo:
+        export_dynamo(recipe, path, optimize=arguments.name not in BROKEN_BY_OPTIMIZER)
+    else:
+        export_torchscript(recipe, path)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from torch import nn
 from tests.models.pytorch.recipe import Inputs, Recipe, perturb
 
 WIDTH = 256
+HEADS = 8
 MASKS = 4
 
 
@@ -14,11 +15,16 @@ class Attend(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.attention = nn.MultiheadAttention(WIDTH, 8, batch_first=True)
+        self.query, self.key, self.value, self.output = (nn.Linear(WIDTH, WIDTH) for _ in range(4))
         self.norm = nn.LayerNorm(WIDTH)
 
     def forward(self, queries, keys):
-        return self.norm(queries + self.attention(queries, keys, keys, need_weights=False)[0])
+        def heads(rows):
+            return rows.reshape(*rows.shape[:2], HEADS, WIDTH // HEADS).transpose(1, 2)
+
+        scores = heads(self.query(queries)) @ heads(self.key(keys)).transpose(2, 3)
+        attended = (scores / (WIDTH // HEADS) ** 0.5).softmax(dim=-1) @ heads(self.value(keys))
+        return self.norm(queries + self.output(attended.transpose(1, 2).reshape(queries.shape)))
 
 
 class TwoWayBlock(nn.Module):

@@ -30,8 +30,9 @@ class Adapter(nn.Module):
         self.outputs = outputs
         self.options = options
 
-    def forward(self, *inputs):
-        result = self.model(**dict(zip(self.inputs, inputs, strict=True)), **self.options)
+    def forward(self, first, second=None, third=None):  # torch.export fails on *inputs
+        inputs = dict(zip(self.inputs, [first, second, third], strict=False))
+        result = self.model(**inputs, **self.options)
         return tuple(result[name] for name in self.outputs)
 
 

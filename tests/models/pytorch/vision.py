@@ -1,5 +1,7 @@
 """Image models."""
 
+import numpy as np
+import sklearn.datasets
 import timm
 import torch
 import torchvision
@@ -13,6 +15,13 @@ ANY_IMAGE = {0: "batch", 2: "height", 3: "width"}
 
 def images(batch: int, height: int, width: int) -> Inputs:
     return (torch.randn(batch, 3, height, width),)
+
+
+def photos(batch: int, height: int, width: int) -> Inputs:
+    """One or two real pictures. On noise, a detector magnifies float rounding."""
+    pixels = torch.tensor(np.stack(sklearn.datasets.load_sample_images().images[:batch]))
+    normalised = (pixels.permute(0, 3, 1, 2).contiguous() / 255 - 0.45) / 0.225
+    return (nn.functional.interpolate(normalised, (height, width), mode="bilinear"),)
 
 
 def classifier(network: nn.Module) -> Recipe:
@@ -46,7 +55,7 @@ def detr() -> Recipe:
     model = transformers.DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50")
     axes = {"pixel_values": ANY_IMAGE}
     outputs = ["logits", "pred_boxes"]
-    return transformers_recipe(model, axes, outputs, images(1, 384, 512), images(2, 200, 264))
+    return transformers_recipe(model, axes, outputs, photos(1, 384, 512), photos(2, 200, 264))
 
 
 def double_convolution(inputs: int, outputs: int) -> nn.Module:

@@ -1,0 +1,1 @@
+"""Times the generated code beside ONNX Runtime."""

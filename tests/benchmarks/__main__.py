@@ -1,0 +1,73 @@
+"""Times the real models beside ONNX Runtime, and prints a Markdown table for each thread count."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.benchmarks import chart, perceptron, table
+from tests.benchmarks.measure import Comparison, Settings, compare
+from tests.models import catalog
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is less than 1")
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    catalog.add_names_argument(parser, [*catalog.CATALOG, perceptron.NAME])
+    parser.add_argument("--threads", type=positive, nargs="+", default=[1], metavar="T")
+    parser.add_argument("--march", help="build for this processor; ONNX Runtime uses all it finds")
+    parser.add_argument("--rounds", type=positive, default=3, help="turns for each side (3)")
+    parser.add_argument("--seconds", type=float, default=0.25, help="timed in each turn (0.25)")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups")
+    return parser.parse_args()
+
+
+def sweep(names: list[str], settings: Settings, failed: list[str]) -> list[Comparison]:
+    """Prints a table row by row, and gives the results that count towards its means."""
+
+    def measure(name: str, note: str = "") -> list[Comparison]:
+        try:
+            folder = perceptron.make() if name == perceptron.NAME else catalog.ensure(name)
+            result = compare(folder, settings)
+        except (catalog.ExportError, subprocess.CalledProcessError) as error:
+            print(f"{name}: {error}", file=sys.stderr)
+            print(table.line([name, "failed"]), flush=True)
+            failed.append(name)
+            return []
+        print(table.row(result, note), flush=True)
+        return [result]
+
+    print(table.header())
+    results = [result for name in names if name != perceptron.NAME for result in measure(name)]
+    if results:
+        print(table.mean_rows(results))
+    if perceptron.NAME in names:
+        measure(perceptron.NAME, " (not in the means)")
+    return results
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    series = {}
+    failed: list[str] = []
+    for threads in arguments.threads:
+        title = "1 thread" if threads == 1 else f"{threads} threads"
+        if arguments.march:
+            title += f", {arguments.march}"
+        print(f"### {title}\n")
+        settings = Settings(threads, arguments.rounds, arguments.seconds, arguments.march)
+        series[title] = sweep(arguments.names, settings, failed)
+        print()
+    print("Each ratio is ONNX Runtime's figure over ours, so more is better.")
+    if arguments.chart and any(series.values()):
+        arguments.chart.write_text(chart.draw(series))
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
