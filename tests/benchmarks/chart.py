@@ -65,5 +65,7 @@ def draw(series: dict[str, list[Comparison]]) -> str:
             shapes += axis.bar(result.speed_up, y, colour)
 
     size = f'width="{WIDTH}" height="{bottom + 24}"'
-    root = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+    root = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+    )
     return "\n".join([root, *shapes, "</svg>\n"])

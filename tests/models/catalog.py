@@ -30,7 +30,7 @@ TORCHSCRIPT = [
     "gru-tagger",
 ]
 # docs/models.md says why these have no export through torch.export.
-WITHOUT_DYNAMO = set()
+WITHOUT_DYNAMO = {"lstm-tagger", "gru-tagger"}
 
 # Silero's files by suffix, with the rows and the sample rate of each data set.
 SILERO = {
