@@ -157,17 +157,36 @@ inline float sum_of_lanes(Floats x) { return packet::predux(x.lanes); }
 inline float max_of_lanes(Floats x) { return packet::predux_max(x.lanes); }
 
 /// Transposes a square of floats whose rows are the vectors.
-inline void transpose(std::array<Floats, Floats::size>& rows) {
-  if constexpr (Floats::size > 1) {
-    packet::PacketBlock<Packet, Floats::size> block;
-    for (int i = 0; i < Floats::size; ++i) {
-      block.packet[i] = rows[i].lanes;
+[[gnu::always_inline]] inline void transpose(std::array<Floats, Floats::size>& rows) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  // Four perfect shuffles of the rows transpose them, in half of Eigen's instructions.
+  const __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  const __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+#pragma GCC unroll 4
+  for (int round = 0; round < 4; ++round) {
+    std::array<Packet, Floats::size> zipped;
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i) {
+      zipped[2 * i] = _mm512_permutex2var_ps(rows[i].lanes, low, rows[i + 8].lanes);
+      zipped[2 * i + 1] = _mm512_permutex2var_ps(rows[i].lanes, high, rows[i + 8].lanes);
     }
-    packet::ptranspose(block);
+#pragma GCC unroll 16
     for (int i = 0; i < Floats::size; ++i) {
-      rows[i].lanes = block.packet[i];
+      rows[i].lanes = zipped[i];
     }
   }
+#else
+  packet::PacketBlock<Packet, Floats::size> block;
+#pragma GCC unroll 16
+  for (int i = 0; i < Floats::size; ++i) {
+    block.packet[i] = rows[i].lanes;
+  }
+  packet::ptranspose(block);
+#pragma GCC unroll 16
+  for (int i = 0; i < Floats::size; ++i) {
+    rows[i].lanes = block.packet[i];
+  }
+#endif
 }
 
 /// Applies a function of numbers to each lane of one or more vectors.
