@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, required=True)
     arguments = parser.parse_args()
 
-    # Python, the imports and ONNX Runtime's start-up count towards neither memory nor time.
+    # Python and the imports, ONNX Runtime's included, count towards neither memory nor time.
     baseline = memory_mb("VmRSS")
     inputs = read_tensors(arguments.inputs, "input")
     start = time.perf_counter()

@@ -1,5 +1,7 @@
 """Image models."""
 
+from itertools import pairwise
+
 import numpy as np
 import sklearn.datasets
 import timm
@@ -70,7 +72,7 @@ class UNet(nn.Module):
 
     def __init__(self, widths: tuple[int, ...] = (16, 32, 64, 128, 256), classes: int = 4):
         super().__init__()
-        steps = list(zip(widths, widths[1:], strict=False))
+        steps = list(pairwise(widths))
         self.stem = double_convolution(3, widths[0])
         self.down = nn.ModuleList(double_convolution(narrow, wide) for narrow, wide in steps)
         steps.reverse()
