@@ -17,54 +17,52 @@ constexpr int64_t slice_depth = 512;
 constexpr int64_t most_block_rows = 36 * tile_rows;
 constexpr int64_t first_run = 0;
 
-// One tile's operands for one slice of depth.
+// Tiles of one size, one below the other, for one slice of depth.
 struct TileJob {
   const float* const* a = nullptr;
+  int64_t tiles = 0;
   const int64_t* run_offsets = nullptr;
   int64_t runs = 0;
   int64_t run_length = 0;
   Panels b;
   float* c = nullptr;
   int64_t c_stride = 0;
-  int64_t last_lanes = 0;
+  int64_t columns = 0;
   float scale = 1;
   const float* bias = nullptr;
   const float* residual = nullptr;
   const Clamp* clamp = nullptr;
-  Lookahead lookahead;
+  Activation activation;
+};
+
+// Spreads the fetching of a slice of weights over the tiles that work on the slice before it. They
+// take turns among its panels.
+class NextSlice {
+ public:
+  NextSlice(const Panels& slice, int64_t depth, int64_t tiles, bool wanted)
+      : slice_(slice),
+        step_(wanted ? ceil_div(panel_width, max_dim(tiles / panels, 1)) : 0),
+        share_(step_ * depth) {}
+
+  Lookahead take_share() {
+    const int64_t offset = turn_ % panels * slice_.panel_stride + turn_ / panels * share_;
+    turn_ += step_ > 0 ? 1 : 0;
+    return {address_of(slice_.data, offset), static_cast<uintptr_t>(step_) * sizeof(float)};
+  }
+
+ private:
+  static constexpr int64_t panels = strip_width / panel_width;
+  Panels slice_;
+  int64_t step_;
+  int64_t share_;
+  int64_t turn_ = 0;
 };
 
 template <int Rows, int Vectors>
-[[gnu::always_inline]] inline void finish(Tile<Rows, Vectors>& tile, const TileJob& job) {
-  const int64_t stride = job.c_stride;
-  const int64_t lanes = job.last_lanes;
-  const auto load = [lanes](const float* row, int vector) {
-    const float* from = row + vector * Floats::size;
-    return vector + 1 < Vectors ? Floats::load(from) : Floats::load(from, lanes);
-  };
-  if (job.scale != 1) tile.for_each([&](Floats& sum, int, int) { sum = sum * job.scale; });
-  if (job.bias != nullptr) {
-    tile.for_each([&](Floats& sum, int, int vector) { sum = sum + load(job.bias, vector); });
-  }
-  if (job.residual != nullptr) {
-    tile.for_each([&](Floats& sum, int row, int vector) {
-      sum = sum + load(job.residual + row * stride, vector);
-    });
-  }
-  if (job.clamp != nullptr) tile.for_each([&](Floats& sum, int, int) { sum = (*job.clamp)(sum); });
-  tile.for_each([c = job.c, stride, lanes](Floats& sum, int row, int vector) {
-    float* to = c + row * stride + vector * Floats::size;
-    vector + 1 < Vectors ? sum.store(to) : sum.store(to, lanes);
-  });
-}
-
-template <int Rows, int Vectors>
-[[gnu::flatten]] void compute_tile(const TileJob& job) {
-  Tile<Rows, Vectors> tile;
+void accumulate(Tile<Rows, Vectors>& tile, const TileJob& job, int64_t first, Lookahead lookahead) {
   std::array<const float*, Rows> a;
-  std::copy_n(job.a, Rows, a.begin());
+  std::copy_n(job.a + first, Rows, a.begin());
   Panels b = job.b;
-  Lookahead lookahead = job.lookahead;
   for (int64_t run = 0; run < job.runs; ++run) {
     int64_t k = job.run_offsets[run];
     const int64_t end = k + job.run_length;
@@ -74,20 +72,64 @@ template <int Rows, int Vectors>
       lookahead.advance();
     } while (++k != end);
   }
-  finish(tile, job);
+}
+
+template <int Rows, int Vectors>
+void finish(Tile<Rows, Vectors>& tile, const TileJob& job, int64_t start) {
+  const int64_t stride = job.c_stride;
+  const int64_t lanes = job.columns - int64_t{Vectors - 1} * Floats::size;
+  const auto load = [lanes](const float* row, int64_t vector) {
+    const float* from = row + vector * Floats::size;
+    return vector + 1 < Vectors ? Floats::load(from) : Floats::load(from, lanes);
+  };
+  if (job.scale != 1) tile.for_each([&](Floats& sum, int, int) { sum = sum * job.scale; });
+  if (job.bias != nullptr) {
+    tile.for_each([&](Floats& sum, int, int vector) { sum = sum + load(job.bias, vector); });
+  }
+  if (job.residual != nullptr) {
+    tile.for_each([&](Floats& sum, int row, int vector) {
+      sum = sum + load(job.residual + start + row * stride, vector);
+    });
+  }
+  if (job.clamp != nullptr) tile.for_each([&](Floats& sum, int, int) { sum = (*job.clamp)(sum); });
+  tile.for_each([c = job.c + start, stride, lanes](Floats& sum, int row, int64_t vector) {
+    float* to = c + row * stride + vector * Floats::size;
+    vector + 1 < Vectors ? sum.store(to) : sum.store(to, lanes);
+  });
+}
+
+template <int Rows, int Vectors>
+[[gnu::flatten]] void compute_tiles(const TileJob& job, NextSlice& next) {
+  for (int64_t first = 0; first < job.tiles * Rows; first += Rows) {
+    const int64_t start = first * job.c_stride;
+    Tile<Rows, Vectors> tile;
+    const float* needed_last = job.residual != nullptr ? job.residual : job.c;
+    tile.for_each([&](Floats&, int row, int64_t vector) {
+      const int64_t column = vector * Floats::size;
+      if (column % panel_width == 0) prefetch(needed_last, start + row * job.c_stride + column);
+    });
+    accumulate(tile, job, first, next.take_share());
+    finish(tile, job, start);
+    job.activation(job.c + start, Rows, job.columns, job.c_stride);
+  }
 }
 
 template <int... I>
-constexpr auto tile_table(std::integer_sequence<int, I...> /*indices*/) {
-  return std::array{&compute_tile<I / tile_vectors + 1, I % tile_vectors + 1>...};
+constexpr auto tile_functions(std::integer_sequence<int, I...> /*indices*/) {
+  return std::array{&compute_tiles<I / tile_vectors + 1, I % tile_vectors + 1>...};
 }
 
-void compute_tile(int64_t rows, int64_t columns, TileJob& job) {
-  static constexpr auto table =
-      tile_table(std::make_integer_sequence<int, tile_rows * tile_vectors>{});
-  const int64_t whole_vectors = (columns - 1) / Floats::size;
-  job.last_lanes = columns - whole_vectors * Floats::size;
-  table[static_cast<size_t>((rows - 1) * tile_vectors + whole_vectors)](job);
+// Computes `tiles` tiles of `rows` rows, and moves the job down past them.
+void compute_tiles(int64_t tiles, int64_t rows, TileJob& job, NextSlice& next) {
+  static constexpr auto functions =
+      tile_functions(std::make_integer_sequence<int, tile_rows * tile_vectors>{});
+  if (tiles == 0) return;
+  job.tiles = tiles;
+  const int64_t index = (rows - 1) * tile_vectors + (job.columns - 1) / Floats::size;
+  functions[static_cast<size_t>(index)](job, next);
+  job.a += tiles * rows;
+  job.c += tiles * rows * job.c_stride;
+  if (job.residual != nullptr) job.residual += tiles * rows * job.c_stride;
 }
 
 // The size of the equal parts, of at most `most` each, that cover `total`.
@@ -103,8 +145,8 @@ class Blocks {
         run_length_(product.depth / std::ssize(runs_)),
         strips_(ceil_div(product.columns, strip_width)) {
     // Weights that stay in the cache cost nothing to revisit, and short blocks write c in order.
-    const bool small_weights = product.depth * product.columns <= 32 * 1024;
-    row_blocks_ = ceil_div(product.rows, small_weights ? 8 * tile_rows : most_block_rows);
+    small_weights_ = product.depth * product.columns <= 32 * 1024;
+    row_blocks_ = ceil_div(product.rows, small_weights_ ? 8 * tile_rows : most_block_rows);
     if (threads > 1 && row_blocks_ * strips_ < 8 * threads && strips_ % threads != 0) {
       row_blocks_ = std::min(ceil_div(row_blocks_, threads) * threads, product.rows);
     }
@@ -159,42 +201,32 @@ class Blocks {
     const MatrixProduct& p = product_;
     const int64_t depth = job.runs * job.run_length;
     const bool last = k + depth == p.depth;
-    const int64_t width = std::min(strip_width, p.columns - block.first_column);
+    const int64_t end = std::min(block.first_column + strip_width, p.columns);
     const float* residual = k == 0 ? p.residual : p.c;
     job.c_stride = p.c_stride;
     job.scale = p.scale;
     job.clamp = last && p.clamp ? &p.clamp : nullptr;
+    job.activation = last ? p.activation : Activation();
 
-    const int64_t next_column = block.first_column + (last ? strip_width : 0);
-    const Panels next = p.b.from(last ? 0 : k + depth, next_column < p.columns ? next_column : 0);
-    // Equal tiles, since one of a single row would wait on its own sums.
+    // Nearly equal tiles, since one of a single row would wait on its own sums.
     const int64_t tiles = ceil_div(block.rows, tile_rows);
     const int64_t short_rows = block.rows / tiles;
     const int64_t tall_tiles = block.rows - short_rows * tiles;
-    const int64_t calls = tiles * ceil_div(width, tile_columns);
-    const auto step = static_cast<uintptr_t>(p.cold ? ceil_div(64, max_dim(calls / 4, 1)) : 0);
-    uintptr_t call = 0;
-    for (int64_t tile = 0, row = 0; tile < tiles; ++tile) {
-      const int64_t rows = short_rows + (tile < tall_tiles ? 1 : 0);
-      const int64_t start = (block.first_row + row) * p.c_stride + block.first_column;
-      job.a = block.a + row;
-      for (int64_t j = 0; j < width; j += tile_columns, ++call) {
-        job.b = p.b.from(k, block.first_column + j);
-        job.c = p.c + start + j;
-        job.bias = k == 0 && p.bias != nullptr ? p.bias + block.first_column + j : nullptr;
-        job.residual = residual != nullptr ? residual + start + j : nullptr;
-        job.lookahead = share_of(next, call, step, static_cast<uintptr_t>(depth));
-        compute_tile(rows, std::min<int64_t>(tile_columns, width - j), job);
-      }
-      if (last) p.activation(p.c + start, rows, width, p.c_stride);
-      row += rows;
+    const Panels following =
+        last ? p.b.from(0, end < p.columns ? end : 0) : p.b.from(k + depth, block.first_column);
+    NextSlice next(following, depth, tiles * ceil_div(end - block.first_column, tile_columns),
+                   p.cold && (!small_weights_ || block.first_row == 0));
+    for (int64_t column = block.first_column; column < end; column += tile_columns) {
+      const int64_t start = block.first_row * p.c_stride + column;
+      job.a = block.a;
+      job.b = p.b.from(k, column);
+      job.c = p.c + start;
+      job.columns = std::min<int64_t>(tile_columns, end - column);
+      job.bias = k == 0 && p.bias != nullptr ? p.bias + column : nullptr;
+      job.residual = residual != nullptr ? residual + start : nullptr;
+      compute_tiles(tall_tiles, short_rows + 1, job, next);
+      compute_tiles(tiles - tall_tiles, short_rows, job, next);
     }
-  }
-
-  // Successive tiles take turns among the four panels of the next slice.
-  static Lookahead share_of(const Panels& next, uintptr_t call, uintptr_t step, uintptr_t depth) {
-    const uintptr_t panel = call % 4 * static_cast<uintptr_t>(next.panel_stride) * sizeof(float);
-    return {reinterpret_cast<uintptr_t>(next.data) + panel + call / 4 * step * depth, step};
   }
 
   const MatrixProduct& product_;
@@ -202,6 +234,7 @@ class Blocks {
   int64_t run_length_;
   int64_t strips_;
   int64_t row_blocks_;
+  bool small_weights_;
 };
 
 // Packs `count` columns that are each dense, a square of vectors at a time.

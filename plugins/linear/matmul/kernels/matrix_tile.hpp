@@ -36,13 +36,24 @@ struct Panels {
   }
 };
 
+/// The address of `data[offset]`. As an integer, it may lie outside the array.
+inline uintptr_t address_of(const float* data, int64_t offset = 0) {
+  return reinterpret_cast<uintptr_t>(data) + static_cast<uintptr_t>(offset) * sizeof(float);
+}
+
+/// Asks the nearest cache for `data[offset]`, which need not exist.
+[[gnu::always_inline]] inline void prefetch(const float* data, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address_of(data, offset)));
+}
+
 /// Memory that a tile asks the cache for as it works, `step` bytes further for each unit of depth.
 struct Lookahead {
   uintptr_t address = 0;
   uintptr_t step = 0;
 
   void advance() {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): as an integer, it may run past its array.
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
     address += step;
   }

@@ -1,0 +1,33 @@
+#include "onnxconv/kernels/epilogue.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace onnxconv {
+
+void LayerResult::prepare(Context& ctx, const Shape& shape, const View<float>& bias) {
+  if (bias.present() && bias.size() != shape.back()) {
+    fail("a bias of shape ", bias.shape(), " does not suit ", shape.back(), " channels");
+  }
+  const bool same_shape = residual_.present() && residual_.shape() == shape;
+  y_ = same_shape ? ctx.reuse(residual_) : ctx.allocate<float>(shape);
+  epilogue_ = {.y = y_.data(), .bias = bias.data()};
+  if (broadcasts()) return;
+  epilogue_.residual = residual_.data();
+  epilogue_.clamp = clamp_;
+  epilogue_.activation = activation_;
+}
+
+Tensor<float> LayerResult::finish(Context& ctx) {
+  if (!broadcasts()) return std::move(y_);
+  const auto finish_sum = [](auto sum, auto residual, auto low, auto high) {
+    return simd::min(simd::max(sum + residual, low), high);
+  };
+  Tensor<float> y = elementwise(ctx, finish_sum, std::move(y_), residual_, clamp_.low, clamp_.high);
+  ctx.parallel_for(y.size(), activation_ ? 0.2 : 0, [&](int64_t begin, int64_t end) {
+    activation_(y.data() + begin, 1, end - begin, 0);
+  });
+  return y;
+}
+
+}  // namespace onnxconv

@@ -1,0 +1,43 @@
+// Convolution in ONNX's layout, over any number of spatial axes and with any weights.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "onnxconv/kernels/conv_axis.hpp"
+#include "onnxconv/runtime/context.hpp"
+
+namespace onnxconv {
+
+struct ConvOptions {
+  Shape strides = {};
+  /// The starts of all spatial axes, then their ends.
+  Ints pads = {};
+  ConvPadding padding = ConvPadding::given;
+  Shape dilations = {};
+  int64_t groups = 1;
+};
+
+namespace detail {
+
+Tensor<float> convolve(Context& ctx, const View<float>& x, const View<float>& weights,
+                       const View<float>& bias, const ConvOptions& options);
+Tensor<double> convolve(Context& ctx, const View<double>& x, const View<double>& weights,
+                        const View<double>& bias, const ConvOptions& options);
+
+}  // namespace detail
+
+/// Convolves x [batch, inputs, spatial...] with weights [outputs, inputs / groups, kernel...].
+template <class T>
+Tensor<T> conv(Context& ctx, View<T> x, View<T> weights, std::type_identity_t<View<T>> bias = {},
+               const ConvOptions& options = {}) {
+  using Wide = Compute<T>;
+  View<Wide> y = detail::convolve(ctx, convert<Wide>(ctx, x), convert<Wide>(ctx, weights),
+                                  convert<Wide>(ctx, bias), options);
+  return ctx.own(convert<T>(ctx, std::move(y)));
+}
+
+}  // namespace onnxconv

@@ -1,0 +1,133 @@
+// With the channels last, a window is a few runs of the input at fixed offsets from its corner. So
+// the matrix kernel reads windows where they lie, and nothing is gathered.
+#include "onnxconv/kernels/conv_channels_last.hpp"
+
+#include <algorithm>
+
+#include "onnxconv/kernels/winograd.hpp"
+
+namespace onnxconv {
+namespace {
+
+// Copies the input into a frame of zeros, and makes `image` describe that copy.
+Tensor<float> add_padding(Context& ctx, ConvImage& image) {
+  const int64_t rows = image.height.covered();
+  const int64_t columns = image.width.covered();
+  Tensor<float> padded = ctx.allocate<float>({image.batch, rows, columns, image.inputs});
+  const int64_t length = columns * image.inputs;
+  const int64_t left = std::min(image.width.before * image.inputs, length);
+  const int64_t inside = std::min(image.width.input * image.inputs, length - left);
+  const double cost = 0.15 * static_cast<double>(length);
+  ctx.parallel_for(image.batch * rows, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      float* const start = padded.data() + i * length;
+      float* to = start;
+      const int64_t row = i % rows - image.height.before;
+      if (image.height.contains(row)) {
+        to = std::copy_n(image.pixel(i / rows, row, 0), inside, std::fill_n(to, left, 0.0F));
+      }
+      std::fill(to, start + length, 0.0F);
+    }
+  });
+  image.x = padded.data();
+  image.height.input = rows;
+  image.width.input = columns;
+  image.height.before = image.width.before = 0;
+  return padded;
+}
+
+Tensor<int64_t> window_corners(Context& ctx, const ConvImage& image) {
+  Tensor<int64_t> corners = ctx.allocate<int64_t>({image.result_pixels()});
+  const int64_t columns = image.width.output;
+  const int64_t step = image.width.stride * image.inputs;
+  for (int64_t i = 0; i < image.batch * image.height.output; ++i) {
+    const int64_t row = image.height.source(i % image.height.output, 0);
+    const int64_t start = image.pixel(i / image.height.output, row, 0) - image.x;
+    for (int64_t column = 0; column < columns; ++column) {
+      corners[i * columns + column] = start + column * step;
+    }
+  }
+  return corners;
+}
+
+Tensor<int64_t> window_runs(Context& ctx, const ConvImage& image, int64_t groups) {
+  const bool rows_are_dense = groups == 1 && image.width.dilation == 1;
+  const int64_t per_row = rows_are_dense ? 1 : image.width.kernel;
+  Tensor<int64_t> runs = ctx.allocate<int64_t>({image.height.kernel * per_row});
+  for (int64_t i = 0; i < runs.size(); ++i) {
+    const int64_t row = i / per_row * image.height.dilation;
+    runs[i] = image.pixel(0, row, i % per_row * image.width.dilation) - image.x;
+  }
+  return runs;
+}
+
+// Threads share a grouped convolution by bands of pixels, which stay in the cache for all groups.
+void multiply_groups(Context& ctx, const MatrixProduct& first, int64_t groups, int64_t inputs,
+                     const Epilogue& epilogue) {
+  constexpr int64_t band = 16 * tile_rows;
+  const auto multiply = [&](int64_t begin, int64_t end) {
+    for (int64_t piece = begin; piece < end; ++piece) {
+      const int64_t group = piece % groups;
+      const int64_t row = piece / groups * band;
+      MatrixProduct product = first;
+      epilogue.attach(product, group * first.columns);
+      product.rows = std::min(band, first.rows - row);
+      product.a += group * inputs;
+      product.row_offsets += row;
+      product.b.data += group * packed_size(first.depth, first.columns);
+      product.c += row * first.c_stride;
+      if (product.residual != nullptr) product.residual += row * first.c_stride;
+      matrix_product(product);
+    }
+  };
+  ctx.parallel_for(ceil_div(first.rows, band) * groups,
+                   product_cost(std::min(band, first.rows), first.columns, first.depth), multiply);
+}
+
+void convolve_directly(Context& ctx, ConvImage image, const float* weights, int64_t groups,
+                       const Epilogue& epilogue) {
+  const bool padded = image.height.padded() || image.width.padded();
+  const Tensor<float> frame = padded ? add_padding(ctx, image) : Tensor<float>();
+  const Tensor<int64_t> corners = window_corners(ctx, image);
+  const Tensor<int64_t> runs = window_runs(ctx, image, groups);
+  const int64_t inputs = image.inputs / groups;
+  const int64_t depth = image.height.kernel * image.width.kernel * inputs;
+  MatrixProduct product{.rows = image.result_pixels(),
+                        .columns = image.outputs / groups,
+                        .depth = depth,
+                        .a = image.x,
+                        .b = Panels::packed(weights, depth),
+                        .c_stride = image.outputs,
+                        .row_offsets = corners.data(),
+                        .run_offsets = {runs.data(), static_cast<size_t>(runs.size())},
+                        .cold = true};
+  if (groups > 1) return multiply_groups(ctx, product, groups, inputs, epilogue);
+  epilogue.attach(product);
+  matrix_product(ctx, product);
+}
+
+}  // namespace
+
+Tensor<float> conv_channels_last(Context& ctx, View<float> x, const View<float>& weights,
+                                 const ConvLayerOptions& options) {
+  const int64_t groups = weights.dim(0);
+  const int64_t panels = weights.dim(1);
+  const int64_t outputs = options.outputs > 0 ? options.outputs : groups * panels * panel_width;
+  if (weights.rank() < 5 || groups < 1 || x.dim(-1) != groups * weights.dim(-2) ||
+      outputs % groups != 0 || ceil_div(outputs / groups, panel_width) != panels ||
+      weights.dim(-1) != panel_width) {
+    fail("cannot convolve ", x.shape(), ", channels last, with weights packed as ",
+         weights.shape());
+  }
+  const ConvImage image(x, weights.shape().slice(2, weights.rank() - 2), outputs, options);
+  LayerResult result(ctx, image.result, options);
+  if (result.empty()) return result.finish(ctx);
+  if (groups == 1 && winograd_is_faster(image)) {
+    convolve_by_winograd(ctx, image, weights.data(), result.epilogue());
+  } else {
+    convolve_directly(ctx, image, weights.data(), groups, result.epilogue());
+  }
+  return result.finish(ctx);
+}
+
+}  // namespace onnxconv

@@ -1,0 +1,15 @@
+// Winograd's F(4x4, 3x3): a 3x3 convolution with a quarter of the multiplications.
+#pragma once
+
+#include "onnxconv/kernels/conv_image.hpp"
+
+namespace onnxconv {
+
+/// Whether the method applies to an ungrouped convolution, and saves more than it costs.
+bool winograd_is_faster(const ConvImage& image);
+
+/// Convolves with weights that are packed as [outputs / 16][3][3][inputs][16].
+void convolve_by_winograd(Context& ctx, const ConvImage& image, const float* weights,
+                          const Epilogue& epilogue);
+
+}  // namespace onnxconv
