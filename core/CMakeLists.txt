@@ -1,0 +1,8 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(onnxconv_core STATIC ${sources})
+target_include_directories(onnxconv_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(onnxconv_core PUBLIC BOOST_DLL_USE_STD_FS)
+target_link_libraries(onnxconv_core PUBLIC
+  onnxconv_runtime Boost::json fmt::fmt ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf
+  ${CMAKE_DL_LIBS})
+_onnxconv_embed(onnxconv_core onnxconv_runtime ${ONNXCONV_RUNTIME_FILES})

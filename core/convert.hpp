@@ -1,0 +1,49 @@
+// The phases, in order: from a model's file to the files of its generated folder.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/emit/generated.hpp"
+#include "core/host/registry.hpp"
+#include "core/ir/graph.hpp"
+#include "core/options.hpp"
+
+namespace onnxconv::core {
+
+class Importer;
+class Inferrer;
+
+/// One model on its way through the phases. Each step throws ModelError for what it refuses.
+class Conversion {
+ public:
+  /// Imports the model and infers its types.
+  Conversion(const std::filesystem::path& file, Options options, const Registry& registry);
+  Conversion(const Conversion&) = delete;
+  Conversion& operator=(const Conversion&) = delete;
+  ~Conversion();
+
+  /// What stands in the way of generating code, a line for each. Values that depend on a failed
+  /// node have no type.
+  const std::vector<std::string>& problems() const { return problems_; }
+  const Model& model() const { return model_; }
+
+  /// Runs the other phases, once. The result may point into this object.
+  Generated generate();
+
+ private:
+  void dump(const char* phase);
+
+  Options options_;
+  const Registry& registry_;
+  Model model_;
+  std::unique_ptr<Importer> importer_;
+  std::unique_ptr<Inferrer> inferrer_;
+  std::vector<std::string> problems_;
+  std::string last_dump_;
+};
+
+}  // namespace onnxconv::core

@@ -1,0 +1,47 @@
+// What a conversion gives.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/ir/graph.hpp"
+
+namespace onnxconv::core {
+
+/// An input or an output of `forward`.
+struct Port {
+  std::string name;        // in the model
+  std::string identifier;  // of the parameter, or of the field of Outputs
+  Type type;
+  /// The C++ type: View<T> for an input tensor and Tensor<T> for an output one, Sequence<T>,
+  /// Map<K, T> or MapSequence<K, T>, or std::optional of a View, a Sequence or a Map.
+  std::string spelled;
+};
+
+struct Generated {
+  /// Of the files and the CMake target.
+  std::string name;
+  /// In the namespace onnxconv::models. `forward` returns its only output, or a struct of them.
+  std::string class_name;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+
+  /// NAME.hpp and NAME.cpp. Whatever they define is in onnxconv::models, but for the include guard.
+  std::string header;
+  std::string source;
+  std::string cmake;
+  /// The runtime and the kernels that the model uses, by their paths in the folder.
+  std::map<std::string, std::string_view> library;
+  /// NAME.safetensors, in pieces.
+  std::vector<std::string_view> weights;
+  std::shared_ptr<const void> weights_storage;
+};
+
+/// Writes the generated folder. If that fails, what the folder held before stays as it was.
+void write_folder(const Generated& generated, const std::filesystem::path& folder);
+
+}  // namespace onnxconv::core

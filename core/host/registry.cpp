@@ -1,0 +1,111 @@
+#include "core/host/registry.hpp"
+
+#include <algorithm>
+#include <boost/dll/shared_library.hpp>
+#include <cstring>
+#include <span>
+
+#include "core/error.hpp"
+#include "core/host/session.hpp"
+
+// Written by onnxconv_embed.
+extern const oc_kernel onnxconv_runtime_files[];  // NOLINT(modernize-avoid-c-arrays)
+extern const size_t onnxconv_runtime_file_count;
+
+namespace onnxconv::core {
+namespace {
+
+// A struct of an older plugin lacks the newer fields, which read as zero.
+template <class Struct>
+Struct widened(const Struct& given) {
+  Struct result{};
+  std::memcpy(&result, &given, std::min(given.size, sizeof(Struct)));
+  return result;
+}
+
+bool overlap(const oc_op& a, const oc_op& b) {
+  return a.first_opset <= b.last_opset && b.first_opset <= a.last_opset;
+}
+
+}  // namespace
+
+std::map<std::string, std::string_view, std::less<>> Registry::runtime_sources() {
+  std::map<std::string, std::string_view, std::less<>> sources;
+  for (const oc_kernel& file : std::span(onnxconv_runtime_files, onnxconv_runtime_file_count)) {
+    sources[std::string("onnxconv/runtime/") + file.name] = to_view(file.text);
+  }
+  return sources;
+}
+
+void Registry::load_folder(const std::filesystem::path& folder, bool built_in) {
+  if (!std::filesystem::is_directory(folder)) {
+    refuse("the plugin folder {} does not exist", folder.string());
+  }
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == boost::dll::shared_library::suffix()) files.push_back(entry);
+  }
+  std::ranges::sort(files);
+  for (const std::filesystem::path& file : files) {
+    load(file, built_in);
+  }
+}
+
+void Registry::load(const std::filesystem::path& file, bool built_in) {
+  const auto library = std::make_shared<boost::dll::shared_library>();
+  try {
+    library->load(std::filesystem::absolute(file), boost::dll::load_mode::rtld_now);
+  } catch (const std::system_error& error) {
+    refuse("the plugin {} does not load: {}", file.string(), error.what());
+  }
+  if (!library->has("onnxconv_plugin")) {
+    refuse("{} is not a plugin: it does not export onnxconv_plugin", file.string());
+  }
+  const oc_plugin* given = library->get<decltype(onnxconv_plugin)>("onnxconv_plugin")(&host_table());
+  if (given == nullptr) refuse("the plugin {} declined to load", file.string());
+  if (given->abi_version > OC_ABI_VERSION) {
+    refuse("the plugin {} has ABI version {}, but this onnxconv knows only up to {}: upgrade it",
+           file.string(), given->abi_version, OC_ABI_VERSION);
+  }
+  const oc_plugin description = widened(*given);
+  Plugin& plugin = plugins_.emplace_back(description.name, file, built_in, "", library);
+
+  for (const oc_op* op : std::span(description.ops, description.op_count)) {
+    std::deque<Op>& forms = ops_[op->op];
+    const bool overrides =
+        std::ranges::any_of(forms, [&](const Op& form) { return overlap(form.functions, *op); });
+    if (overrides && built_in) refuse("two built-in plugins have the op {}", op->op);
+    forms.push_back({widened(*op), &plugin, overrides});
+  }
+  for (const oc_rewrite* rewrite : std::span(description.rewrites, description.rewrite_count)) {
+    rewrites_.push_back({widened(*rewrite), &plugin});
+  }
+  for (const oc_kernel& kernel : std::span(description.kernels, description.kernel_count)) {
+    sources_[std::string("onnxconv/kernels/") + kernel.name] = to_view(kernel.text);
+    if (kernel.name == plugin.name + ".hpp") plugin.default_kernel = kernel.name;
+  }
+}
+
+const Op* Registry::find(std::string_view op, int64_t opset) const {
+  const auto forms = ops_.find(op);
+  if (forms == ops_.end()) return nullptr;
+  const auto found = std::find_if(forms->second.rbegin(), forms->second.rend(), [&](const Op& form) {
+    return form.functions.first_opset <= opset && opset <= form.functions.last_opset;
+  });
+  return found == forms->second.rend() ? nullptr : &*found;
+}
+
+const Op* Registry::find_newest(std::string_view op) const {
+  const auto forms = ops_.find(op);
+  if (forms == ops_.end()) return nullptr;
+  return find(op, std::ranges::max(forms->second, {}, [](const Op& form) {
+                    return form.functions.last_opset;
+                  }).functions.last_opset);
+}
+
+const std::string_view* Registry::source(std::string_view path) const {
+  const auto found = sources_.find(path);
+  return found == sources_.end() ? nullptr : &found->second;
+}
+
+}  // namespace onnxconv::core

@@ -1,0 +1,75 @@
+#include "core/host/session.hpp"
+
+#include "core/error.hpp"
+#include "core/host/registry.hpp"
+
+namespace onnxconv::core {
+namespace {
+
+void fail([[maybe_unused]] Session& session, oc_text message) {
+  throw ModelError(std::string(to_view(message)));
+}
+
+template <class Object, class Handle>
+Object* unwrap(Handle* handle) {
+  if (handle == nullptr) refuse("the plugin used an operand or a result that is left out");
+  return reinterpret_cast<Object*>(handle);
+}
+
+}  // namespace
+
+const oc_host& host_table() {
+  static const oc_host table = [] {
+    oc_host host{};
+    host.size = sizeof(host);
+    host.extension = [](oc_session*, oc_text) -> const void* { return nullptr; };
+    host.fail = guarded<fail>;
+    host.failed = [](oc_session* session) -> int32_t {
+      return reinterpret_cast<Session*>(session)->failure ? 1 : 0;
+    };
+    add_reading_functions(host);
+    add_building_functions(host);
+    add_writing_functions(host);
+    return host;
+  }();
+  return table;
+}
+
+std::set<std::string> Session::needed_kernels() const {
+  const std::string& fallback = node.implementation->plugin->default_kernel;
+  return kernels.empty() && !fallback.empty() ? std::set{fallback} : kernels;
+}
+
+Value& from_handle(oc_value* value) { return *current(unwrap<Value>(value)); }
+Node& from_handle(oc_node* node) { return *unwrap<Node>(node); }
+Graph& from_handle(oc_graph* graph) { return *unwrap<Graph>(graph); }
+
+std::vector<Value*> from_handles(oc_value* const* values, size_t count) {
+  std::vector<Value*> result;
+  for (oc_value* handle : std::span(values, count)) {
+    result.push_back(current(reinterpret_cast<Value*>(handle)));
+  }
+  return result;
+}
+
+static_assert(sizeof(Dim) == sizeof(oc_dim));
+
+oc_type to_raw(const Type& type) {
+  return {.element = type.element,
+          .container = type.container,
+          .key = type.key,
+          .optional = type.optional ? 1 : 0,
+          .rank = type.shape ? std::ssize(*type.shape) : -1,
+          .dims = type.shape ? reinterpret_cast<const oc_dim*>(type.shape->data()) : nullptr};
+}
+
+Type from_raw(const oc_type& raw) {
+  Type type{raw.element, std::nullopt, raw.container, raw.optional != 0, raw.key};
+  if (raw.rank >= 0) {
+    const auto* dims = reinterpret_cast<const Dim*>(raw.dims);
+    type.shape.emplace(dims, dims + raw.rank);
+  }
+  return type;
+}
+
+}  // namespace onnxconv::core

@@ -1,0 +1,78 @@
+#include "core/import/model_file.hpp"
+
+#include <onnx/defs/parser.h>
+#include <onnx/onnx_pb.h>
+
+#include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
+#include <climits>
+#include <cstring>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+
+namespace onnxconv::core {
+namespace {
+
+void refuse_lookalikes(std::string_view bytes) {
+  if (bytes.empty()) refuse("the file is empty");
+  if (bytes.starts_with("version https://git-lfs")) {
+    refuse("the file is a Git LFS pointer, not the model: run `git lfs pull`");
+  }
+  if (bytes.starts_with("PK\3\4") || bytes.starts_with("\x80\x02")) {
+    refuse("the file is a zip archive or a PyTorch checkpoint: export it with torch.onnx.export");
+  }
+  const std::string_view text = bytes.substr(std::min(bytes.find_first_not_of(" \r\n"), bytes.size()));
+  if (text.starts_with("<!") || text.starts_with("<html")) {
+    refuse("the file is a web page, not the model: download the raw file");
+  }
+}
+
+// Editors on Windows add a byte order mark, and PowerShell writes UTF-16.
+std::string to_utf8(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xfe")) {
+    std::u16string wide(bytes.size() / 2 - 1, 0);
+    std::memcpy(wide.data(), bytes.data() + 2, wide.size() * 2);
+    return boost::locale::conv::utf_to_utf<char>(wide);
+  }
+  return std::string(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
+}
+
+void parse_text(const std::string& text, onnx::ModelProto& model) {
+  // ONNX's parser recurses without a limit of its own.
+  constexpr int deepest = 200;
+  int depth = 0;
+  for (const char c : text) {
+    depth += static_cast<int>(c == '{' || c == '(') - static_cast<int>(c == '}' || c == ')');
+    if (depth > deepest) refuse("the text nests brackets more than {} deep", deepest);
+  }
+  std::string problem;
+  try {
+    onnx::OnnxParser parser(text.c_str());
+    const onnx::Common::Status status = parser.Parse(model);
+    if (status.IsOK()) return;
+    problem = status.ErrorMessage();
+  } catch (const std::exception& error) {
+    problem = error.what();
+  }
+  std::ranges::replace(problem, '\n', ' ');
+  refuse("the file is not valid ONNX text: {}", problem);
+}
+
+}  // namespace
+
+std::shared_ptr<onnx::ModelProto> read_model_file(const std::filesystem::path& file) {
+  const MappedFile mapped = map_file(file);
+  refuse_lookalikes(mapped.bytes);
+  auto model = std::make_shared<onnx::ModelProto>();
+  if (file.extension() == ".onnxtxt") {
+    parse_text(to_utf8(mapped.bytes), *model);
+  } else if (mapped.bytes.size() > INT_MAX) {
+    refuse("the file is larger than protobuf's 2 GiB: save the model with external data");
+  } else if (!model->ParseFromString(mapped.bytes) || !model->has_graph()) {
+    refuse("the file is not an ONNX model, or is truncated (ONNX text must be named *.onnxtxt)");
+  }
+  return model;
+}
+
+}  // namespace onnxconv::core

@@ -1,0 +1,20 @@
+// Which of a graph's nodes are needed, and in what order.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace onnx {
+class NodeProto;
+}
+
+namespace onnxconv::core {
+
+/// The nodes that `outputs` depend on, each after those that it reads from, through its bodies too.
+/// A name for which `is_given` holds needs no node. Refuses cycles and repeated definitions.
+std::vector<const onnx::NodeProto*> needed_nodes(
+    const std::vector<const onnx::NodeProto*>& nodes, const std::vector<std::string>& outputs,
+    const std::function<bool(const std::string&)>& is_given);
+
+}  // namespace onnxconv::core

@@ -1,0 +1,163 @@
+#include "core/import/standard.hpp"
+
+#include <fmt/ranges.h>
+#include <onnx/defs/schema.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.hpp"
+#include "core/ir/printer.hpp"
+
+namespace onnxconv::core {
+namespace {
+
+using Formal = onnx::OpSchema::FormalParameter;
+
+const onnx::OpSchema* find_schema(const std::string& op, int64_t opset) {
+  const size_t split = op.rfind("::");
+  const bool has_domain = split != std::string::npos;
+  return onnx::OpSchemaRegistry::Schema(has_domain ? op.substr(split + 2) : op,
+                                        static_cast<int>(std::clamp<int64_t>(opset, 0, INT32_MAX)),
+                                        has_domain ? op.substr(0, split) : "");
+}
+
+// As schemas write it: seq(tensor(float)).
+std::string schema_type(const Type& type) {
+  const std::string_view name = element_type(type.element).name;
+  std::string text = type.key != 0 ? fmt::format("map({},{})", element_type(type.key).name, name)
+                                   : fmt::format("tensor({})", name);
+  if (type.container == OC_SEQUENCE || type.container == OC_MAP_SEQUENCE) text = "seq(" + text + ")";
+  return type.optional ? "optional(" + text + ")" : text;
+}
+
+bool allows(const Formal& formal, const Type& type) {
+  const std::string text = schema_type(type);
+  const auto matches = [&](onnx::DataType allowed) {
+    return type.key != 0 ? allowed->find("map(") != std::string::npos : *allowed == text;
+  };
+  return std::ranges::any_of(formal.GetTypes(), matches);
+}
+
+void check_type(const Model& model, const Node& node, const Formal& formal, const Value& input) {
+  if (allows(formal, input.type)) return;
+  for (const Formal& newer : find_schema(node.op, INT32_MAX)->inputs()) {
+    if (newer.GetName() == formal.GetName() && allows(newer, input.type)) return;
+  }
+  std::set<std::string> allowed;
+  for (const onnx::DataType type : formal.GetTypes()) {
+    allowed.insert(*type);
+  }
+  refuse("its input {} ({}) is {}, but must be one of {}", formal.GetName(), quote(input.name),
+         print_type(model.dims, input.type), fmt::join(allowed, ", "));
+}
+
+onnx::TypeProto to_proto(const Type& type) {
+  onnx::TypeProto proto;
+  onnx::TypeProto* inner = &proto;
+  if (type.optional) inner = inner->mutable_optional_type()->mutable_elem_type();
+  if (type.container == OC_SEQUENCE) inner = inner->mutable_sequence_type()->mutable_elem_type();
+  inner->mutable_tensor_type()->set_elem_type(type.element);
+  if (!type.shape) return proto;
+  onnx::TensorShapeProto& shape = *inner->mutable_tensor_type()->mutable_shape();
+  for (const Dim dim : *type.shape) {
+    auto& added = *shape.add_dim();
+    if (dim.is_constant()) added.set_dim_value(dim.constant);
+  }
+  return proto;
+}
+
+// A body may be written for a later opset than the op's own, and then names that opset itself.
+int body_version(const std::vector<int>& versions, int64_t opset) {
+  const auto later = std::ranges::upper_bound(versions, opset);
+  return later == versions.begin() ? versions.front() : *std::prev(later);
+}
+
+const onnx::FunctionProto* plain_body(const onnx::OpSchema& schema, int64_t opset) {
+  if (!schema.HasFunction()) return nullptr;
+  return schema.GetFunction(body_version(schema.function_opset_versions(), opset));
+}
+
+}  // namespace
+
+void check_signature(const Model& model, const Node& node) {
+  const onnx::OpSchema* schema = find_schema(node.op, node.opset);
+  if (schema == nullptr) return;
+  if (std::ssize(node.inputs) > schema->max_input() ||
+      std::ssize(node.outputs) > schema->max_output()) {
+    refuse("it has {} inputs and {} outputs, but may have at most {} and {}", node.inputs.size(),
+           node.outputs.size(), schema->max_input(), schema->max_output());
+  }
+  const std::vector<Formal>& formals = schema->inputs();
+  std::map<std::string, const Value*> bound;
+  for (size_t i = 0; i < std::max(formals.size(), node.inputs.size()); ++i) {
+    const Formal& formal = formals[std::min(i, formals.size() - 1)];
+    const Value* input = i < node.inputs.size() ? node.inputs[i] : nullptr;
+    if (input == nullptr) {
+      const bool may_lack = formal.GetOption() == onnx::OpSchema::Optional ||
+                            (formal.GetOption() == onnx::OpSchema::Variadic &&
+                             formal.GetMinArity() == 0 && i >= node.inputs.size());
+      // Exporters write an empty name for inputs that became optional in a later opset.
+      const std::vector<Formal>& newest = find_schema(node.op, INT32_MAX)->inputs();
+      const bool now_optional = i + 1 < node.inputs.size() && i < newest.size() &&
+                                newest[i].GetOption() == onnx::OpSchema::Optional;
+      if (!may_lack && !now_optional) refuse("its input {} is missing", formal.GetName());
+      continue;
+    }
+    check_type(model, node, formal, *input);
+    if (!formal.GetIsHomogeneous()) continue;
+    const Value* first = bound.try_emplace(formal.GetTypeStr(), input).first->second;
+    if (first->type.element != input->type.element) {
+      refuse("its inputs {} and {} must have one element type, but are {} and {}",
+             quote(first->name), quote(input->name), print_type(model.dims, first->type),
+             print_type(model.dims, input->type));
+    }
+  }
+}
+
+std::shared_ptr<onnx::FunctionProto> function_body(const Node& node) {
+  const onnx::OpSchema* schema = find_schema(node.op, node.opset);
+  if (schema == nullptr) return nullptr;
+  if (const onnx::FunctionProto* body = plain_body(*schema, node.opset)) {
+    return std::make_shared<onnx::FunctionProto>(*body);
+  }
+  if (!schema->HasContextDependentFunction()) return nullptr;
+  std::vector<onnx::TypeProto> types(static_cast<size_t>(node.source->input_size()));
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs[i] != nullptr) types[i] = to_proto(node.inputs[i]->type);
+  }
+  const onnx::FunctionBodyBuildContextImpl context(*node.source, types);
+  const int version = body_version(schema->context_dependent_function_opset_versions(), node.opset);
+  auto body = std::make_shared<onnx::FunctionProto>();
+  try {
+    if (schema->BuildContextDependentFunction(context, *body, version)) return body;
+  } catch (const std::exception& error) {
+    refuse("ONNX cannot build its function body: {}", quote(error.what()));
+  }
+  refuse("ONNX cannot build its function body for these attributes and input types");
+}
+
+bool has_function_body(const std::string& op, int64_t opset,
+                       const std::function<bool(const std::string&, int64_t)>& is_supported) {
+  const onnx::OpSchema* schema = find_schema(op, opset);
+  if (schema == nullptr) return false;
+  const onnx::FunctionProto* body = plain_body(*schema, opset);
+  if (body == nullptr) return schema->HasContextDependentFunction();
+  return std::ranges::all_of(body->node(), [&](const onnx::NodeProto& node) {
+    return is_supported(node.op_type(), newest_opset);
+  });
+}
+
+std::map<std::string, const onnx::AttributeProto*> default_attributes(const Node& node) {
+  std::map<std::string, const onnx::AttributeProto*> defaults;
+  const auto& declared = find_schema(node.op, node.opset)->attributes();
+  for (const auto& [name, attribute] : declared) {
+    if (attribute.default_value.has_type()) defaults[name] = &attribute.default_value;
+  }
+  for (const Attribute& given : node.attributes) {
+    if (!declared.contains(given.name)) refuse("the attribute {} is not known", quote(given.name));
+  }
+  return defaults;
+}
+
+}  // namespace onnxconv::core

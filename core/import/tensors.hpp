@@ -1,0 +1,46 @@
+// Turns ONNX's tensors into constants, whichever way they are stored.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/files.hpp"
+#include "core/ir/graph.hpp"
+
+namespace onnx {
+class SparseTensorProto;
+class TensorProto;
+class TypeProto;
+}  // namespace onnx
+
+namespace onnxconv::core {
+
+class TensorReader {
+ public:
+  /// External data is looked for beside `file`.
+  TensorReader(Model& model, std::filesystem::path file) : model_(model), file_(std::move(file)) {}
+
+  /// The constant may point into `tensor`, which must outlive it.
+  Value* read(const onnx::TensorProto& tensor);
+  Value* read(const onnx::SparseTensorProto& sparse);
+
+ private:
+  Value* read_unnamed(const onnx::TensorProto& tensor);
+  Value* from_bytes(const Type& type, const MappedFile& data);
+  MappedFile external_data(const onnx::TensorProto& tensor, size_t expected_size);
+  std::filesystem::path locate(const std::string& location) const;
+
+  Model& model_;
+  std::filesystem::path file_;
+  std::map<std::string, MappedFile> mapped_;
+};
+
+/// A declared type, with every dim that is not a number unknown.
+Type read_type(const onnx::TypeProto& proto);
+
+/// Elements narrower than a byte, as ONNX and the weights file pack them: the first in the low bits.
+std::string pack_elements(std::span<const std::byte> elements, int bits);
+
+}  // namespace onnxconv::core

@@ -1,0 +1,92 @@
+#include "core/ir/dim_printer.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace onnxconv::core {
+namespace {
+
+std::string print_term(const DimTable& table, const Monomial& monomial, int64_t magnitude,
+                       const AtomNames& names) {
+  std::vector<std::string> factors;
+  if (magnitude != 1 || monomial.empty()) factors.push_back(std::to_string(magnitude));
+  const bool alone = factors.size() + monomial.size() == 1;
+  for (const int index : monomial) {
+    std::string text = names ? names(index) : "";
+    if (text.empty()) text = print_atom(table, index, names);
+    factors.push_back(alone ? text : parenthesized(text));
+  }
+  return fmt::format("{}", fmt::join(factors, " * "));
+}
+
+}  // namespace
+
+std::string parenthesized(const std::string& expression) {
+  int depth = 0;
+  for (const char c : expression) {
+    depth += static_cast<int>(c == '(' || c == '{') - static_cast<int>(c == ')' || c == '}');
+    if (depth == 0 && (c == ' ' || c == '-')) return "(" + expression + ")";
+  }
+  return expression;
+}
+
+std::string print_atom(const DimTable& table, int index, const AtomNames& names) {
+  const Atom& atom = table.atom(index);
+  if (atom.operation == Atom::symbol) {
+    return atom.name.empty() ? fmt::format("n{}", index) : atom.name;
+  }
+  const std::string a = print_dim(table, atom.a, names);
+  const std::string b = print_dim(table, atom.b, names);
+  switch (atom.operation) {
+    case OC_FLOOR_DIV:
+      if (atom.b.is_constant() && table.lowest(atom.a) >= 0) return parenthesized(a) + " / " + b;
+      return fmt::format("floor_div({}, {})", a, b);
+    case OC_TRUNCATED_DIV:
+      return fmt::format("truncated_div({}, {})", a, b);
+    case OC_MIN:
+      return fmt::format("min_dim({}, {})", a, b);
+    case OC_MAX:
+      return fmt::format("max_dim({}, {})", a, b);
+    case OC_BROADCAST:
+      return fmt::format("broadcast_dim({}, {})", a, b);
+    case OC_EQUAL:
+      return fmt::format("int64_t{{{} == {}}}", a, b);
+    case OC_LESS:
+      return fmt::format("int64_t{{{} < {}}}", a, b);
+    default:
+      return fmt::format("static_cast<double>({}) / static_cast<double>({})", a, b);
+  }
+}
+
+std::string print_dim(const DimTable& table, Dim dim, const AtomNames& names) {
+  if (!dim.known()) return "?";
+  if (dim.is_constant()) {
+    return dim.constant == INT64_MIN   ? "INT64_MIN"
+           : dim.constant == INT64_MAX ? "INT64_MAX"
+                                       : std::to_string(dim.constant);
+  }
+  const Polynomial polynomial = table.polynomial(dim);
+  std::vector<std::pair<Monomial, int64_t>> terms(polynomial.begin(), polynomial.end());
+  std::ranges::stable_partition(terms, [](const auto& term) { return !term.first.empty(); });
+  std::ranges::stable_partition(terms, [](const auto& term) { return term.second > 0; });
+  std::string text;
+  for (const auto& [monomial, coefficient] : terms) {
+    const std::string term = print_term(table, monomial, std::abs(coefficient), names);
+    if (text.empty()) {
+      text = coefficient < 0 ? "-" + parenthesized(term) : term;
+    } else {
+      text += (coefficient < 0 ? " - " : " + ") + term;
+    }
+  }
+  return text;
+}
+
+std::string print_dims(const DimTable& table, const std::vector<Dim>& dims) {
+  std::vector<std::string> texts;
+  for (const Dim dim : dims) {
+    texts.push_back(print_dim(table, dim));
+  }
+  return fmt::format("[{}]", fmt::join(texts, ", "));
+}
+
+}  // namespace onnxconv::core

@@ -1,0 +1,35 @@
+// What a user can ask of a conversion.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace onnxconv::core {
+
+struct Options {
+  /// Names the files, the class and the CMake target. By default, the model file's name.
+  std::string name;
+  /// Sizes for named input dims.
+  std::map<std::string, int64_t> dims;
+  /// Shapes for inputs, each dim a number or a name.
+  std::map<std::string, std::vector<std::string>> shapes;
+  /// Inputs that become constants, with their elements as text.
+  std::map<std::string, std::vector<std::string>> values;
+  /// Values that become inputs, and values that become the outputs.
+  std::vector<std::string> from;
+  std::vector<std::string> to;
+  /// Whether input dims of the same name may differ.
+  bool untie_dims = false;
+  bool rewrite = true;
+  /// Makes the code compare each inferred shape with the real one.
+  bool check_shapes = false;
+  /// Makes the code call profile_step after each step.
+  bool profile = false;
+  /// Where to print the graph after each phase that changed it.
+  std::ostream* dump = nullptr;
+};
+
+}  // namespace onnxconv::core

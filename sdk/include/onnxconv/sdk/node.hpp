@@ -1,0 +1,76 @@
+// A node of the graph: its op, operands and attributes.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onnxconv/sdk/value.hpp"
+
+namespace onnxconv::sdk {
+
+/// A handle to a node. An absent node is false, is no op, and has only absent inputs, so a rewrite
+/// can follow a chain and test once.
+class Node {
+ public:
+  Node() = default;
+  explicit Node(oc_node* handle) : handle_(handle) {}
+  explicit operator bool() const { return handle_ != nullptr; }
+  bool operator==(const Node&) const = default;
+  oc_node* handle() const { return handle_; }
+
+  /// "Add" in the default domain, and "DOMAIN::Op" in others.
+  std::string op() const;
+  bool is(std::string_view name) const { return op() == name; }
+  int64_t opset() const;
+
+  /// An operand or a result, absent if it was left out.
+  Value input(size_t index) const;
+  Value output(size_t index = 0) const;
+  Values inputs() const;
+  Values outputs() const;
+
+  /// An attribute, if it is there. T is int64_t, bool, float, std::string, a std::vector of
+  /// int64_t, float or std::string, Element, Type, or Value, which reads tensors and lists alike.
+  /// An attribute that extract_config does not read is an error.
+  template <class T>
+  std::optional<T> find(std::string_view name) const;
+
+  /// An attribute that must be there.
+  template <class T>
+  T get(std::string_view name) const {
+    std::optional<T> found = find<T>(name);
+    if (!found) fail("the attribute ", name, " is missing");
+    return *std::move(found);
+  }
+
+  /// An attribute with a default.
+  template <class T>
+  T get(std::string_view name, std::type_identity_t<T> fallback) const {
+    return find<T>(name).value_or(std::move(fallback));
+  }
+
+  /// A string attribute that must be one of `allowed`. The first is the default.
+  std::string choice(std::string_view name, std::initializer_list<std::string_view> allowed) const;
+
+  /// Accepts an attribute that does not affect the result.
+  void ignore(std::string_view name) const;
+
+  /// What was the attribute `name` before the opset `moved_in`, and is an input since.
+  Value attribute_or_input(std::string_view name, size_t index, int64_t moved_in) const;
+
+ private:
+  oc_node* handle_ = nullptr;
+};
+
+/// The inferred body of a control-flow node.
+struct Body {
+  oc_graph* handle = nullptr;
+  Values inputs;
+  Values outputs;
+};
+
+}  // namespace onnxconv::sdk

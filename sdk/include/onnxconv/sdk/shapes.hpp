@@ -1,0 +1,39 @@
+// Reasoning about shapes that many ops share.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "onnxconv/sdk/value.hpp"
+
+namespace onnxconv::sdk {
+
+/// Turns an axis in [-rank, rank) into one in [0, rank), and refuses any other.
+size_t normalize_axis(int64_t axis, size_t rank);
+/// For each of `rank` axes, whether `axes` names it. Refuses an axis that is repeated.
+std::vector<bool> axis_flags(const Int64s& axes, size_t rank);
+
+/// The shape that two shapes, or those of all present values, broadcast to.
+MaybeDims broadcast(const MaybeDims& a, const MaybeDims& b);
+MaybeDims broadcast(const Values& values);
+
+/// The simpler of two dims that must be equal. Refuses them, as `what`, if they certainly differ.
+Dim unify(Dim a, Dim b, std::string_view what);
+/// Refuses a value whose rank is known and not in [lowest, highest].
+void require_rank(Value value, int lowest, int highest);
+
+/// The dims from `first` up to `last`, or to the end.
+Dims slice(const Dims& dims, size_t first, size_t last = SIZE_MAX);
+Dims join(Dims front, const Dims& back);
+Dim product(const Dims& dims);
+Dims to_dims(const Int64s& numbers);
+/// The dims as numbers, if all are.
+std::optional<Int64s> constants(const MaybeDims& dims);
+
+/// What is known of a list such as a shape operand: its contents, or as many unknown dims as it
+/// has elements, or nothing if even that is unknown.
+MaybeDims entries(Value list);
+
+}  // namespace onnxconv::sdk

@@ -1,0 +1,103 @@
+#include "onnxconv/sdk/code.hpp"
+
+#include <algorithm>
+
+#include "host.hpp"
+
+namespace onnxconv::sdk {
+namespace {
+
+std::string literal(Element element, const void* data) {
+  return detail::from_text(detail::host(&oc_host::literal_code, static_cast<int32_t>(element), data));
+}
+
+Code value_code(Value value, int32_t form) {
+  if (!value) return "{}";
+  return Code::raw(detail::from_text(detail::host(&oc_host::value_code, value.handle(), form)));
+}
+
+Code with_commas(const std::vector<Code>& items) {
+  std::string text;
+  for (const Code& item : items) {
+    if (item.empty()) continue;
+    text += text.empty() ? "" : ", ";
+    text += item.text();
+  }
+  return Code::raw(text);
+}
+
+}  // namespace
+
+Code::Code(float number) : text_(literal(Element::float32, &number)) {}
+Code::Code(double number) : text_(literal(Element::float64, &number)) {}
+Code::Code(Dim dim) : text_(detail::from_text(detail::host(&oc_host::dim_code, dim.raw()))) {}
+Code::Code(Value value) : Code(value_code(value, OC_CODE_OPERAND)) {}
+
+Code::Code(Element element)
+    : text_(detail::from_text(
+          detail::info(&oc_host::element_info, static_cast<int32_t>(element)).spelled)) {}
+
+Code::Code(const Type& type) {
+  const oc_type raw = detail::to_raw(type);
+  text_ = detail::from_text(detail::host(&oc_host::type_code, &raw));
+}
+
+Code Code::raw(std::string text) {
+  Code code;
+  code.text_ = std::move(text);
+  return code;
+}
+
+Code Code::braced(const std::vector<Code>& items) { return "{" + with_commas(items) + "}"; }
+
+Code operator+(const Code& a, const Code& b) { return Code::raw(a.text_ + b.text_); }
+
+Code quoted(std::string_view text) {
+  const oc_text raw = detail::to_text(text);
+  return Code::raw(literal(Element::string, &raw));
+}
+
+Code int_list(Value value) {
+  if (!value) return "{}";
+  const MaybeDims contents = value.contents();
+  return contents && !value.is_learned() ? Code(*contents) : call("to_ints", peek(value));
+}
+
+Code item(Value value) {
+  const Code elements = value.size() == 1 ? value_code(value, OC_CODE_ELEMENTS) : Code();
+  if (elements.empty()) return peek(value) + ".item()";
+  // A plain integer literal would be an int.
+  const bool untyped = is_integer(value.element()) && value.element() != Element::int32 &&
+                       (value.is_constant() && !elements.text().ends_with(')'));
+  return untyped ? Code(value.element()) + "{" + elements + "}" : elements;
+}
+
+Code operand(Value value) {
+  const bool plain = value.rank() == 0 && value.element() != Element::string &&
+                     !value_code(value, OC_CODE_ELEMENTS).empty();
+  return plain ? item(value) : Code(value);
+}
+
+Code peek(Value value) { return value_code(value, OC_CODE_PEEK); }
+
+Options& Options::add(const char* name, const Code& value) { return add(name, value, "{}"); }
+
+Options& Options::add(const char* name, const Code& value, const Code& fallback) {
+  if (!value.empty() && value != fallback) fields_.push_back(Code(".") + name + " = " + value);
+  return *this;
+}
+
+Options& Options::add_unless_all(const char* name, const Int64s& list, int64_t fallback) {
+  return std::count(list.begin(), list.end(), fallback) == std::ssize(list) ? *this
+                                                                            : add(name, list);
+}
+
+Options::operator Code() const { return fields_.empty() ? Code() : Code::braced(fields_); }
+
+Code call_with(const Code& function, const std::vector<Code>& arguments) {
+  return function + "(" + with_commas(arguments) + ")";
+}
+
+Code templated(const Code& name, const Code& argument) { return name + "<" + argument + ">"; }
+
+}  // namespace onnxconv::sdk
