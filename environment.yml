@@ -14,6 +14,7 @@ dependencies:
   - fmt
   - eigen=5
   - catch2=3
+  - re2 # for models that use RegexFullMatch
   - clang-tools=21
   - clang-21 # clang-tidy takes stddef.h from here
   - python=3.11

@@ -36,6 +36,8 @@ struct Generated {
   std::string cmake;
   /// The runtime and the kernels that the model uses, by their paths in the folder.
   std::map<std::string, std::string_view> library;
+  /// The target of each CMake package that a kernel names: `// onnxconv-package: re2 re2::re2`.
+  std::map<std::string, std::string> packages;
   /// NAME.safetensors, in pieces.
   std::vector<std::string_view> weights;
   std::shared_ptr<const void> weights_storage;
