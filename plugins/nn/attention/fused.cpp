@@ -1,0 +1,114 @@
+#include "fused.hpp"
+
+#include <utility>
+
+using namespace onnxconv::sdk;
+
+namespace {
+
+enum Input : uint8_t { query, key, value, bias, keep, mask };
+
+struct FusedAttention {
+  using Config = AttentionSettings;
+
+  static Config extract_config(const Node& node) {
+    return {.heads = node.get<int64_t>("heads"),
+            .key_heads = node.get<int64_t>("key_heads"),
+            .sequence_first = node.get<bool>("sequence_first"),
+            .merge_heads = node.get<bool>("merge_heads"),
+            .scale = node.get<float>("scale"),
+            .softcap = node.get<float>("softcap"),
+            .fill = node.get<float>("fill"),
+            .pad_masks = node.get<bool>("pad_masks"),
+            .causal = node.get<bool>("causal"),
+            .zero_rows = node.choice("zero_rows", {"none", "masked", "undefined"})};
+  }
+
+  // An operand's dims as [batch, heads, length, size].
+  static Dims head_dims(const Config& config, const Node& node, Input index) {
+    const bool together = !node.input(key);
+    const Value operand = node.input(together ? query : index);
+    if (operand.rank() != 3)
+      return {operand.dim(0), operand.dim(1), operand.dim(2), operand.dim(3)};
+    const int64_t heads = index == query ? config.heads : config.key_heads;
+    const int batch = config.sequence_first ? 1 : 0;
+    return {operand.dim(batch), heads, operand.dim(1 - batch),
+            floor_div(operand.dim(2), together ? heads * 3 : heads)};
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    const Dims queries = head_dims(config, node, query);
+    const Dims values = head_dims(config, node, value);
+    const Dim batch = broadcast(broadcast(queries[0], head_dims(config, node, key)[0]), values[0]);
+    const Dims scores = scores_shape({batch, queries[1], queries[2]},
+                                     {node.input(bias), node.input(keep), node.input(mask)});
+    Dims result = join(scores, {values[3]});
+    if (config.merge_heads || node.input(query).rank() == 3) {
+      result = {scores[0], scores[2], scores[1] * values[3]};
+      if (config.sequence_first) std::swap(result[0], result[1]);
+    }
+    node.set_output(0, Element::float32, result);
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    ScoreCode terms;
+    terms.bias = code.input(bias);
+    terms.keep = code.input(keep);
+    terms.mask = code.input(mask);
+    const Code options = options_code(config, terms);
+    if (!code.input(key)) return code.call("self_attention", code.input(query), options);
+    code.call("attention", code.input(query), code.input(key), code.input(value), options);
+  }
+
+  static Dim flops(const Config& config, const Node& node) {
+    const Dims queries = head_dims(config, node, query);
+    const Dims values = head_dims(config, node, value);
+    return product(slice(queries, 0, 3)) * values[2] * (queries[3] + values[3]) * 2;
+  }
+};
+
+}  // namespace
+
+Code options_code(const AttentionSettings& settings, const ScoreCode& terms) {
+  Options options;
+  if (settings.heads > 0) options.add("heads", settings.heads);
+  if (settings.key_heads > 0) options.add("key_heads", settings.key_heads, settings.heads);
+  return options.add("sequence_first", settings.sequence_first, false)
+      .add("merge_heads", settings.merge_heads, false)
+      .add("scale", settings.scale ? Code(static_cast<float>(*settings.scale)) : Code())
+      .add("softcap", settings.softcap, 0.0F)
+      .add("bias", terms.bias)
+      .add("keep", terms.keep)
+      .add("fill", settings.fill, AttentionSettings().fill)
+      .add("mask", terms.mask)
+      .add("pad_masks", settings.pad_masks, false)
+      .add("causal", settings.causal, false)
+      .add("past", terms.past)
+      .add("key_lengths", terms.key_lengths)
+      .add("zero_rows", Code::raw("ZeroRows::" + settings.zero_rows), "ZeroRows::none");
+}
+
+Attributes to_attributes(const AttentionSettings& settings) {
+  return {{"heads", settings.heads},
+          {"key_heads", settings.key_heads},
+          {"sequence_first", settings.sequence_first},
+          {"merge_heads", settings.merge_heads},
+          {"scale", static_cast<float>(settings.scale.value_or(1))},
+          {"softcap", settings.softcap},
+          {"fill", settings.fill},
+          {"pad_masks", settings.pad_masks},
+          {"causal", settings.causal},
+          {"zero_rows", settings.zero_rows}};
+}
+
+Dims scores_shape(Dims dims, const Values& terms) {
+  for (const Value term : terms) {
+    if (!term) continue;
+    const int rank = term.rank().value_or(4);
+    if (rank == 4) dims[0] = broadcast(dims[0], term.dim(0));
+    if (rank >= 2) dims[2] = broadcast(dims[2], term.dim(-2));
+  }
+  return dims;
+}
+
+Entries fused_attention_op() { return op<FusedAttention>(fused_attention, since(1)); }

@@ -1,0 +1,42 @@
+// The private op that stands for one call to the attention kernel.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+
+#include "onnxconv/plugin.hpp"
+
+/// Its inputs are the query, the key, the value, the bias, `keep` and the mask. Without a key and a
+/// value, the first input holds all three.
+inline constexpr const char* fused_attention = "onnxconv::Attention";
+
+/// The members of the kernel's AttentionOptions that are known ahead of time.
+struct AttentionSettings {
+  /// 0 where no operand has its heads merged.
+  int64_t heads = 0;
+  int64_t key_heads = 0;
+  bool sequence_first = false;
+  bool merge_heads = false;
+  std::optional<double> scale = {};
+  float softcap = 0;
+  float fill = -std::numeric_limits<float>::infinity();
+  bool pad_masks = false;
+  bool causal = false;
+  std::string zero_rows = "none";
+};
+
+/// The other members.
+struct ScoreCode {
+  onnxconv::sdk::Code bias, keep, mask, past, key_lengths;
+};
+
+onnxconv::sdk::Code options_code(const AttentionSettings& settings, const ScoreCode& terms);
+
+/// The attributes of the private op.
+onnxconv::sdk::Attributes to_attributes(const AttentionSettings& settings);
+
+/// [batch, heads, queries], after broadcasting with the terms that are present.
+onnxconv::sdk::Dims scores_shape(onnxconv::sdk::Dims dims, const onnxconv::sdk::Values& terms);
+
+onnxconv::sdk::Entries fused_attention_op();

@@ -1,0 +1,83 @@
+// Scaled dot-product attention, for float and double: softmax(scale * query * key^T + mask) *
+// value.
+//
+// An operand of rank 4 is [batch, heads, length, size]. One of rank 3 is [batch, length, heads *
+// size], as a projection gives it. Several query heads may share one head of keys and values.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <type_traits>
+
+#include "onnxconv/runtime/context.hpp"
+
+namespace onnxconv {
+
+enum class ZeroRows : uint8_t {
+  none,
+  /// Those whose scores are all -infinity.
+  masked,
+  /// Those too that have a NaN or +infinity among their scores.
+  undefined
+};
+
+/// The members that change the scores apply in the order in which they are listed. The bias, `keep`
+/// and the mask broadcast with [batch, heads, queries, keys]. With rank 5, they are for
+/// windowed attention: [1, windows, heads, queries, keys], repeated along the batch.
+template <class T>
+struct AttentionOptions {
+  /// The heads in a query of rank 3, and in keys and values of rank 3 if those have fewer.
+  int64_t heads = 1;
+  int64_t key_heads = 0;
+  /// Whether the operands and a result of rank 3 are [length, batch, heads * size].
+  bool sequence_first = false;
+  /// Whether the result has rank 3 even though the query has rank 4.
+  bool merge_heads = false;
+
+  /// 1 / sqrt(size) if not given.
+  std::optional<double> scale = {};
+  /// If positive, each score becomes softcap * tanh(score / softcap).
+  double softcap = 0;
+  /// Added to the scores.
+  View<T> bias = {};
+  /// Where this is false, the score is replaced by `fill`.
+  View<bool> keep = {};
+  double fill = -std::numeric_limits<double>::infinity();
+  /// Added to the scores.
+  View<T> mask = {};
+  /// Whether a mask's last axis, if it is too short, hides the other keys and does not broadcast.
+  bool pad_masks = false;
+  /// Whether query i sees only the keys up to i + past.
+  bool causal = false;
+  int64_t past = 0;
+  /// For each item of the batch, how many keys there are before the padding.
+  View<int64_t> key_lengths = {};
+
+  /// Which queries give zeros where the formula gives NaN.
+  ZeroRows zero_rows = ZeroRows::none;
+};
+
+template <class T>
+using AttentionOptionsFor = std::type_identity_t<AttentionOptions<T>>;
+
+/// The result has the layout of the query. Keys that are masked out may go unread, so a NaN or an
+/// infinity among them or their values need not spread to the result.
+template <class T>
+Tensor<T> attention(Context& ctx, View<T> query, View<T> key, View<T> value,
+                    const AttentionOptionsFor<T>& options = {});
+
+/// The same for one projection of rank 3, whose last axis holds the query, the key and the value.
+template <class T>
+Tensor<T> self_attention(Context& ctx, View<T> projection,
+                         const AttentionOptionsFor<T>& options = {});
+
+/// How far attention_scores goes.
+enum class ScoreStage : uint8_t { scaled, capped, masked, normalized };
+
+/// The matrix that attention never stores: [batch, heads, queries, keys].
+template <class T>
+Tensor<T> attention_scores(Context& ctx, View<T> query, View<T> key, ScoreStage stage,
+                           const AttentionOptionsFor<T>& options = {});
+
+}  // namespace onnxconv

@@ -1,0 +1,79 @@
+// The operands of attention as pointers and strides, checked and free of their layouts.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "onnxconv/kernels/attention.hpp"
+
+namespace onnxconv::detail {
+
+/// [batch, heads, length, size], with adjacent elements along the last axis.
+template <class T>
+struct Heads {
+  T* data = nullptr;
+  int64_t batch = 0;
+  int64_t heads = 0;
+  int64_t length = 0;
+  int64_t size = 0;
+  int64_t batch_stride = 0;
+  int64_t head_stride = 0;
+  int64_t stride = 0;
+
+  T* row(int64_t item, int64_t head, int64_t position) const {
+    return data + item * batch_stride + head * head_stride + position * stride;
+  }
+};
+
+/// One number for each score. A stride is 0 along an axis that broadcasts, and along the keys it is
+/// otherwise 1.
+template <class T>
+struct ScoreTerm {
+  const T* data = nullptr;
+  /// The numbers repeat after this many items of the batch.
+  int64_t period = 1;
+  int64_t batch_stride = 0;
+  int64_t head_stride = 0;
+  int64_t query_stride = 0;
+  int64_t key_stride = 0;
+
+  /// A query's numbers, or null if there is no such term.
+  const T* row(int64_t item, int64_t head, int64_t query) const {
+    if (data == nullptr) return nullptr;
+    return data + item % period * batch_stride + head * head_stride + query * query_stride;
+  }
+};
+
+/// See AttentionOptions for the members that have the same names there.
+template <class T>
+struct AttentionProblem {
+  Heads<const T> query = {};
+  Heads<const T> key = {};
+  Heads<const T> value = {};
+  Heads<T> result = {};
+  T scale = 1;
+  T softcap = 0;
+  ScoreTerm<T> bias = {};
+  ScoreTerm<bool> keep = {};
+  T fill = 0;
+  ScoreTerm<T> mask = {};
+  /// How many keys the masks cover.
+  int64_t covered_keys = 0;
+  bool causal = false;
+  int64_t past = 0;
+  const int64_t* key_lengths = nullptr;
+  ZeroRows zero_rows = ZeroRows::none;
+
+  /// The head of keys and values that a query head reads.
+  int64_t key_head(int64_t head) const { return head / (query.heads / key.heads); }
+
+  /// The keys from here on are hidden from a query, whatever the masks hold.
+  int64_t visible_keys(int64_t item, int64_t position) const {
+    int64_t count = covered_keys;
+    if (causal) count = std::min(count, position + past + 1);
+    if (key_lengths != nullptr) count = std::min(count, key_lengths[item]);
+    return std::max(count, int64_t{0});
+  }
+};
+
+}  // namespace onnxconv::detail

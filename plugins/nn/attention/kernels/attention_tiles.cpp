@@ -1,0 +1,285 @@
+// A block of queries meets the keys a block at a time, and keeps a running softmax: the largest
+// score so far, the sum of the weights and the weighted sum of the values.
+//
+// All of that is held transposed, with one query in each lane. So the softmax needs no sum across
+// lanes, and keys and values are read one number at a time from where they lie, without packing.
+#include "onnxconv/kernels/attention_tiles.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numeric>
+
+#include "onnxconv/kernels/attention_masks.hpp"
+#include "onnxconv/kernels/matrix_tile.hpp"
+
+namespace onnxconv::detail {
+namespace {
+
+using simd::Floats;
+using Problem = AttentionProblem<float>;
+
+constexpr int64_t lanes = Floats::size;
+constexpr int most_vectors = simd::registers >= 32 ? 4 : 3;
+// The step between the rows of a transposed block.
+constexpr int64_t pitch = most_vectors * lanes;
+constexpr int64_t key_block = 64;
+
+// A matrix whose element (i, k) is `data[i * row_stride + k * depth_stride]`.
+struct Numbers {
+  const float* data;
+  int64_t row_stride;
+  int64_t depth_stride;
+};
+
+// to = left * block, or with `factors`, to = to * factors + left * block.
+struct BlockProduct {
+  Numbers left;
+  const float* block;
+  int64_t depth;
+  float* to;
+  const float* factors;
+
+  template <int Rows, int Vectors>
+  [[gnu::always_inline]] void tile(int64_t first) const {
+    Tile<Rows, Vectors> tile;
+    float* const corner = to + first * pitch;
+    if (factors != nullptr) {
+      tile.for_each([&](Floats& sum, int row, int vector) {
+        sum = Floats::load(corner + row * pitch + vector * lanes) *
+              Floats::load(factors + vector * lanes);
+      });
+    }
+    const float* column = left.data + first * left.row_stride;
+    for (int64_t k = 0; k < depth; ++k) {
+      tile.add_outer_product(
+          [&](int row) { return column[row * left.row_stride + k * left.depth_stride]; },
+          Panels::row_major(block + k * pitch, pitch));
+    }
+    tile.for_each([&](Floats& sum, int row, int vector) {
+      sum.store(corner + row * pitch + vector * lanes);
+    });
+  }
+
+  template <int Vectors>
+  [[gnu::always_inline]] void run(int64_t rows) const {
+    // Head sizes are multiples of these, and they give sums enough to hide the latency.
+    constexpr int height = Vectors * 16 <= simd::registers ? 8 : 4;
+    int64_t row = 0;
+    for (; row + height <= rows; row += height) {
+      tile<height, Vectors>(row);
+    }
+    for (; row < rows; ++row) {
+      tile<1, Vectors>(row);
+    }
+  }
+};
+
+// One thread's memory.
+struct Scratch {
+  float* queries;  // [size, pitch]
+  float* scores;   // [key_block, pitch]
+  float* mixed;    // [value size, pitch]
+
+  static int64_t rows(const Problem& problem) {
+    return problem.query.size + key_block + problem.value.size;
+  }
+  static Scratch at(float* memory, const Problem& problem) {
+    float* scores = memory + problem.query.size * pitch;
+    return {memory, scores, scores + key_block * pitch};
+  }
+};
+
+// Up to `pitch` adjacent queries of one head.
+class QueryBlock {
+ public:
+  QueryBlock(const Problem& problem, Scratch scratch, int64_t item, int64_t head, int64_t first,
+             int64_t count)
+      : problem_(problem),
+        scratch_(scratch),
+        item_(item),
+        head_(head),
+        first_(first),
+        count_(count) {
+    // Not -infinity, which would give NaN when it is subtracted from a masked score.
+    largest_.fill(std::numeric_limits<float>::lowest());
+    sums_.fill(0);
+  }
+
+  template <int Vectors = most_vectors>
+  void attend() {
+    if constexpr (Vectors > 1) {
+      if (count_ <= (Vectors - 1) * lanes) return attend<Vectors - 1>();
+    }
+    load_queries();
+    const int64_t visible = problem_.visible_keys(item_, first_ + count_ - 1);
+    if (visible == 0) std::fill_n(scratch_.mixed, problem_.value.size * pitch, 0.0F);
+    for (int64_t key = 0; key < visible; key += key_block) {
+      const int64_t keys = std::min(key_block, visible - key);
+      const BlockMasks masks(problem_, item_, head_, first_, count_, key, keys);
+      if (key > 0 && masks.hide_all() && all_have_scores()) continue;
+      score<Vectors>(key, keys);
+      if (problem_.softcap > 0) cap(keys);
+      masks.apply(scratch_.scores, pitch);
+      if (problem_.causal) hide_future(key, keys);
+      exponentiate<Vectors>(keys);
+      mix_values<Vectors>(key, keys);
+    }
+    store_results();
+  }
+
+ private:
+  [[gnu::flatten, gnu::noinline]] void load_queries() const {
+    const Heads<const float>& query = problem_.query;
+    const Floats scale = problem_.scale;
+    for (int64_t lane = 0; lane < count_; lane += lanes) {
+      const float* from = query.row(item_, head_, first_ + lane);
+      for (int64_t i = 0; i < query.size; i += lanes) {
+        float* to = scratch_.queries + i * pitch + lane;
+        for_each_column(
+            from + i, query.stride, count_ - lane, std::min(lanes, query.size - i),
+            [&](int64_t column, Floats numbers) { (numbers * scale).store(to + column * pitch); });
+      }
+    }
+  }
+
+  bool all_have_scores() const {
+    return nowhere(largest_.data(), count_, 0,
+                   [](Floats x) { return !(x > negligible_score / 10); });
+  }
+
+  template <int Vectors>
+  [[gnu::flatten, gnu::noinline]] void score(int64_t key, int64_t keys) const {
+    const Numbers left{problem_.key.row(item_, problem_.key_head(head_), key), problem_.key.stride,
+                       1};
+    BlockProduct{left, scratch_.queries, problem_.key.size, scratch_.scores, nullptr}.run<Vectors>(
+        keys);
+  }
+
+  template <class Function>
+  void change_scores(int64_t first_key, int64_t keys, const Function& function) const {
+    for (int64_t key = first_key; key < keys; ++key) {
+      for (int64_t lane = 0; lane < count_; lane += lanes) {
+        float* place = scratch_.scores + key * pitch + lane;
+        function(Floats::load(place), key, lane).store(place);
+      }
+    }
+  }
+
+  void cap(int64_t keys) const {
+    const float limit = problem_.softcap;
+    change_scores(
+        0, keys, [&](Floats score, int64_t, int64_t) { return simd::tanh(score / limit) * limit; });
+  }
+
+  void hide_future(int64_t first_key, int64_t keys) const {
+    std::array<float, lanes> steps;
+    std::iota(steps.begin(), steps.end(), 0.0F);
+    const int64_t diagonal = first_ + problem_.past - first_key;
+    change_scores(std::max(diagonal + 1, int64_t{0}), keys,
+                  [&](Floats score, int64_t key, int64_t lane) {
+                    const simd::Mask future =
+                        Floats::load(steps.data()) < static_cast<float>(key - diagonal - lane);
+                    return select(future, -std::numeric_limits<float>::infinity(), score);
+                  });
+  }
+
+  // Turns scores into weights relative to the largest score so far, and notes in factors_ how much
+  // the earlier weights shrink.
+  template <int Vectors>
+  [[gnu::flatten, gnu::noinline]] void exponentiate(int64_t keys) {
+    float* const scores = scratch_.scores;
+    Tile<1, Vectors> peaks;
+    peaks.for_each([&](Floats& peak, int, int i) { peak = Floats::load(&largest_[i * lanes]); });
+    for (int64_t key = 0; key < keys; ++key) {
+      peaks.for_each([&](Floats& peak, int, int i) {
+        peak = max(peak, Floats::load(scores + key * pitch + i * lanes));
+      });
+    }
+    Tile<1, Vectors> sums;
+    for (int64_t key = 0; key < keys; ++key) {
+      sums.for_each([&](Floats& sum, int, int i) {
+        float* place = scores + key * pitch + i * lanes;
+        const Floats weight = simd::quick_exp(Floats::load(place) - peaks.sums[0][i]);
+        weight.store(place);
+        sum = sum + weight;
+      });
+    }
+    sums.for_each([&](Floats& sum, int, int i) {
+      const Floats factor = simd::quick_exp(Floats::load(&largest_[i * lanes]) - peaks.sums[0][i]);
+      factor.store(&factors_[i * lanes]);
+      peaks.sums[0][i].store(&largest_[i * lanes]);
+      multiply_add(Floats::load(&sums_[i * lanes]), factor, sum).store(&sums_[i * lanes]);
+    });
+  }
+
+  template <int Vectors>
+  [[gnu::flatten, gnu::noinline]] void mix_values(int64_t key, int64_t keys) const {
+    const Heads<const float>& value = problem_.value;
+    const Numbers left{value.row(item_, problem_.key_head(head_), key), 1, value.stride};
+    BlockProduct{left, scratch_.scores, keys, scratch_.mixed, key > 0 ? factors_.data() : nullptr}
+        .run<Vectors>(value.size);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void store_results() const {
+    const Heads<float>& result = problem_.result;
+    for (int64_t lane = 0; lane < count_; lane += lanes) {
+      const int64_t queries = std::min(lanes, count_ - lane);
+      for (int64_t i = 0; i < result.size; i += lanes) {
+        const int64_t width = std::min(lanes, result.size - i);
+        float* to = result.row(item_, head_, first_ + lane) + i;
+        std::array<float, lanes> inverses;
+        (1.0F / Floats::load(&sums_[lane])).store(inverses.data());
+        for_each_column(scratch_.mixed + i * pitch + lane, pitch, width, queries,
+                        [&](int64_t query, Floats numbers) {
+                          (numbers * inverses[query]).store(to + query * result.stride, width);
+                        });
+      }
+    }
+    for (int64_t query = 0; problem_.zero_rows != ZeroRows::none && query < count_; ++query) {
+      if (sums_[query] > 0) continue;
+      if (sums_[query] == 0 || problem_.zero_rows == ZeroRows::undefined) {
+        std::fill_n(result.row(item_, head_, first_ + query), result.size, 0.0F);
+      }
+    }
+  }
+
+  const Problem& problem_;
+  Scratch scratch_;
+  int64_t item_;
+  int64_t head_;
+  int64_t first_;
+  int64_t count_;
+  alignas(alignment) std::array<float, pitch> largest_;
+  alignas(alignment) std::array<float, pitch> sums_;
+  alignas(alignment) std::array<float, pitch> factors_;
+};
+
+}  // namespace
+
+bool suits_tiles(const Problem& problem) { return problem.query.length * 3 > lanes; }
+
+void attend_by_tiles(Context& ctx, const Problem& problem) {
+  const Heads<const float>& query = problem.query;
+  const int64_t vectors = ceil_div(query.length, lanes);
+  const int64_t blocks = ceil_div(vectors, most_vectors);
+  const Tensor<float> memory = ctx.allocate<float>({ctx.threads(), Scratch::rows(problem), pitch});
+  const double cost =
+      0.7 * static_cast<double>(problem.key.length * (query.size + problem.value.size + 8));
+  ctx.parallel_for(
+      query.batch * query.heads * blocks, cost, [&](int64_t begin, int64_t end, int thread) {
+        const Scratch scratch =
+            Scratch::at(memory.data() + thread * Scratch::rows(problem) * pitch, problem);
+        for (int64_t task = begin; task < end; ++task) {
+          // Blocks of nearly equal width spare the last one from being a single, slow vector.
+          const int64_t first = vectors * (task % blocks) / blocks * lanes;
+          const int64_t last =
+              std::min(vectors * (task % blocks + 1) / blocks * lanes, query.length);
+          const int64_t head = task / blocks;
+          QueryBlock(problem, scratch, head / query.heads, head % query.heads, first, last - first)
+              .attend();
+        }
+      });
+}
+
+}  // namespace onnxconv::detail

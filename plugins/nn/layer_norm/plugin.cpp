@@ -1,0 +1,70 @@
+// LayerNormalization and RMSNormalization.
+#include "onnxconv/plugin.hpp"
+
+#include <algorithm>
+
+#include "onnxconv/sdk/precision.hpp"
+#include "recognize.hpp"
+
+namespace {
+
+using namespace onnxconv::sdk;
+
+constexpr float usual_epsilon = 1e-5F;
+
+struct Normalization {
+  struct Config {
+    int64_t axis;
+    float epsilon;
+    Element stash;
+  };
+
+  static Config extract_config(const Node& node) {
+    const auto stash = node.get<Element>("stash_type", Element::float32);
+    require(is_float(stash), "stash_type is ", stash, ", but must be a floating-point type");
+    return {node.get<int64_t>("axis", -1), node.get<float>("epsilon", usual_epsilon), stash};
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    MaybeDims shape = node.input(0).shape();
+    // The standard gives the result the type of the scale, which only RMSNormalization lets differ.
+    node.set_output(0, node.input(1).element(), shape);
+    if (shape) {
+      const size_t axis = normalize_axis(config.axis, shape->size());
+      require_rank(node.input(1), 0, static_cast<int>(shape->size()));
+      require_rank(node.input(2), 0, static_cast<int>(shape->size()));
+      broadcast(node.inputs());
+      std::fill(shape->begin() + static_cast<ptrdiff_t>(axis), shape->end(), 1);
+    }
+    node.set_output(1, config.stash, shape);
+    node.set_output(2, config.stash, shape);
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    const Value input = code.input(0);
+    const Element element =
+        compute_element(config.stash == Element::float64 ? config.stash : input.element());
+    Options options;
+    if (input.rank() != config.axis + 1) options.add("axis", config.axis, -1);
+    options.add("epsilon", config.epsilon, usual_epsilon);
+
+    std::vector<Code> arguments{"ctx", converted(input, element)};
+    arguments.push_back(converted(is_plain_one(code.input(1)) ? Value() : code.input(1), element));
+    if (code.is("LayerNormalization")) arguments.push_back(converted(code.input(2), element));
+    arguments.push_back(options);
+
+    if (code.output(1) || code.output(2)) {
+      const Values outputs{code.output(0), code.output(1), code.output(2)};
+      define_converted(code, outputs, call_with("layer_norm_with_statistics", arguments), element);
+    } else {
+      const Code kernel = code.is("LayerNormalization") ? "layer_norm" : "rms_norm";
+      define_converted(code, {code.output()}, call_with(kernel, arguments), element);
+    }
+  }
+};
+
+}  // namespace
+
+// Early exporters wrote LayerNormalization into the default domain before the standard had it.
+ONNXCONV_PLUGIN("layer_norm", op<Normalization>("LayerNormalization", since(1)),
+                op<Normalization>("RMSNormalization", since(23)), normalization_rewrites());

@@ -1,0 +1,123 @@
+#include "onnxconv/kernels/rotary.hpp"
+
+#include <algorithm>
+
+#include "onnxconv/runtime/sweep.hpp"
+
+namespace onnxconv {
+namespace {
+
+struct Layout {
+  int64_t batch;
+  int64_t heads;
+  int64_t length;
+  int64_t size;
+  bool merged;
+
+  int64_t offset(int64_t item, int64_t head, int64_t position) const {
+    if (merged) return ((item * length + position) * heads + head) * size;
+    return ((item * heads + head) * length + position) * size;
+  }
+};
+
+Layout measure(const Shape& shape, int64_t heads) {
+  if (shape.size() == 4) return {shape[0], shape[1], shape[2], shape[3], false};
+  if (shape.size() != 3 || heads < 1 || shape[2] % heads != 0)
+    fail("cannot split ", shape, " into ", heads, " heads");
+  return {shape[0], heads, shape[1], shape[2] / heads, true};
+}
+
+// Finds each position's row in the tables.
+class TableRows {
+ public:
+  TableRows(const Shape& table, const View<int64_t>& positions, const Layout& layout,
+            int64_t columns)
+      : positions_(positions.data()), columns_(columns) {
+    if (table.empty() || table.back() != columns || (positions.present() && table.size() != 2)) {
+      fail("a rotary embedding needs tables of ", columns, " columns, not ", table);
+    }
+    const Shape indexed =
+        positions.present() ? positions.shape() : table.slice(0, table.size() - 1);
+    strides_ = broadcast_strides(indexed, {layout.batch, layout.length});
+    for (const int64_t position : positions) {
+      normalize_index(position, table[0]);
+    }
+    rows_ = table[0];
+  }
+
+  int64_t offset(int64_t item, int64_t position) const {
+    const int64_t index = item * strides_[0] + position * strides_[1];
+    if (positions_ == nullptr) return index * columns_;
+    return (positions_[index] + (positions_[index] < 0 ? rows_ : 0)) * columns_;
+  }
+
+ private:
+  const int64_t* positions_;
+  int64_t columns_;
+  int64_t rows_ = 0;
+  Shape strides_;
+};
+
+// One position's rotation.
+struct Rotation {
+  const float* cosines;
+  const float* sines;
+  int64_t pairs;
+  bool wide;
+
+  void turn_halves(const float* from, float* to) const {
+    const int64_t second = wide ? pairs : 0;
+    simd::sweep<float>(0, pairs, [&](auto at) {
+      const simd::Floats x = at.load(from);
+      const simd::Floats y = at.load(from + pairs);
+      at.store(to, x * at.load(cosines) - y * at.load(sines));
+      at.store(to + pairs, y * at.load(cosines + second) + x * at.load(sines + second));
+    });
+  }
+
+  void turn_neighbours(const float* from, float* to) const {
+    for (int64_t i = 0; i < pairs; ++i) {
+      const int64_t first = wide ? 2 * i : i;
+      const int64_t second = wide ? first + 1 : first;
+      const float x = from[2 * i];
+      const float y = from[2 * i + 1];
+      to[2 * i] = x * cosines[first] - y * sines[first];
+      to[2 * i + 1] = y * cosines[second] + x * sines[second];
+    }
+  }
+};
+
+}  // namespace
+
+Tensor<float> rotary_embedding(Context& ctx, View<float> input, View<float> cosines,
+                               View<float> sines, const RotaryOptions& options) {
+  const Layout layout = measure(input.shape(), options.heads);
+  const int64_t turned = options.size != 0 ? options.size : layout.size;
+  if (turned < 0 || turned > layout.size || turned % 2 != 0)
+    fail("cannot turn ", turned, " of a head's ", layout.size, " elements in pairs");
+  if (cosines.shape() != sines.shape())
+    fail("the cosines are ", cosines.shape(), " but the sines are ", sines.shape());
+  const TableRows rows(cosines.shape(), options.positions, layout,
+                       options.wide_tables ? turned : turned / 2);
+  Tensor<float> result = ctx.reuse(input);
+  if (result.size() == 0) return result;
+  const double cost = 0.15 * static_cast<double>(layout.heads * layout.size);
+  ctx.parallel_for(layout.batch * layout.length, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t token = begin; token < end; ++token) {
+      const int64_t item = token / layout.length;
+      const int64_t position = token % layout.length;
+      const int64_t row = rows.offset(item, position);
+      const Rotation rotation{cosines.data() + row, sines.data() + row, turned / 2,
+                              options.wide_tables};
+      for (int64_t head = 0; head < layout.heads; ++head) {
+        const float* from = input.data() + layout.offset(item, head, position);
+        float* to = result.data() + layout.offset(item, head, position);
+        options.interleaved ? rotation.turn_neighbours(from, to) : rotation.turn_halves(from, to);
+        if (from != to) std::copy(from + turned, from + layout.size, to + turned);
+      }
+    }
+  });
+  return result;
+}
+
+}  // namespace onnxconv

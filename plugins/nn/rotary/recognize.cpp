@@ -1,0 +1,120 @@
+// The form is x * cos + concat(-x[half:], x[:half]) * sin, for x of [batch, heads, length, size].
+#include "recognize.hpp"
+
+#include <cmath>
+#include <optional>
+
+using namespace onnxconv::sdk;
+
+namespace {
+
+const Int64s swap_heads_and_length{0, 2, 1, 3};
+
+bool is_last_axis(int64_t axis) { return axis == 3 || axis == -1; }
+
+// The tensor of which `part` is the first or the second half along the last axis.
+Value whole_of(Value part, size_t half) {
+  const Node node = part.producer();
+  const Value whole = node.input(0);
+  if (whole.rank() != 4 || part.dim(3) * 2 != whole.dim(3) || !part.dim(3).constant()) return {};
+  if (node.is("Split")) {
+    const bool halves = node.outputs().size() == 2 && node.output(half) == part;
+    return halves && is_last_axis(node.get<int64_t>("axis", 0)) ? whole : Value();
+  }
+  if (!node.is("Slice")) return {};
+  const std::optional<double> start = node.attribute_or_input("starts", 1, 10).number();
+  const std::optional<double> axis = node.attribute_or_input("axes", 3, 10).number();
+  if (!start || !axis || !is_last_axis(static_cast<int64_t>(*axis))) return {};
+  if (node.input(4) && node.input(4).number() != 1) return {};
+  const auto length = static_cast<double>(part.dim(3).constant().value_or(0));
+  return (half == 0 ? *start == 0 : std::abs(*start) == length) ? whole : Value();
+}
+
+// x, from concat(-x[half:], x[:half]).
+Value before_quarter_turn(Value turned) {
+  const Node concat = turned.producer();
+  if (!concat.is("Concat") || concat.inputs().size() != 2 ||
+      !is_last_axis(concat.get<int64_t>("axis", 1)))
+    return {};
+  const Node negation = concat.input(0).producer();
+  const Value whole = whole_of(concat.input(1), 0);
+  return negation.is("Neg") && whole_of(negation.input(0), 1) == whole ? whole : Value();
+}
+
+// The other operand of a Mul.
+Value factor_beside(Node product, Value operand) {
+  if (!product.is("Mul") || !operand) return {};
+  if (product.input(0) == operand) return product.input(1);
+  return product.input(1) == operand ? product.input(0) : Value();
+}
+
+// A table's dims as [batch, heads, length, size], if it broadcasts to those of x.
+MaybeDims table_dims(Value table, Value x) {
+  const MaybeDims dims = table.shape();
+  if (!dims || dims->size() > 4 || table.dim(-1) != x.dim(3)) return std::nullopt;
+  const Dims padded = join(Dims(4 - dims->size(), 1), *dims);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (padded[axis] != 1 && padded[axis] != x.dim(axis)) return std::nullopt;
+  }
+  return padded;
+}
+
+Value reshape(Rewriter& node, Value value, const Dims& dims) {
+  const Node before = value.producer();
+  const bool undoes =
+      (before.is("Reshape") || before.is("Unsqueeze")) && before.input(0).shape() == dims;
+  return undoes ? before.input(0)
+                : node.add("Reshape", {value, symbolic(dims)}, {{"allowzero", 1}});
+}
+
+void replace_by_rotation(Rewriter& node, Value x, Value cosines, Value sines) {
+  const MaybeDims table = table_dims(cosines, x);
+  if (!table || table != table_dims(sines, x) || x.element() != Element::float32) return;
+  const Dims& dims = *table;
+  // A table that varies along the second axis shows that the heads come after the length.
+  const bool heads_first = dims[1] == 1;
+  const std::optional<int64_t> heads = x.dim(2).constant();
+  if (!heads_first && (dims[2] != 1 || heads.value_or(0) < 1)) return;
+  const Dims rows{dims[0], dims[heads_first ? 2 : 1], dims[3]};
+  Values inputs{x, reshape(node, cosines, rows), reshape(node, sines, rows)};
+  if (heads_first) return node.replace(node.add("RotaryEmbedding", inputs, {{wide_attribute, 1}}));
+  inputs[0] = reshape(node, x, {x.dim(0), x.dim(1), x.dim(2) * x.dim(3)});
+  const Value result =
+      node.add("RotaryEmbedding", inputs, {{"num_heads", heads.value_or(0)}, {wide_attribute, 1}});
+  node.replace(reshape(node, result, x.shape().value()));
+}
+
+void recognize(Rewriter& node) {
+  for (size_t side = 0; side < 2; ++side) {
+    const Node across = node.input(side).producer();
+    for (const Value turned : across.inputs()) {
+      const Value x = before_quarter_turn(turned);
+      const Value cosines = factor_beside(node.input(1 - side).producer(), x);
+      const Value sines = factor_beside(across, turned);
+      if (cosines && sines) return replace_by_rotation(node, x, cosines, sines);
+    }
+  }
+}
+
+// Turns a projection before its heads are split off, so that attention can absorb the split.
+void rotate_before_transposing(Rewriter& node) {
+  const Node transpose = node.input(0).producer();
+  if (!transpose.is("Transpose") || transpose.find<Int64s>("perm") != swap_heads_and_length) return;
+  const Value split = transpose.input(0);
+  const MaybeDims dims = split.shape();
+  const int64_t heads = split.dim(2).constant().value_or(0);
+  if (!dims || heads < 1 || !node.input(0).has_one_user()) return;
+  Values inputs = node.inputs();
+  inputs[0] = reshape(node, split, {split.dim(0), split.dim(1), split.dim(2) * split.dim(3)});
+  const Value turned = node.copy(node, inputs, {{"num_heads", heads}}).front();
+  node.replace(node.copy(transpose, {reshape(node, turned, *dims)}).front());
+}
+
+}  // namespace
+
+Entries rotary_rewrites() {
+  constexpr int64_t before_attention = stage::recognize - 10;
+  return {rewrite("rotary embedding", before_attention, "Add", recognize),
+          rewrite("rotate before transposing", before_attention, "RotaryEmbedding",
+                  rotate_before_transposing)};
+}

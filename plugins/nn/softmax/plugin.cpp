@@ -1,0 +1,44 @@
+// Softmax, LogSoftmax and Hardmax.
+#include "onnxconv/plugin.hpp"
+#include "onnxconv/sdk/precision.hpp"
+
+namespace {
+
+using namespace onnxconv::sdk;
+
+struct Softmax {
+  struct Config {
+    const char* kernel;
+    int64_t axis;
+    bool flatten;
+  };
+
+  static Config extract_config(const Node& node) {
+    const bool flatten = node.opset() < 13;
+    const char* kernel = node.is("Softmax")   ? "softmax"
+                         : node.is("Hardmax") ? "hardmax"
+                                              : "log_softmax";
+    return {kernel, node.get<int64_t>("axis", flatten ? 1 : -1), flatten};
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    if (const MaybeDims shape = node.input(0).shape()) normalize_axis(config.axis, shape->size());
+    node.set_output(0, node.input(0).type());
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    const Value input = code.input(0);
+    Options options;
+    if (config.axis != -1 && input.rank() != config.axis + 1) {
+      options.add("axis", config.axis).add("flatten", config.flatten, false);
+    }
+    const Element element = compute_element(input.element());
+    define_converted(code, {code.output()},
+                     call(config.kernel, "ctx", converted(input, element), options), element);
+  }
+};
+
+}  // namespace
+
+ONNXCONV_PLUGIN("softmax", op<Softmax>("Softmax", since(1)), op<Softmax>("LogSoftmax", since(1)),
+                op<Softmax>("Hardmax", since(1)));
