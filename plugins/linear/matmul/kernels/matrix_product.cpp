@@ -41,7 +41,7 @@ class NextSlice {
  public:
   NextSlice(const Panels& slice, int64_t depth, int64_t tiles, bool wanted)
       : slice_(slice),
-        step_(wanted ? ceil_div(panel_width, max_dim(tiles / panels, 1)) : 0),
+        step_(wanted && tiles > 1 ? ceil_div(panel_width, max_dim(tiles / panels, 1)) : 0),
         share_(step_ * depth) {}
 
   Lookahead take_share() {
@@ -237,6 +237,51 @@ class Blocks {
   bool small_weights_;
 };
 
+// One row only waits for memory, which is fastest when it is read from start to end. So it takes
+// the panels one by one, and splits each sum four ways to keep the adders busy.
+[[gnu::flatten]] void multiply_row_by_panel(const MatrixProduct& p, int64_t column) {
+  constexpr int vectors = panel_width / Floats::size;
+  std::array<Tile<1, vectors>, 4> parts;
+  const float* panel = p.b.from(0, column).data;
+  const auto add = [&](Tile<1, vectors>& part, int64_t k) {
+    part.add_outer_product([&](int) { return p.a[k]; }, Panels{panel + k * panel_width});
+  };
+  int64_t k = 0;
+  for (; k + 4 <= p.depth; k += 4) {
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) {
+      add(parts[i], k + i);
+    }
+  }
+  for (; k < p.depth; ++k) {
+    add(parts[0], k);
+  }
+  parts[0].for_each([&](Floats sum, int, int64_t vector) {
+    const int64_t j = column + vector * Floats::size;
+    const int64_t lanes = std::min<int64_t>(Floats::size, p.columns - j);
+    if (lanes <= 0) return;
+    sum = (sum + parts[1].sums[0][vector]) + (parts[2].sums[0][vector] + parts[3].sums[0][vector]);
+    sum = sum * p.scale;
+    if (p.bias != nullptr) sum = sum + Floats::load(p.bias + j, lanes);
+    if (p.residual != nullptr) sum = sum + Floats::load(p.residual + j, lanes);
+    p.clamp(sum).store(p.c + j, lanes);
+  });
+}
+
+void multiply_row(const MatrixProduct& p, int64_t first_panel, int64_t end_panel) {
+  const int64_t begin = first_panel * panel_width;
+  const int64_t end = std::min(end_panel * panel_width, p.columns);
+  for (int64_t column = begin; column < end; column += panel_width) {
+    multiply_row_by_panel(p, column);
+  }
+  p.activation(p.c + begin, 1, end - begin, 0);
+}
+
+bool is_packed_row(const MatrixProduct& p) {
+  const bool plain = p.row_offsets == nullptr && p.run_offsets.empty();
+  return p.rows == 1 && plain && p.b.depth_stride == panel_width;
+}
+
 // Packs `count` columns that are each dense, a square of vectors at a time.
 void pack_transposed(const float* from, int64_t depth, int64_t count, int64_t stride, float* to) {
   for (int64_t first = 0; first < panel_width; first += Floats::size) {
@@ -287,11 +332,19 @@ Panels pack_matrix(const float* from, int64_t depth, int64_t columns, int64_t de
 }
 
 void matrix_product(const MatrixProduct& product) {
+  if (is_packed_row(product))
+    return multiply_row(product, 0, ceil_div(product.columns, panel_width));
   const Blocks blocks(product, 1);
   blocks.compute(0, blocks.count());
 }
 
 void matrix_product(Context& ctx, const MatrixProduct& product) {
+  if (is_packed_row(product)) {
+    ctx.parallel_for(ceil_div(product.columns, panel_width),
+                     0.7 * static_cast<double>(product.depth),
+                     [&](int64_t begin, int64_t end) { multiply_row(product, begin, end); });
+    return;
+  }
   const Blocks blocks(product, ctx.threads());
   if (blocks.count() == 0) return;
   const double cost = product_cost(product.rows, product.columns, product.depth);

@@ -84,8 +84,29 @@ void multiply_groups(Context& ctx, const MatrixProduct& first, int64_t groups, i
                    product_cost(std::min(band, first.rows), first.columns, first.depth), multiply);
 }
 
+bool is_pointwise(const ConvAxis& axis) {
+  return axis.kernel == 1 && axis.stride == 1 && !axis.padded();
+}
+
+void multiply_pixels(Context& ctx, const ConvImage& image, const float* weights,
+                     const Epilogue& epilogue) {
+  MatrixProduct product{.rows = image.result_pixels(),
+                        .columns = image.outputs,
+                        .depth = image.inputs,
+                        .a = image.x,
+                        .a_stride = image.inputs,
+                        .b = Panels::packed(weights, image.inputs),
+                        .c_stride = image.outputs,
+                        .cold = true};
+  epilogue.attach(product);
+  matrix_product(ctx, product);
+}
+
 void convolve_directly(Context& ctx, ConvImage image, const float* weights, int64_t groups,
                        const Epilogue& epilogue) {
+  if (groups == 1 && is_pointwise(image.height) && is_pointwise(image.width)) {
+    return multiply_pixels(ctx, image, weights, epilogue);
+  }
   const bool padded = image.height.padded() || image.width.padded();
   const Tensor<float> frame = padded ? add_padding(ctx, image) : Tensor<float>();
   const Tensor<int64_t> corners = window_corners(ctx, image);

@@ -22,21 +22,47 @@ int64_t patch_count(const ConvImage& image) {
   return image.batch * patches_along(image.height) * patches_along(image.width);
 }
 
+// A patch's place along one axis. It steps on without dividing, which narrow layers would notice.
+class Position {
+ public:
+  Position(const ConvAxis& axis, int64_t index)
+      : dilation_(axis.dilation),
+        end_(4 * patches_along(axis)),
+        phase_(index % dilation_),
+        start_(4 * (index - phase_)) {}
+
+  // The first of its four results.
+  int64_t first() const { return start_ + phase_; }
+
+  // Moves to the next patch, or back to the first and says so.
+  bool advance_and_wrap() {
+    if (++phase_ < dilation_) return false;
+    phase_ = 0;
+    start_ += 4 * dilation_;
+    if (start_ == end_) start_ = 0;
+    return start_ == 0;
+  }
+
+ private:
+  int64_t dilation_;
+  int64_t end_;
+  int64_t phase_;
+  int64_t start_;
+};
+
 struct Patch {
-  Patch(const ConvImage& of, int64_t index) {
-    const auto next = [&index](const ConvAxis& axis) {
-      const int64_t i = index % patches_along(axis);
-      index /= patches_along(axis);
-      return i / axis.dilation * 4 * axis.dilation + i % axis.dilation;
-    };
-    column = next(of.width);
-    row = next(of.height);
-    image = index;
+  Patch(const ConvImage& of, int64_t index)
+      : image(index / patches_along(of.width) / patches_along(of.height)),
+        row(of.height, index / patches_along(of.width) % patches_along(of.height)),
+        column(of.width, index % patches_along(of.width)) {}
+
+  void advance() {
+    if (column.advance_and_wrap() && row.advance_and_wrap()) ++image;
   }
 
   int64_t image;
-  int64_t row;
-  int64_t column;
+  Position row;
+  Position column;
 };
 
 // Moves patches between the tensors and the 36 points. Each also asks the cache for the pixels of
@@ -46,63 +72,106 @@ class Patches {
   Patches(const ConvImage& image, const Epilogue& epilogue, const float* zeros)
       : image_(image), epilogue_(epilogue), zeros_(zeros) {}
 
-  [[gnu::flatten]] void transform_inputs(const Block& block, int64_t index) const {
-    const Patch patch(image_, block.first + index);
-    std::array<const float*, points> pixels;
-    for (int i = 0; i < points; ++i) {
-      const int64_t row = image_.height.source(patch.row, i / 6);
-      const int64_t column = image_.width.source(patch.column, i % 6);
-      const bool inside = image_.height.contains(row) && image_.width.contains(column);
-      pixels[i] = inside ? image_.pixel(patch.image, row, column) : zeros_;
-    }
-    const int64_t step = block.input_step();
-    const int64_t ahead = 4 * image_.inputs;
-    for (int64_t channel = 0; channel < image_.inputs; channel += Floats::size) {
-      const int64_t lanes = std::min<int64_t>(Floats::size, image_.inputs - channel);
-      float* to = block.input(channel) + index * chunk;
-      transform_square<6, 6, transform_input>(
-          [&](int row, int column) {
-            const float* from = pixels[row * 6 + column] + channel;
-            if (column >= 2) prefetch(from, ahead);
-            return Floats::load(from, lanes);
-          },
-          [&](int, int, Floats value) { value.store(std::exchange(to, to + step)); });
+  // Fills in the transformed inputs of a block's patches from `begin` up to `end`.
+  [[gnu::flatten]] void read(const Block& block, int64_t begin, int64_t end) const {
+    const ConvAxis& height = image_.height;
+    const ConvAxis& width = image_.width;
+    const int64_t column_step = width.dilation * image_.inputs;
+    const int64_t row_step = height.dilation * width.input * image_.inputs;
+    Patch patch(image_, block.first + begin);
+    for (int64_t index = begin; index < end; ++index, patch.advance()) {
+      const int64_t top = height.source(patch.row.first(), 0);
+      const int64_t left = width.source(patch.column.first(), 0);
+      if (top >= 0 && left >= 0 && top + 5 * height.dilation < height.input &&
+          left + 5 * width.dilation < width.input) {
+        const float* corner = image_.pixel(patch.image, top, left);
+        read_pixels(block, index,
+                    [=](int i, int j) { return corner + i * row_step + j * column_step; });
+      } else {
+        const std::array<const float*, points> pixels = edge_pixels(patch);
+        read_pixels(block, index, [&](int i, int j) { return pixels[i * 6 + j]; });
+      }
     }
   }
 
-  [[gnu::flatten]] void transform_sums(const Block& block, int64_t index, int64_t output,
-                                       const float* sums) const {
-    const Patch patch(image_, block.first + index);
-    const Epilogue epilogue = epilogue_;
-    const ConvAxis& height = image_.height;
-    const ConvAxis& width = image_.width;
-    const int64_t rows = ceil_div(max_dim(height.output - patch.row, 0), height.dilation);
-    const int64_t columns = ceil_div(max_dim(width.output - patch.column, 0), width.dilation);
-    const int64_t corner = image_.result_offset(patch.image, patch.row, patch.column) + output;
-    const int64_t row_step = image_.result_offset(0, height.dilation, 0);
-    const int64_t column_step = image_.result_offset(0, 0, width.dilation);
-    const int64_t channels = std::min(strip, image_.outputs - output);
-    const int64_t step = block.sum_step();
-    const int64_t ahead = 4 * column_step;
-    for (int64_t j = 0; j < channels; j += Floats::size) {
-      const int64_t lanes = std::min<int64_t>(Floats::size, channels - j);
-      const Floats bias = epilogue.load_bias(output + j, lanes);
-      transform_square<6, 4, transform_output>(
-          [&](int row, int column) { return Floats::load(sums + (row * 6 + column) * step + j); },
-          [&](int row, int column, Floats value) {
-            if (row >= rows || column >= columns) return;
-            const int64_t offset = corner + row * row_step + column * column_step + j;
-            prefetch(epilogue.y, offset + ahead);
-            epilogue.store(value + bias, offset, lanes);
-          });
-    }
-    for (int64_t row = 0; epilogue.activation && columns > 0 && row < min_dim(rows, 4); ++row) {
-      float* y = epilogue.y + corner + row * row_step;
-      epilogue.activation(y, min_dim(columns, 4), channels, column_step);
+  // Finishes the strip of a block that starts at channel `output`.
+  [[gnu::flatten]] void write(const Block& block, int64_t output, const float* sums) const {
+    Patch patch(image_, block.first);
+    for (int64_t index = 0; index < block.count; ++index, patch.advance()) {
+      write_patch(patch, output, sums + index * strip, block.sum_step());
     }
   }
 
  private:
+  std::array<const float*, points> edge_pixels(const Patch& patch) const {
+    std::array<const float*, points> pixels;
+    for (int i = 0; i < 6; ++i) {
+      const int64_t row = image_.height.source(patch.row.first(), i);
+      for (int j = 0; j < 6; ++j) {
+        const int64_t column = image_.width.source(patch.column.first(), j);
+        const bool inside = image_.height.contains(row) && image_.width.contains(column);
+        pixels[i * 6 + j] = inside ? image_.pixel(patch.image, row, column) : zeros_;
+      }
+    }
+    return pixels;
+  }
+
+  template <class Pixel>
+  void read_pixels(const Block& block, int64_t index, const Pixel& pixel) const {
+    const int64_t inputs = image_.inputs;
+    const int64_t step = block.input_step();
+    const int64_t ahead = max_dim(4 * inputs, least_ahead);
+    for (int64_t channel = 0; channel < inputs; channel += Floats::size) {
+      const int64_t lanes = std::min<int64_t>(Floats::size, inputs - channel);
+      float* to = block.input(channel) + index * chunk;
+      const auto load = [&](int row, int column) {
+        if (column >= 2) prefetch(pixel(row, column), channel + ahead);
+        return Floats::load(pixel(row, column) + channel, lanes);
+      };
+      const auto store = [&](int row, int column, Floats value) {
+        value.store(to + (row * 6 + column) * step);
+      };
+      transform_square<6, 6, transform_input>(load, store);
+    }
+  }
+
+  // How many of a patch's four results along an axis exist.
+  static int64_t extent(const ConvAxis& axis, const Position& position) {
+    const int64_t room = axis.output - position.first();
+    return room > 3 * axis.dilation ? 4 : ceil_div(max_dim(room, 0), axis.dilation);
+  }
+
+  void write_patch(const Patch& patch, int64_t output, const float* sums, int64_t step) const {
+    const Epilogue epilogue = epilogue_;
+    const int64_t rows = extent(image_.height, patch.row);
+    const int64_t columns = extent(image_.width, patch.column);
+    const int64_t corner =
+        image_.result_offset(patch.image, patch.row.first(), patch.column.first()) + output;
+    const int64_t row_step = image_.result_offset(0, image_.height.dilation, 0);
+    const int64_t column_step = image_.result_offset(0, 0, image_.width.dilation);
+    const int64_t channels = std::min(strip, image_.outputs - output);
+    const int64_t ahead = max_dim(4 * column_step, least_ahead);
+    for (int64_t j = 0; j < channels; j += Floats::size) {
+      const int64_t lanes = std::min<int64_t>(Floats::size, channels - j);
+      const Floats bias = epilogue.load_bias(output + j, lanes);
+      const auto load = [&](int row, int column) {
+        return Floats::load(sums + (row * 6 + column) * step + j);
+      };
+      const auto store = [&](int row, int column, Floats value) {
+        if (row >= rows || column >= columns) return;
+        const int64_t offset = corner + row * row_step + column * column_step + j;
+        prefetch(epilogue.y, offset + ahead);
+        epilogue.store(value + bias, offset, lanes);
+      };
+      transform_square<6, 4, transform_output>(load, store);
+    }
+    for (int64_t row = 0; epilogue.activation && columns > 0 && row < rows; ++row) {
+      epilogue.activation(epilogue.y + corner + row * row_step, columns, channels, column_step);
+    }
+  }
+
+  static constexpr int64_t least_ahead = 256;
+
   const ConvImage& image_;
   const Epilogue& epilogue_;
   const float* zeros_;
@@ -147,18 +216,11 @@ void convolve_by_winograd(Context& ctx, const ConvImage& image, const float* wei
     const int64_t count = patches * (index + 1) / blocks - first;
     return Block{first, count, inputs.data() + thread * input_room};
   };
-  const auto transform = [&](const Block& block, int64_t begin, int64_t end) {
-    for (int64_t index = begin; index < end; ++index) {
-      mover.transform_inputs(block, index);
-    }
-  };
   const auto compute = [&](const Block& block, int64_t begin, int64_t end, int thread) {
     float* own_sums = sums.data() + thread * sum_room;
     for (int64_t output = begin * strip; output < end * strip; output += strip) {
       filters.multiply(block, output, own_sums, thread);
-      for (int64_t index = 0; index < block.count; ++index) {
-        mover.transform_sums(block, index, output, own_sums + index * strip);
-      }
+      mover.write(block, output, own_sums);
     }
   };
   const double strip_cost = points * product_cost(largest.count, strip, image.inputs);
@@ -166,7 +228,7 @@ void convolve_by_winograd(Context& ctx, const ConvImage& image, const float* wei
     for (int64_t index = 0; index < blocks; ++index) {
       const Block block = block_at(index, 0);
       ctx.parallel_for(block.count, 3.0 * static_cast<double>(image.inputs),
-                       [&](int64_t begin, int64_t end) { transform(block, begin, end); });
+                       [&](int64_t begin, int64_t end) { mover.read(block, begin, end); });
       ctx.parallel_for(strips, strip_cost, [&](int64_t begin, int64_t end, int thread) {
         compute(block, begin, end, thread);
       });
@@ -177,7 +239,7 @@ void convolve_by_winograd(Context& ctx, const ConvImage& image, const float* wei
                    [&](int64_t begin, int64_t end, int thread) {
                      for (int64_t index = begin; index < end; ++index) {
                        const Block block = block_at(index, thread);
-                       transform(block, 0, block.count);
+                       mover.read(block, 0, block.count);
                        compute(block, 0, strips, thread);
                      }
                    });

@@ -62,10 +62,10 @@ struct TileJob {
   Lookahead lookahead;
 };
 
-// One point of Rows patches, for a strip of outputs.
-template <int Rows>
+// One point of Rows patches, for a strip of outputs or for half of one.
+template <int Rows, int Vectors>
 [[gnu::flatten]] void multiply_point(const TileJob& job, const float* filters) {
-  Tile<Rows, 2> tile;
+  Tile<Rows, Vectors> tile;
   const auto place = [sums = job.sums](int row, int half) {
     return sums + row * strip + half * Floats::size;
   };
@@ -110,7 +110,7 @@ template <int Patches, int Sign>
 
 template <int... I>
 constexpr auto point_functions(std::integer_sequence<int, I...> /*indices*/) {
-  return std::array{&multiply_point<I + 1>...};
+  return std::array{&multiply_point<I / 2 + 1, I % 2 + 1>...};
 }
 
 template <int... I>
@@ -145,7 +145,7 @@ Filters::Filters(Context& ctx, const float* weights, int64_t inputs, int64_t out
 // Small blocks stay in the cache, but large ones spread the cost of transforming filters.
 int64_t Filters::block_size() const { return place_ == Place::shared_table ? 26 : 104; }
 
-// Past the last output, the first ones stand in: their sums are never read.
+// Past the last output, it starts again with the first.
 const float* Filters::taps(int64_t output, int64_t input) const {
   return Panels::packed(weights_, 9 * inputs_).from(input, output < outputs_ ? output : 0).data;
 }
@@ -168,7 +168,7 @@ void Filters::transform_row(int64_t output, int64_t input, int row, float* to) c
   const auto store =
       std::array{store_filters<-1>, store_filters<0>, store_filters<1>}[signs[row] + 1];
   const int64_t depth = std::min(chunk, inputs_ - input);
-  for (int64_t j = 0; j < strip; j += Floats::size) {
+  for (int64_t j = 0; j < strip && output + j < outputs_; j += Floats::size) {
     store(taps(output + j, input), inputs_ * panel_width, row, depth, to + j);
   }
 }
@@ -199,8 +199,9 @@ void Filters::multiply_from_registers(const Block& block, int64_t output, float*
 void Filters::multiply_row(const Block& block, int64_t output, int64_t input, int row,
                            const float* filters, float* sums) const {
   static constexpr auto functions =
-      point_functions(std::make_integer_sequence<int, tallest_tile>{});
+      point_functions(std::make_integer_sequence<int, 2 * tallest_tile>{});
   const int64_t tiles = ceil_div(block.count, tallest_tile);
+  const bool whole_strip = output + Floats::size < outputs_;
   const int64_t short_rows = block.count / tiles;
   const int64_t tall_tiles = block.count - short_rows * tiles;
   for (int64_t point = 6 * row; point < 6 * (row + 1); ++point, filters += filter_step) {
@@ -212,7 +213,7 @@ void Filters::multiply_row(const Block& block, int64_t output, int64_t input, in
                          strip / 2 * sizeof(float)};
       }
       const int64_t rows = short_rows + (tile < tall_tiles ? 1 : 0);
-      functions[static_cast<size_t>(rows - 1)](job, filters);
+      functions[static_cast<size_t>(2 * (rows - 1) + (whole_strip ? 1 : 0))](job, filters);
       job.inputs += rows * chunk;
       job.sums += rows * strip;
     }

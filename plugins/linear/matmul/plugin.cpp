@@ -1,0 +1,109 @@
+// MatMul and Gemm as the standard has them. linear.cpp takes over those with constant weights.
+#include "onnxconv/plugin.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "linear.hpp"
+
+namespace {
+
+using namespace onnxconv::sdk;
+
+// A MatMul whose right operand has its last two axes the other way round.
+constexpr const char* transposed_op = "onnxconv::MatMulTransposed";
+
+struct MatMul : NoConfig {
+  static void infer_types(const Config&, Inference& node) {
+    const Value a = node.input(0);
+    const Value b = node.input(1);
+    require_rank(a, 1, onnxconv::max_rank);
+    require_rank(b, 1, onnxconv::max_rank);
+    const MaybeDims left = a.shape();
+    const MaybeDims right = b.shape();
+    if (!left || !right) return node.set_output(0, a.element(), std::nullopt);
+
+    const bool transposed = node.is(transposed_op);
+    unify(left->back(), b.dim(right->size() > 1 && !transposed ? -2 : -1), "the inner dims");
+    const auto batch = [](const Dims& dims) {
+      return slice(dims, 0, dims.size() > 2 ? dims.size() - 2 : 0);
+    };
+    Dims shape = broadcast(batch(*left), batch(*right)).value_or(Dims());
+    if (left->size() > 1) shape.push_back(a.dim(-2));
+    if (right->size() > 1) shape.push_back(b.dim(transposed ? -2 : -1));
+    node.set_output(0, a.element(), shape);
+  }
+
+  static void emit(const Config&, Emitter& code) {
+    code.call("matmul", code.input(0), code.input(1),
+              Options().add("transpose_b", code.is(transposed_op), false));
+  }
+
+  static Dim flops(const Config&, const Node& node) {
+    return 2 * node.output().size() * node.input(0).dim(-1);
+  }
+};
+
+struct Gemm {
+  using Config = GemmAttributes;
+
+  static Config extract_config(const Node& node) { return GemmAttributes::of(node); }
+
+  static Dim depth(const Config& config, const Node& node) {
+    return unify(node.input(0).dim(config.transpose_a ? 0 : 1),
+                 node.input(1).dim(config.transpose_b ? 1 : 0), "the inner dims");
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    const Value a = node.input(0);
+    const Value b = node.input(1);
+    const Value c = node.input(2);
+    require_rank(a, 2, 2);
+    require_rank(b, 2, 2);
+    require_rank(c, 0, 2);
+    depth(config, node);
+    const Dims shape{a.dim(config.transpose_a ? 1 : 0), b.dim(config.transpose_b ? 0 : 1)};
+    for (int axis = -c.rank().value_or(0); axis < 0; ++axis) {
+      require(!differ(c.dim(axis), 1) || !differ(c.dim(axis), shape.end()[axis]), "C is ", c.type(),
+              ", which does not broadcast to the product's shape ", shape);
+    }
+    node.set_output(0, a.element(), shape);
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    code.call("gemm", code.input(0), code.input(1), code.input(2),
+              Options()
+                  .add("alpha", config.alpha, 1.0F)
+                  .add("beta", config.beta, 1.0F)
+                  .add("transpose_a", config.transpose_a, false)
+                  .add("transpose_b", config.transpose_b, false));
+  }
+
+  static Dim flops(const Config& config, const Node& node) {
+    return 2 * node.output().size() * depth(config, node);
+  }
+};
+
+// The kernel rearranges its right operand anyway.
+void absorb_transpose(Rewriter& product) {
+  const Value original = untransposed(product.input(1));
+  if (original) product.replace(product.add(transposed_op, {product.input(0), original}));
+}
+
+}  // namespace
+
+Value untransposed(Value value) {
+  const Node transpose = value.producer();
+  const int rank = value.rank().value_or(0);
+  if (!transpose.is("Transpose") || rank < 2) return {};
+  Int64s swapped(static_cast<size_t>(rank));
+  std::iota(swapped.begin(), swapped.end(), 0);
+  const Int64s reversed(swapped.rbegin(), swapped.rend());
+  std::iter_swap(swapped.end() - 2, swapped.end() - 1);
+  return transpose.get<Int64s>("perm", reversed) == swapped ? transpose.input(0) : Value();
+}
+
+ONNXCONV_PLUGIN("matmul", op<MatMul>("MatMul", since(1)), op<Gemm>("Gemm", since(1)),
+                op<MatMul>(transposed_op, since(1)),
+                rewrite("Transpose into MatMul", stage::finish, "MatMul", absorb_transpose),
+                linear_entries(), tied_table_entries());

@@ -1,0 +1,117 @@
+// A float Conv over one or two axes becomes a channels-last layer between two Transposes, which
+// cancel against those of its neighbours.
+#include "entries.hpp"
+#include "filters.hpp"
+#include "onnxconv/sdk/convolution.hpp"
+#include "onnxconv/sdk/layer.hpp"
+
+namespace {
+
+using namespace onnxconv::sdk;
+
+constexpr const char* dense_op = "onnxconv::ConvChannelsLast";
+constexpr const char* depthwise_op = "onnxconv::DepthwiseConv";
+
+// Either of the two ops. Their kernels describe the layouts of their weights.
+struct ConvLayer {
+  struct Config {
+    Convolution window;
+    int64_t outputs;
+    Epilogue epilogue;
+  };
+
+  static Config extract_config(const Node& node) {
+    return {Convolution::of(node), node.get<int64_t>("outputs"), Epilogue::of(node)};
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    const Value x = node.input(0);
+    Dims shape{x.dim(0)};
+    for (size_t axis = 0; axis < config.window.axes(x, {}).value_or(0); ++axis) {
+      shape.push_back(config.window.output_size(axis, x.dim(static_cast<int64_t>(axis) + 1), {}));
+    }
+    shape.emplace_back(config.outputs);
+    Epilogue::infer(node, shape);
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    const Value weights = code.input(1);
+    const bool dense = code.is(dense_op);
+    Options options;
+    if (dense && weights.dim(0) * weights.dim(1) * panel_width != config.outputs) {
+      options.add("outputs", config.outputs);
+    }
+    config.window.add_window(options);
+    config.epilogue.add_options(code, options);
+    include_kernel(dense ? "conv_channels_last.hpp" : "depthwise_conv.hpp");
+    code.call(dense ? "conv_channels_last" : "depthwise_conv", code.input(0), weights, options);
+  }
+
+  static Dim flops(const Config& config, const Node& node) {
+    const Dim inputs = node.is(dense_op) ? node.input(1).dim(-2) : 1;
+    return 2 * node.output().size() * product(to_dims(config.window.kernel)) * inputs;
+  }
+};
+
+// The convolutions that can share one packed copy of the filters.
+std::vector<Node> convolutions_with(const Filters& filters) {
+  std::vector<Node> found;
+  for (const Node& user : filters.weights.users()) {
+    if (user.is("Conv") && user.input(1) == filters.weights && user.input(0) != filters.weights &&
+        user.input(0).rank() && Convolution::of(user).groups == filters.groups) {
+      found.push_back(user);
+    }
+  }
+  return found;
+}
+
+// Replaces one convolution. `packed` is made on first use.
+void lower(Rewriter& graph, const Node& conv, const Filters& filters, bool may_scale,
+           Value& packed) {
+  const bool constant_weights = filters.weights.is_constant();
+  Value bias = conv.input(2);
+  ChannelAffine affine(conv.output(), filters.outputs);
+  if (!bias || bias.is_constant()) {
+    affine.add(bias);
+    affine.extend(1, may_scale && constant_weights);
+    bias = affine.bias();
+  }
+  if (!packed) packed = constant_weights ? filters.pack(affine.scale) : filters.add_packing(graph);
+
+  Convolution window = Convolution::of(conv);
+  window.kernel = filters.kernel;
+  Attributes attributes = window.window_attributes();
+  attributes.emplace_back("outputs", filters.outputs);
+  const Values inputs{to_channels_last(graph, conv.input(0)), packed, bias};
+  const Value y =
+      graph.add(filters.depthwise() ? depthwise_op : dense_op, inputs, attributes, conv);
+  graph.replace(affine.end, to_channels_first(graph, y));
+}
+
+void move_channels_last(Rewriter& node) {
+  const Value weights = node.input(1);
+  const Int64s shape = constants(weights.shape()).value_or(Int64s());
+  if (weights.element() != Element::float32 || shape.size() < 3 || shape.size() > 4 ||
+      weights.size() == 0) {
+    return;
+  }
+  const Filters filters{.weights = weights,
+                        .kernel = Int64s(shape.begin() + 2, shape.end()),
+                        .outputs = shape[0],
+                        .group_inputs = shape[1],
+                        .groups = Convolution::of(node).groups};
+  const std::vector<Node> convolutions = convolutions_with(filters);
+  Value packed;
+  for (const Node& conv : convolutions) {
+    lower(node, conv, filters, convolutions.size() == 1, packed);
+  }
+}
+
+}  // namespace
+
+Entries channels_last_entries() {
+  return {op<ConvLayer>(dense_op, since(1)), op<ConvLayer>(depthwise_op, since(1)),
+          rewrite("Conv with channels last", stage::lower, "Conv", move_channels_last),
+          rewrite("Conv epilogue", stage::epilogue, dense_op, absorb_epilogue),
+          rewrite("depthwise Conv epilogue", stage::epilogue, depthwise_op, absorb_epilogue)};
+}

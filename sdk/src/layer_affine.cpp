@@ -1,0 +1,124 @@
+// Scales and shifts of whole channels, which fold into a layer's weights and bias.
+#include <algorithm>
+#include <cmath>
+
+#include "onnxconv/sdk/layer.hpp"
+
+namespace onnxconv::sdk {
+namespace {
+
+using Numbers = std::vector<double>;
+
+Numbers for_each_channel(Value constant, size_t channels) {
+  const std::optional<Numbers> numbers = constant.numbers();
+  if (numbers && numbers->size() == 1) return Numbers(channels, numbers->front());
+  return numbers && numbers->size() == channels ? *numbers : Numbers();
+}
+
+// One op as `x * scale + shift`. An empty list stands for ones or zeros.
+struct Step {
+  Numbers scale{};
+  Numbers shift{};
+  Value added{};
+};
+
+std::optional<Step> normalization_step(const Node& node, Value x, size_t channels) {
+  const bool inference =
+      node.opset() < 7 ? node.get<bool>("is_test", false) : !node.get<bool>("training_mode", false);
+  if (!inference || node.input(0) != x || node.outputs().size() != 1) return std::nullopt;
+  std::vector<Numbers> lists;
+  for (size_t i = 1; i <= 4; ++i) {
+    const Value list = node.input(i);
+    if (!list.is_constant() || list.rank() != 1 || list.size() != static_cast<int64_t>(channels)) {
+      return std::nullopt;
+    }
+    lists.push_back(for_each_channel(list, channels));
+  }
+  const double epsilon = node.get<float>("epsilon", 1e-5F);
+  Step step{.scale = lists[0], .shift = lists[1], .added = node.input(2)};
+  for (size_t c = 0; c < channels; ++c) {
+    step.scale[c] /= std::sqrt(lists[3][c] + epsilon);
+    step.shift[c] -= lists[2][c] * step.scale[c];
+  }
+  return step;
+}
+
+std::optional<Step> arithmetic_step(const Node& node, Value x, int64_t axis, size_t channels) {
+  const bool x_first = node.input(0) == x;
+  const Value constant = node.input(x_first ? 1 : 0);
+  // Before opset 7, attributes decide how the operands line up.
+  if (node.opset() < 7 || !is_per_channel(constant, x, axis)) return std::nullopt;
+  Numbers numbers = for_each_channel(constant, channels);
+  if (node.is("Add")) return Step{.shift = numbers, .added = constant};
+  if (node.is("Mul")) return Step{.scale = numbers};
+  if (node.is("Sub") && !x_first) return Step{Numbers(channels, -1), numbers, constant};
+  for (double& number : numbers) {
+    number = node.is("Sub") ? -number : 1 / number;
+  }
+  if (node.is("Sub")) return Step{.shift = numbers, .added = constant};
+  return x_first ? std::optional(Step{.scale = numbers}) : std::nullopt;
+}
+
+std::optional<Step> step_of(const Node& node, Value x, int64_t axis, size_t channels) {
+  if (node.is("BatchNormalization")) {
+    const bool on_channels = axis == 1 || (axis == -1 && x.rank() == 2);
+    return on_channels ? normalization_step(node, x, channels) : std::nullopt;
+  }
+  const bool arithmetic = node.is("Add") || node.is("Sub") || node.is("Mul") || node.is("Div");
+  return arithmetic ? arithmetic_step(node, x, axis, channels) : std::nullopt;
+}
+
+// A huge factor could overflow in the weights, where it would not in the sums.
+bool is_moderate(const Numbers& scale) {
+  return std::all_of(scale.begin(), scale.end(), [](double x) { return std::abs(x) < 1e9; });
+}
+
+}  // namespace
+
+bool is_per_channel(Value value, Value target, int64_t axis) {
+  if (!value.is_constant() || value.element() != Element::float32) return false;
+  const int rank = value.rank().value_or(0);
+  // A target of unknown rank has at least the axis in question.
+  const int target_rank = target.rank().value_or(axis == -1 ? 1 : 0);
+  const int64_t from_end = axis < 0 ? axis : axis - target_rank;
+  if (rank > target_rank) return false;
+  if (value.size() == 1) return true;
+  return rank >= -from_end && value.dim(from_end) == value.size() &&
+         value.size() == target.dim(axis);
+}
+
+ChannelAffine::ChannelAffine(Value start, int64_t channels)
+    : scale(static_cast<size_t>(channels), 1), shift(scale.size(), 0), end(start) {}
+
+void ChannelAffine::add(Value bias, double factor) {
+  if (!bias) return;
+  const Numbers numbers = for_each_channel(bias, shift.size());
+  for (size_t c = 0; c < shift.size(); ++c) {
+    shift[c] += factor * numbers.at(c);
+  }
+  if (!bias_source) bias_source = bias;
+}
+
+void ChannelAffine::extend(int64_t axis, bool may_scale) {
+  while (end.has_one_user()) {
+    const Node user = end.users().front();
+    const std::optional<Step> step = step_of(user, end, axis, scale.size());
+    if (!step || (!step->scale.empty() && !(may_scale && is_moderate(step->scale)))) return;
+    for (size_t c = 0; c < step->scale.size(); ++c) {
+      scale[c] *= step->scale[c];
+      shift[c] *= step->scale[c];
+    }
+    for (size_t c = 0; c < step->shift.size(); ++c) {
+      shift[c] += step->shift[c];
+    }
+    if (!bias_source) bias_source = step->added;
+    end = user.output();
+  }
+}
+
+Value ChannelAffine::bias() const {
+  if (!bias_source) return {};
+  return constant(Element::float32, {std::ssize(shift)}, shift, bias_source);
+}
+
+}  // namespace onnxconv::sdk

@@ -1,0 +1,180 @@
+// Residuals and activations, which a layer applies while its results are still in the cache.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/sdk/shapes.hpp"
+
+namespace onnxconv::sdk {
+namespace {
+
+constexpr size_t bias_input = 2;
+constexpr size_t residual_input = 3;
+constexpr float infinity = std::numeric_limits<float>::infinity();
+
+// A number that can be written into the source.
+std::optional<float> literal(Value value) {
+  const std::optional<double> number = value.is_learned() ? std::nullopt : value.number();
+  return number ? std::optional(static_cast<float>(*number)) : std::nullopt;
+}
+
+// The kernels cope with a residual that broadcasts, but gain nothing from it. The batch is often 1.
+bool may_have_same_shape(Value a, Value b) {
+  if (!a.rank() || a.rank() != b.rank()) return false;
+  for (int axis = 0; axis < a.rank(); ++axis) {
+    const bool one_is_one = (a.dim(axis) == 1) != (b.dim(axis) == 1);
+    if (differ(a.dim(axis), b.dim(axis)) || (axis > 0 && one_is_one)) return false;
+  }
+  return true;
+}
+
+bool absorb_residual(Rewriter& layer, const Node& user) {
+  const Value y = layer.output();
+  const bool adds = user.is("Add") || (user.is("Sum") && user.inputs().size() == 2);
+  const Value other = user.input(user.input(0) == y ? 1 : 0);
+  if (!adds || layer.input(residual_input) || other == y || !may_have_same_shape(y, other)) {
+    return false;
+  }
+  const Values inputs{layer.input(0), layer.input(1), layer.input(bias_input), other};
+  layer.replace(user.output(), layer.copy(layer, inputs).front());
+  return true;
+}
+
+std::optional<float> clip_bound(const Node& clip, const char* name, size_t index, float fallback) {
+  if (clip.opset() < 11) {
+    // These opsets default to the largest finite number.
+    return clip.get<float>(name, std::copysign(std::numeric_limits<float>::max(), fallback));
+  }
+  return clip.input(index) ? literal(clip.input(index)) : fallback;
+}
+
+bool absorb_clamp(Rewriter& layer, const Node& user) {
+  std::optional<float> low = 0.0F;
+  std::optional<float> high = infinity;
+  if (user.is("Clip")) {
+    low = clip_bound(user, "min", 1, -infinity);
+    high = clip_bound(user, "max", 2, infinity);
+  } else if (!user.is("Relu")) {
+    return false;
+  }
+  if (user.input(0) != layer.output() || !low || !high || !(*low <= *high)) return false;
+  const Attributes bounds{{"clamp", std::vector{*low, *high}}};
+  layer.replace(user.output(), layer.copy(layer, layer.inputs(), bounds).front());
+  return true;
+}
+
+// Elementwise nodes that depend on one value and on literals alone, such as x * sigmoid(x).
+class Region {
+ public:
+  struct Member {
+    Value value;
+    Expression expression;
+  };
+
+  explicit Region(Value start) : members_{{start, Expression::argument(0)}} {}
+
+  const Member& last() const { return members_.back(); }
+
+  // Adds one more node, if one qualifies.
+  bool grow() {
+    constexpr size_t most_nodes = 12;
+    constexpr size_t longest_text = 400;
+    for (size_t i = 0; i < members_.size() && members_.size() <= most_nodes; ++i) {
+      for (const Node& user : members_[i].value.users()) {
+        const std::optional<Expression> expression = expression_of(user);
+        if (!expression || expression->text.size() > longest_text) continue;
+        members_.push_back({user.output(), *expression});
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Whether nothing outside needs any value but the last.
+  bool closed() const {
+    return std::all_of(members_.begin(), members_.end() - 1, [&](const Member& member) {
+      const std::vector<Node> users = member.value.users();
+      return !member.value.is_graph_output() &&
+             std::all_of(users.begin(), users.end(),
+                         [&](const Node& user) { return find(user.output()) != nullptr; });
+    });
+  }
+
+ private:
+  const Member* find(Value value) const {
+    const auto found = std::find_if(members_.begin(), members_.end(),
+                                    [&](const Member& member) { return member.value == value; });
+    return found == members_.end() ? nullptr : &*found;
+  }
+
+  std::optional<Expression> expression_of(const Node& node) const {
+    const std::optional<Expression> own = Expression::of(node);
+    if (!own || find(node.output()) != nullptr) return std::nullopt;
+    std::vector<Expression> arguments;
+    for (const Value input : node.inputs()) {
+      const bool keeps_rank = input.rank().value_or(0) <= members_.front().value.rank().value_or(1);
+      if (const Member* member = find(input)) {
+        arguments.push_back(member->expression);
+      } else if (keeps_rank && !own->uses(arguments.size())) {
+        arguments.emplace_back();
+      } else if (const std::optional<float> number = literal(input); number && keeps_rank) {
+        arguments.push_back({Code(*number).text(), {}});
+      } else {
+        return std::nullopt;
+      }
+    }
+    return own->substitute(arguments);
+  }
+
+  std::vector<Member> members_;
+};
+
+void absorb_activation(Rewriter& layer) {
+  std::optional<Region::Member> end;
+  for (Region region(layer.output()); region.grow();) {
+    if (region.closed()) end = region.last();
+  }
+  if (!end) return;
+  const Attributes activation{{"activation", end->expression.to_strings()}};
+  layer.replace(end->value, layer.copy(layer, layer.inputs(), activation).front());
+}
+
+}  // namespace
+
+Epilogue Epilogue::of(const Node& layer) {
+  Epilogue epilogue{layer.get<std::vector<float>>("clamp", {}), std::nullopt};
+  require(epilogue.clamp.empty() || epilogue.clamp.size() == 2, "a clamp needs two bounds");
+  if (const auto strings = layer.find<std::vector<std::string>>("activation")) {
+    epilogue.activation = Expression::from_strings(*strings);
+  }
+  return epilogue;
+}
+
+void Epilogue::infer(Inference& layer, const MaybeDims& sums) {
+  const Value residual = layer.input(residual_input);
+  layer.set_output(0, Element::float32, residual ? broadcast(sums, residual.shape()) : sums);
+}
+
+void Epilogue::add_options(const Node& layer, Options& options) const {
+  options.add("bias", layer.input(bias_input)).add("residual", layer.input(residual_input));
+  if (!clamp.empty()) {
+    Options bounds;
+    if (clamp[0] != -infinity) bounds.add("low", clamp[0]);
+    if (clamp[1] != infinity) bounds.add("high", clamp[1]);
+    options.add("clamp", bounds);
+  }
+  if (activation) options.add("activation", function_code(*activation, 1));
+}
+
+void absorb_epilogue(Rewriter& layer) {
+  const Epilogue epilogue = Epilogue::of(layer);
+  if (epilogue.activation) return;
+  if (epilogue.clamp.empty() && layer.output().has_one_user()) {
+    const Node user = layer.output().users().front();
+    if (absorb_residual(layer, user) || absorb_clamp(layer, user)) return;
+  }
+  absorb_activation(layer);
+}
+
+}  // namespace onnxconv::sdk
