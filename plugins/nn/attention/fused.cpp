@@ -1,5 +1,6 @@
 #include "fused.hpp"
 
+#include <cmath>
 #include <utility>
 
 using namespace onnxconv::sdk;
@@ -55,7 +56,11 @@ struct FusedAttention {
     terms.bias = code.input(bias);
     terms.keep = code.input(keep);
     terms.mask = code.input(mask);
-    const Code options = options_code(config, terms);
+    Config settings = config;
+    const int64_t size = head_dims(config, code, query)[3].constant().value_or(0);
+    // A scale that was applied in two halves may be a few roundings away from the usual one.
+    if (std::abs(config.scale.value_or(1) * std::sqrt(size) - 1) < 3e-7) settings.scale.reset();
+    const Code options = options_code(settings, terms);
     if (!code.input(key)) return code.call("self_attention", code.input(query), options);
     code.call("attention", code.input(query), code.input(key), code.input(value), options);
   }

@@ -2,6 +2,7 @@
 // to the product of the query and the key. Nothing else may use a value on that way.
 #include "recognize.hpp"
 
+#include <cmath>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -34,8 +35,11 @@ struct Scores {
   std::vector<Term> terms = {};
 };
 
+// A scalar that training did not choose. Among initializers, those are whole or infinite.
 std::optional<double> fixed_scalar(Value operand, Value scores) {
-  return operand.is_learned() || operand.rank() > scores.rank() ? std::nullopt : operand.number();
+  const std::optional<double> number = operand.number();
+  if (!number || operand.rank() > scores.rank()) return std::nullopt;
+  return operand.is_learned() && *number != std::round(*number) ? std::nullopt : number;
 }
 
 // Whether a node regroups only the axes before the last two.

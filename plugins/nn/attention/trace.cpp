@@ -10,6 +10,14 @@ namespace {
 // Longer than any exporter's chain, and it keeps the rewrite linear in the graph.
 constexpr size_t longest_trace = 24;
 
+// torch.export writes constants as initializers. A scale that is the square root or the fourth root
+// of a whole number, or one over that, comes from the head size and not from training.
+bool is_root_of_size(double scale) {
+  const double square = std::max(scale * scale, 1 / (scale * scale));
+  const auto is_size = [](double x) { return x < 4097 && std::abs(x - std::round(x)) < 1e-6 * x; };
+  return is_size(square) || is_size(square * square);
+}
+
 // Undoes the Expand with which several query heads come to share a head of keys or values.
 bool before_repeating(Node expand, Place& place) {
   auto axes = factors_by_axis(place.order, expand.output());
@@ -133,7 +141,8 @@ std::optional<Scaling> as_scaling(Node node) {
     const Value operand = node.input(side);
     const Value other = node.input(1 - side);
     const std::optional<double> number = operand.number();
-    if (!number || operand.is_learned() || operand.rank() > other.rank()) continue;
+    if (!number || operand.rank() > other.rank()) continue;
+    if (operand.is_learned() && !is_root_of_size(*number)) continue;
     // With a milder factor, it cannot matter to overflow where in the product it is applied.
     if (!(std::abs(*number) > 1e-6 && std::abs(*number) < 1e6)) continue;
     return Scaling{other, node.is("Div") ? 1 / *number : *number};

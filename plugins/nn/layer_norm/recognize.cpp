@@ -12,9 +12,10 @@ namespace {
 const Int64s channels_last{0, 2, 3, 1};
 const Int64s channels_first{0, 3, 1, 2};
 
-// The number in an operand that has only one, and cannot raise the rank of `other`.
+// The number in an operand that has only one, and cannot raise the rank of `other`. It may be an
+// initializer, as torch.export writes it: nobody trains an exponent or an epsilon.
 std::optional<double> scalar_beside(Value operand, Value other) {
-  return operand.rank() <= other.rank() && !operand.is_learned() ? operand.number() : std::nullopt;
+  return operand.rank() <= other.rank() ? operand.number() : std::nullopt;
 }
 
 bool is_power(Node node, double exponent) {

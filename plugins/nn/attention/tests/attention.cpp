@@ -1,0 +1,76 @@
+#include "onnxconv/testing.hpp"
+
+using onnxconv::testing::Model;
+
+// One query goes by rows, and 70 or more take several tiles each way, the last of them ragged.
+
+TEST_CASE("Attention shares heads, hides the future, and adds a mask") {
+  Model(23,
+        R"(g (float[b, 4, n, 19] q, float[b, 2, m, 19] k, float[b, 2, m, 21] v, float[n, m] mask)
+                   => (float[] plain, float[] causal, float[] masked) {
+                 plain = Attention(q, k, v)
+                 causal = Attention<is_causal = 1, scale = 2.0>(q, k, v)
+                 masked = Attention(q, k, v, mask)
+               })")
+      .also_without_rewrites()
+      .infers({"float[b, 4, n, 21]", "float[b, 4, n, 21]", "float[b, 4, n, 21]"})
+      .given({"float[2, 4, 1, 19]", "float[2, 2, 9, 19]", "float[2, 2, 9, 21]", "float[1, 9]"})
+      .matches_reference()
+      .given({"float[2, 4, 150, 19]", "float[2, 2, 150, 19]", "float[2, 2, 150, 21]",
+              "float[150, 150]"})
+      .matches_reference()
+      .given({"float[1, 4, 70, 19]", "float[1, 2, 131, 19]", "float[1, 2, 131, 21]",
+              "float[70, 131] in [-30, 30]"})
+      .matches_reference();
+}
+
+TEST_CASE("Attention takes merged heads, a cache and a cap, and shows its scores") {
+  Model(23, R"(g (float[b, n, 16] q, float[b, n, 8] k, float[b, n, 8] v, float[b, 2, p, 4] old_k,
+                  float[b, 2, p, 4] old_v) => (float[] y, float[] new_k, float[] new_v, float[] s) {
+                 y, new_k, new_v, s = Attention<q_num_heads = 4, kv_num_heads = 2, is_causal = 1,
+                     softcap = 0.5, qk_matmul_output_mode = 3>(q, k, v, "", old_k, old_v)
+               })")
+      .given({"float[2, 2, 16]", "float[2, 2, 8]", "float[2, 2, 8]", "float[2, 2, 5, 4]",
+              "float[2, 2, 5, 4]"})
+      .matches_reference()
+      .given({"float[1, 70, 16]", "float[1, 70, 8]", "float[1, 70, 8]", "float[1, 2, 33, 4]",
+              "float[1, 2, 33, 4]"})
+      .matches_reference();
+}
+
+TEST_CASE("Attention gives zeros for a query that sees no key") {
+  Model(24, R"(g (float[1, 1, n, 1] q, float[1, 1, m, 1] v, bool[n, k] mask, int64[1] length)
+                   => (float[] y, float[] z) {
+                 y = Attention(q, v, v, mask)
+                 z = Attention(q, v, v, "", "", "", length)
+               })")
+      .given({"float[1, 1, 2, 1] {0, 0}", "float[1, 1, 3, 1] {2, 4, 9}", "bool[2, 2] {1, 1, 0, 0}",
+              "int64[1] {1}"})
+      .gives({"float[1, 1, 2, 1] {3, 0}", "float[1, 1, 2, 1] {2, 2}"})
+      .given({"float[1, 1, 6, 1] {0, 0, 0, 0, 0, 0}", "float[1, 1, 2, 1] {2, 4}",
+              "bool[6, 2] {1, 1, 0, 0, 1, 0, 0, 1, 0, 0, 1, 1}", "int64[1] {0}"})
+      .gives({"float[1, 1, 6, 1] {3, 0, 2, 4, 0, 3}", "float[1, 1, 6, 1] {0, 0, 0, 0, 0, 0}"})
+      .given({"float[1, 1, 1, 1]", "float[1, 1, 0, 1]", "bool[1, 0]", "int64[1] {0}"})
+      .gives({"float[1, 1, 1, 1] {0}", "float[1, 1, 1, 1] {0}"});
+}
+
+TEST_CASE("Attention keeps each type of float") {
+  Model(23, R"(g (double[1, 1, 2, 1] d, float16[1, 1, 2, 1] h) => (double[] y, float16[] z) {
+                 y = Attention<scale = 100.0>(d, d, d)
+                 z = Attention<scale = 100.0>(h, h, h)
+               })")
+      .given({"double[1, 1, 2, 1] {0, 4}", "float16[1, 1, 2, 1] {0, 4}"})
+      .gives({"double[1, 1, 2, 1] {2, 4}", "float16[1, 1, 2, 1] {2, 4}"});
+}
+
+TEST_CASE("Attention refuses operands that do not fit") {
+  Model(23, "g (float[1, 2, 8] x) => (float[] y) { y = Attention(x, x, x) }")
+      .refused("q_num_heads");
+  Model(23,
+        "g (float[1, 3, 2, 8] q, float[1, 2, 2, 8] k) => (float[] y) { y = Attention(q, k, k) }")
+      .refused("cannot share");
+  Model(23,
+        "g (float[1, 1, 2, a] q, float[1, 1, 2, b] k) => (float[] y) { y = Attention(q, k, k) }")
+      .given({"float[1, 1, 2, 3]", "float[1, 1, 2, 4]"})
+      .fails("cannot match the query");
+}

@@ -1,0 +1,54 @@
+#include "onnxconv/testing.hpp"
+
+using onnxconv::testing::Model;
+
+TEST_CASE("Softmax and its relatives work along any axis") {
+  Model(13, R"(g (float[a, b, c] x) => (float[] p, float[] q, float[] r, float[] s, float[] t) {
+                 p = Softmax(x)
+                 q = Softmax<axis = 1>(x)
+                 r = LogSoftmax<axis = 2>(x)
+                 s = LogSoftmax<axis = -3>(x)
+                 t = Hardmax<axis = 1>(x)
+               })")
+      .given({"float[2, 3, 5]"})
+      .matches_reference()
+      .given({"float[3, 7, 131] in [-40, 40]"})
+      .matches_reference()
+      .given({"float[1, 2, 5000]"})
+      .matches_reference()
+      .given({"float[2, 0, 3]"})
+      .gives({"float[2, 0, 3] {}", "float[2, 0, 3] {}", "float[2, 0, 3] {}", "float[2, 0, 3] {}",
+              "float[2, 0, 3] {}"});
+}
+
+TEST_CASE("Before opset 13 the later axes count as part of the axis") {
+  Model(11, R"(g (float[a, b, c] x) => (float[] p, float[] q, float[] r) {
+                 p = Softmax(x)
+                 q = LogSoftmax<axis = 0>(x)
+                 r = Hardmax<axis = -2>(x)
+               })")
+      .given({"float[2, 3, 7]"})
+      .matches_reference();
+}
+
+TEST_CASE("Softmax takes huge and infinite numbers, and Hardmax the first of equals") {
+  Model(13, "g (float[a, b] x) => (float[] p, float[] q) { p = Softmax(x) q = Hardmax(x) }")
+      .given({"float[3, 3] {1e30, 1e30, 0, -inf, 5, -inf, -inf, -inf, -inf}"})
+      .gives({"float[3, 3] {0.5, 0.5, 0, 0, 1, 0, nan, nan, nan}",
+              "float[3, 3] {1, 0, 0, 0, 1, 0, 1, 0, 0}"});
+}
+
+TEST_CASE("Softmax keeps each type of float") {
+  Model(13,
+        R"(g (double[n] a, float16[n] b, bfloat16[n] c) => (double[] p, float16[] q, bfloat16[] r) {
+                 p = LogSoftmax(a)
+                 q = Softmax(b)
+                 r = Softmax(c)
+               })")
+      .given({"double[2] {0, -700}", "float16[2] {3, 3}", "bfloat16[2] {-inf, 1}"})
+      .gives({"double[2] {0, -700}", "float16[2] {0.5, 0.5}", "bfloat16[2] {0, 1}"});
+}
+
+TEST_CASE("Softmax refuses an axis that is not there") {
+  Model(13, "g (float[2] x) => (float[] y) { y = Softmax<axis = 1>(x) }").refused("axis");
+}
