@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "onnxconv/kernels/attention_masks.hpp"
+#include "onnxconv/kernels/attention_rows.hpp"
 #include "onnxconv/kernels/matrix_tile.hpp"
 
 namespace onnxconv::detail {
@@ -255,31 +256,43 @@ class QueryBlock {
   alignas(alignment) std::array<float, pitch> factors_;
 };
 
+// A few queries beyond the last whole vector go faster one by one than in a vector of their own.
+int64_t tiled_queries(int64_t queries) {
+  const int64_t rest = queries % lanes;
+  return rest * 3 > lanes ? queries : queries - rest;
+}
+
 }  // namespace
 
-bool suits_tiles(const Problem& problem) { return problem.query.length * 3 > lanes; }
+bool suits_tiles(const Problem& problem) { return tiled_queries(problem.query.length) > 0; }
 
 void attend_by_tiles(Context& ctx, const Problem& problem) {
   const Heads<const float>& query = problem.query;
-  const int64_t vectors = ceil_div(query.length, lanes);
+  const int64_t tiled = tiled_queries(query.length);
+  const int64_t vectors = ceil_div(tiled, lanes);
   const int64_t blocks = ceil_div(vectors, most_vectors);
-  const Tensor<float> memory = ctx.allocate<float>({ctx.threads(), Scratch::rows(problem), pitch});
+  const int64_t room =
+      std::max(Scratch::rows(problem), ceil_div(problem.key.length, pitch)) * pitch;
+  const Tensor<float> memory = ctx.allocate<float>({ctx.threads(), room});
+  const auto run_block = [&](int64_t head, int64_t block, float* scratch) {
+    // Blocks of nearly equal width spare the last one from being a single, slow vector.
+    const int64_t first = vectors * block / blocks * lanes;
+    const int64_t last = std::min(vectors * (block + 1) / blocks * lanes, tiled);
+    QueryBlock(problem, Scratch::at(scratch, problem), head / query.heads, head % query.heads,
+               first, last - first)
+        .attend();
+    for (int64_t position = last; last == tiled && position < query.length; ++position) {
+      QueryRow<float>(problem, head * query.length + position).attend(scratch);
+    }
+  };
   const double cost =
       0.7 * static_cast<double>(problem.key.length * (query.size + problem.value.size + 8));
-  ctx.parallel_for(
-      query.batch * query.heads * blocks, cost, [&](int64_t begin, int64_t end, int thread) {
-        const Scratch scratch =
-            Scratch::at(memory.data() + thread * Scratch::rows(problem) * pitch, problem);
-        for (int64_t task = begin; task < end; ++task) {
-          // Blocks of nearly equal width spare the last one from being a single, slow vector.
-          const int64_t first = vectors * (task % blocks) / blocks * lanes;
-          const int64_t last =
-              std::min(vectors * (task % blocks + 1) / blocks * lanes, query.length);
-          const int64_t head = task / blocks;
-          QueryBlock(problem, scratch, head / query.heads, head % query.heads, first, last - first)
-              .attend();
-        }
-      });
+  ctx.parallel_for(query.batch * query.heads * blocks, cost,
+                   [&](int64_t begin, int64_t end, int thread) {
+                     for (int64_t task = begin; task < end; ++task) {
+                       run_block(task / blocks, task % blocks, memory.data() + thread * room);
+                     }
+                   });
 }
 
 }  // namespace onnxconv::detail
