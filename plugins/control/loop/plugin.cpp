@@ -1,0 +1,3 @@
+#include "iteration.hpp"
+
+ONNXCONV_PLUGIN("loop", loop::loop_op(), loop::scan_ops());

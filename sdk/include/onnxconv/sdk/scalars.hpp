@@ -1,0 +1,42 @@
+// Operands of one element that steer an op, such as a condition, a count or a position.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "onnxconv/sdk/code.hpp"
+
+namespace onnxconv::sdk {
+
+/// Refuses a value that is present and certainly has another number of elements than one.
+inline void require_single(Value value, std::string_view what) {
+  require(!differ(value.size(), 1), what, " is ", value.type(), ", but must have one element");
+}
+
+/// The only element as a number or a formula over dims. It is unknown if it depends on the data.
+inline Dim known_item(Value value) {
+  const MaybeDims contents = value.contents();
+  return contents && contents->size() == 1 ? contents->front() : Dim();
+}
+
+/// The only element of an integer tensor, for a parameter of type int64_t.
+inline Code int_item(Value value) {
+  const Dim known = known_item(value);
+  return known.known() ? Code(known) : item(value);
+}
+
+/// The only element of a bool tensor, as the test of an `if` or a loop.
+inline Code condition(Value value) {
+  const Dim known = known_item(value);
+  if (!known.known()) return item(value);
+  if (known.constant()) return known != 0;
+  // A dim that is one comparison is spelled as that comparison converted to an integer.
+  constexpr std::string_view conversion = "int64_t{";
+  const std::string text = Code(known).text();
+  if (text.starts_with(conversion) && text.find('}') == text.size() - 1) {
+    return Code::raw(text.substr(conversion.size(), text.size() - conversion.size() - 1));
+  }
+  return Code::raw(text + " != 0");
+}
+
+}  // namespace onnxconv::sdk
