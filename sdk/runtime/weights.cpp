@@ -75,8 +75,8 @@ const void* WeightFile::find(size_t offset, size_t size) const {
   return data_.data() + offset;
 }
 
-Tensor<std::string> unpack_strings(Context& ctx, const View<uint8_t>& packed, const Shape& shape) {
-  Tensor<std::string> result = ctx.allocate<std::string>(shape);
+Tensor<std::string> unpack_strings(const View<uint8_t>& packed, const Shape& shape) {
+  Tensor<std::string> result = Context().allocate<std::string>(shape);
   std::string_view rest(reinterpret_cast<const char*>(packed.data()),
                         static_cast<size_t>(packed.size()));
   for (std::string& text : result) {

@@ -54,6 +54,6 @@ Tensor<T> unpack(Context& ctx, const View<uint8_t>& packed, const Shape& shape) 
 }
 
 /// Reads a weight of strings, each stored as its length in 8 bytes and then its text.
-Tensor<std::string> unpack_strings(Context& ctx, const View<uint8_t>& packed, const Shape& shape);
+Tensor<std::string> unpack_strings(const View<uint8_t>& packed, const Shape& shape);
 
 }  // namespace onnxconv

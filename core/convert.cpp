@@ -1,0 +1,94 @@
+#include "core/convert.hpp"
+
+#include <fmt/ostream.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/emit/emit.hpp"
+#include "core/emit/names.hpp"
+#include "core/error.hpp"
+#include "core/ir/printer.hpp"
+#include "core/phases/infer.hpp"
+#include "core/phases/schedule.hpp"
+#include "core/phases/simplify.hpp"
+
+namespace onnxconv::core {
+namespace {
+
+constexpr size_t longest_name = 48;
+
+bool is_cmake_target(const std::string& name) {
+  static const std::set<std::string> targets{"all",     "clean",          "edit_cache",    "help", "install",
+                                             "package", "package_source", "rebuild_cache", "test"};
+  return targets.contains(name);
+}
+
+std::string model_name(const std::filesystem::path& file, const std::string& given) {
+  const auto serves = [](const std::string& name) {
+    return is_identifier(name) && name.front() != '_' && !is_cmake_target(name);
+  };
+  if (given.empty()) {
+    const std::string stem = snake_case(file.stem().string().substr(0, longest_name));
+    return serves(stem) ? stem : snake_case("model_" + stem);
+  }
+  if (!serves(given) || given.size() > longest_name) {
+    refuse("--name is {}, but it must be a letter and then up to {} letters, digits or underscores, and "
+           "no target of CMake's own", quote(given), longest_name - 1);
+  }
+  return given;
+}
+
+// The types of the values at which --from cuts, as inference finds them in the whole model.
+std::map<std::string, Type> cut_types(const std::filesystem::path& file, const Options& options,
+                                      const Registry& registry) {
+  std::map<std::string, Type> types;
+  if (options.from.empty()) return types;
+  Options before_cut;
+  before_cut.to = options.from;
+  const Conversion whole(file, before_cut, registry);
+  for (size_t i = 0; const Value* value : whole.model().main.outputs()) {
+    Type type = value->type;
+    if (type.shape) std::ranges::replace_if(*type.shape, std::not_fn(&Dim::is_constant), Dim());
+    if (type.element != 0) types[options.from[i]] = type;
+    ++i;
+  }
+  return types;
+}
+
+}  // namespace
+
+Conversion::Conversion(const std::filesystem::path& file, Options options, const Registry& registry)
+    : options_(std::move(options)),
+      registry_(registry),
+      importer_(std::make_unique<Importer>(model_, file)),
+      inferrer_(std::make_unique<Inferrer>(model_, *importer_, registry)) {
+  options_.name = model_name(file, options_.name);
+  importer_->import_main(options_, cut_types(file, options_, registry));
+  dump("import");
+  problems_ = inferrer_->infer_main();
+  dump("infer");
+}
+
+Conversion::~Conversion() = default;
+
+Generated Conversion::generate() {
+  if (!problems_.empty()) refuse("{}", fmt::join(problems_, "\n"));
+  remove_redundancy(model_);
+  name_weights(model_.main);
+  std::set<const Plugin*> rewriters;
+  if (options_.rewrite) rewriters = run_rewrites(model_, *inferrer_);
+  dump("simplify");
+  schedule(model_);
+  dump("schedule");
+  return emit(model_, options_, registry_, std::move(rewriters));
+}
+
+void Conversion::dump(const char* phase) {
+  if (options_.dump == nullptr) return;
+  std::string text = print_graph(model_);
+  if (text != last_dump_) fmt::print(*options_.dump, "// After {}\n{}\n", phase, text);
+  last_dump_ = std::move(text);
+}
+
+}  // namespace onnxconv::core

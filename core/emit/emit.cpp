@@ -1,0 +1,175 @@
+#include "core/emit/emit.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <boost/hash2/sha2.hpp>
+
+#include "core/emit/layout.hpp"
+#include "core/emit/literals.hpp"
+#include "core/emit/program_printer.hpp"
+#include "core/emit/step_writer.hpp"
+#include "core/emit/weights_file.hpp"
+
+namespace onnxconv::core {
+namespace {
+
+void add_plugins(const Graph& graph, std::set<const Plugin*>& plugins) {
+  for (const Node* node : graph.nodes) {
+    plugins.insert(node->implementation->plugin);
+    for (const Graph* body : node->bodies()) {
+      add_plugins(*body, plugins);
+    }
+  }
+}
+
+// The class must not hide a type that the code uses, nor be a macro such as EOF.
+std::string class_name(const std::string& name, std::string_view code) {
+  Identifiers used;
+  used.reserve_identifiers(code);
+  used.reserve_identifiers("Context Map MapSequence Outputs Sequence Tensor View WeightFile Weights");
+  const std::string wanted = pascal_case(name);
+  const bool is_like_macro = wanted.size() > 2 && std::ranges::none_of(wanted, ::islower);
+  return used.is_free(wanted) && !is_like_macro ? wanted : wanted + "Model";
+}
+
+void add_ports(const Model& model, const Program& program, const ProgramPrinter& printer,
+               Generated& generated) {
+  for (const size_t input : program.inputs) {
+    const Value& value = *program.variables[input].value;
+    generated.inputs.push_back({value.name, printer.name(input), value.type, spell_type(value.type)});
+  }
+  Identifiers fields;
+  for (size_t i = 0; const Value* output : model.main.outputs()) {
+    const std::string& name = model.output_names[i++];
+    const std::string plain = snake_case(name);
+    const bool serves = is_identifier(plain) && Identifiers().is_free(plain);
+    const Type& type = output->type;
+    generated.outputs.push_back(
+        {name, fields.take(serves ? plain : "output_" + plain), type,
+         type.is_tensor() ? fmt::format("Tensor<{}>", element_type(type.element).spelled)
+                          : spell_type(type)});
+  }
+}
+
+std::string print_weights(const Program& program, ProgramPrinter& printer, WeightsFile& file) {
+  std::string stored;
+  std::string derived;
+  for (const size_t member : printer.members()) {
+    const Variable& variable = program.variables[member];
+    if (variable.kind == Variable::Kind::weight) {
+      stored += lay_out(1, file.add(printer.name(member), *variable.value));
+    } else {
+      derived += fmt::format("  {} {};\n", spell_type(variable.value->type), printer.name(member));
+    }
+  }
+  const std::string head = "  explicit Weights(WeightFile opened) : file(std::move(opened)) {";
+  std::string text = "struct Weights {\n  WeightFile file;\n" + stored;
+  if (derived.empty()) return text + "\n" + head + "}\n};\n\n";
+  const std::string load = printer.print_load();
+  return fmt::format("{}\n  // These are worked out once, from the others.\n{}\n{}\n{}    Weights& w = *this;\n{}  }}\n}};\n\n",
+                     text, derived, head, load.find("ctx") != std::string::npos ? "    Context ctx;\n" : "", load);
+}
+
+std::string print_forward(const Program& program, ProgramPrinter& printer, const Generated& generated) {
+  std::set<std::string> unused;
+  for (const size_t input : program.inputs) {
+    unused.insert(printer.name(input));
+  }
+  bool uses_weights = false;
+  for (const Line& line : program.forward) {
+    for (const Mark mark : find_marks(line.text)) {
+      const Variable& variable = program.variables[mark.variable];
+      uses_weights = uses_weights || variable.needs_weights();
+      if (variable.kind == Variable::Kind::value && variable.value->graph->owner == nullptr &&
+          variable.node == nullptr) {
+        unused.erase(printer.name(mark.variable));
+      }
+    }
+  }
+  const std::string& type = generated.class_name;
+  const std::string result =
+      generated.outputs.size() == 1 ? generated.outputs.front().spelled : type + "::Outputs";
+  return lay_out(0, fmt::format("{} {}::{} {{", result, type, forward_signature(generated, unused))) +
+         (uses_weights ? "  const Weights& w = *static_cast<const Weights*>(weights_.get());\n" : "") +
+         printer.print_forward() + "}\n";
+}
+
+std::string print_includes(const Program& program, const Options& options) {
+  std::set<std::string> files{"runtime/weights.hpp"};
+  if (options.profile) files.insert("runtime/profile.hpp");
+  for (const Variable& variable : program.variables) {
+    if (variable.value != nullptr && !variable.value->type.is_tensor()) {
+      files.insert("runtime/containers.hpp");
+    }
+  }
+  for (const std::string& kernel : program.kernels) {
+    files.insert("kernels/" + kernel);
+  }
+  return fmt::format("#include \"onnxconv/{}\"\n", fmt::join(files, "\"\n#include \"onnxconv/"));
+}
+
+std::string fingerprint_of(std::string_view code) {
+  boost::hash2::sha2_256 hash;
+  hash.update(code.data(), code.size());
+  return to_string(hash.result()).substr(0, 32);
+}
+
+}  // namespace
+
+Generated emit(Model& model, const Options& options, const Registry& registry,
+               std::set<const Plugin*> plugins) {
+  Program program = StepWriter(model, options).write_model();
+  const std::vector<Function> functions = outline(program);
+  ProgramPrinter printer(model, program, functions);
+  const auto file = std::make_shared<WeightsFile>();
+  std::string definitions = print_weights(program, printer, *file);
+  for (const Function& function : functions) {
+    definitions += printer.print(function);
+  }
+
+  Generated generated;
+  generated.name = options.name;
+  generated.class_name = class_name(options.name, definitions + printer.print_forward());
+  add_ports(model, program, printer, generated);
+  add_plugins(model.main, plugins);
+  generated.header = print_header(model, generated, plugins);
+
+  const std::string forward = print_forward(program, printer, generated);
+  const std::string fingerprint = fingerprint_of(definitions + forward);
+  generated.source = fmt::format(
+      R"(// {generated_by}. The comment on a step is the shape of its result.
+#include "{name}.hpp"
+
+#include <bit>
+#include <limits>
+#include <utility>
+
+{includes}
+namespace onnxconv::models {{
+namespace {{
+
+constexpr WeightFile::Signature signature{{"{fingerprint}", {size}}};
+
+{definitions}}}  // namespace
+
+{type}::{type}(const std::string& weights_path)
+    : weights_(std::make_shared<Weights>(WeightFile(weights_path, signature))) {{}}
+
+{type}::{type}(std::span<const std::byte> weights)
+    : weights_(std::make_shared<Weights>(WeightFile(weights, signature))) {{}}
+
+{forward}
+}}  // namespace onnxconv::models
+)",
+      fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
+      fmt::arg("includes", print_includes(program, options)), fmt::arg("fingerprint", fingerprint),
+      fmt::arg("size", file->data_size()), fmt::arg("definitions", definitions),
+      fmt::arg("type", generated.class_name), fmt::arg("forward", forward));
+  generated.weights = file->finish(fingerprint);
+  generated.weights_storage = file;
+  add_library(generated, registry);
+  return generated;
+}
+
+}  // namespace onnxconv::core

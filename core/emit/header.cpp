@@ -1,0 +1,126 @@
+// The generated header, which is the model's interface and its documentation.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/emit/emit.hpp"
+#include "core/emit/layout.hpp"
+#include "core/ir/dim_printer.hpp"
+#include "core/ir/printer.hpp"
+
+namespace onnxconv::core {
+namespace {
+
+constexpr size_t widest_dim = 40;
+
+// A dim that depends on more than the inputs' named dims says nothing to a caller.
+std::string describe_port(const Model& model, const Port& port) {
+  Type type = port.type;
+  if (type.shape) {
+    for (Dim& dim : *type.shape) {
+      const auto is_unnamed = [&](int symbol) { return model.dims.atom(symbol).name.empty(); };
+      if (std::ranges::any_of(model.dims.symbols(dim), is_unnamed) ||
+          print_dim(model.dims, dim).size() > widest_dim) {
+        dim = Dim();
+      }
+    }
+  }
+  const std::string text = print_type(model.dims, type);
+  return port.name == port.identifier ? text : fmt::format("{}, {} in the model", text, quote(port.name));
+}
+
+std::string print_outputs(const Model& model, const Generated& generated) {
+  if (generated.outputs.size() == 1) return "";
+  std::string text = "  struct Outputs {\n";
+  for (const Port& port : generated.outputs) {
+    text += lay_out_comment("    /// ", describe_port(model, port));
+    text += fmt::format("    {} {};\n", port.spelled, port.identifier);
+  }
+  return text + "  };\n\n";
+}
+
+std::string print_forward(const Model& model, const Generated& generated) {
+  std::string text =
+      "  /// Runs the model. Throws std::runtime_error if the inputs do not suit it. Each output owns "
+      "its memory.\n";
+  for (const Port& port : generated.inputs) {
+    text += lay_out_comment("  /// ",
+                            fmt::format("@param {} {}", port.identifier, describe_port(model, port)));
+  }
+  const Port& first = generated.outputs.front();
+  const bool alone = generated.outputs.size() == 1;
+  if (alone) {
+    text += lay_out_comment("  /// ",
+                            fmt::format("@return {} {}", first.identifier, describe_port(model, first)));
+  }
+  return text + lay_out(1, fmt::format("{} {};", alone ? first.spelled : "Outputs",
+                                       forward_signature(generated)));
+}
+
+std::string print_plugins(const std::set<const Plugin*>& plugins) {
+  std::set<std::string> outside;
+  for (const Plugin* plugin : plugins) {
+    if (!plugin->built_in) outside.insert(quote(plugin->name));
+  }
+  if (outside.empty()) return "";
+  return lay_out_comment("// ", fmt::format("Plugins from outside onnxconv took part: {}.",
+                                            fmt::join(outside, ", ")));
+}
+
+}  // namespace
+
+std::string forward_signature(const Generated& generated, const std::set<std::string>& unused) {
+  std::string text = "forward(Context& ctx";
+  for (const Port& port : generated.inputs) {
+    text += fmt::format(", {}{} {}", unused.contains(port.identifier) ? "[[maybe_unused]] " : "",
+                        port.spelled, port.identifier);
+  }
+  return text + ") const";
+}
+
+std::string print_header(const Model& model, const Generated& generated,
+                         const std::set<const Plugin*>& plugins) {
+  const auto is_tensor = [](const Port& port) { return port.type.is_tensor(); };
+  const bool only_tensors = std::ranges::all_of(generated.inputs, is_tensor) &&
+                            std::ranges::all_of(generated.outputs, is_tensor);
+  std::string guard = fmt::format("ONNXCONV_MODELS_{}_HPP", generated.name);
+  std::ranges::transform(guard, guard.begin(), [](char c) { return std::toupper(c); });
+  return fmt::format(R"(// {generated_by}. The weights are in {name}.safetensors.
+{plugins}#ifndef {guard}
+#define {guard}
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "onnxconv/runtime/{runtime}.hpp"
+
+namespace onnxconv::models {{
+
+/// The model with its weights. It never changes, so threads may share it, each with a Context of its own.
+class {type} {{
+ public:
+{outputs}  /// Maps the weights file into memory.
+  explicit {type}(const std::string& weights_path);
+  /// Borrows the bytes of the weights file, which must start at a multiple of 64 and outlive the model.
+  explicit {type}(std::span<const std::byte> weights);
+
+{forward}
+ private:
+  std::shared_ptr<const void> weights_;
+}};
+
+}}  // namespace onnxconv::models
+
+#endif
+)",
+                     fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
+                     fmt::arg("plugins", print_plugins(plugins)), fmt::arg("guard", guard),
+                     fmt::arg("runtime", only_tensors ? "context" : "containers"),
+                     fmt::arg("type", generated.class_name),
+                     fmt::arg("outputs", print_outputs(model, generated)),
+                     fmt::arg("forward", print_forward(model, generated)));
+}
+
+}  // namespace onnxconv::core

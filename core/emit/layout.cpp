@@ -1,0 +1,80 @@
+#include "core/emit/layout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace onnxconv::core {
+namespace {
+
+constexpr size_t page_width = 120;
+
+struct Break {
+  size_t position;
+  int cost;
+};
+
+// The spaces outside string literals. One after a comma in an outer list is the cheapest.
+std::vector<Break> find_breaks(std::string_view code) {
+  std::vector<Break> breaks;
+  int depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < code.size(); ++i) {
+    const char c = code[i];
+    if (in_string && c == '\\') {
+      ++i;
+    } else if (c == '"') {
+      in_string = !in_string;
+    } else if (!in_string) {
+      depth += static_cast<int>(c == '(' || c == '{') - static_cast<int>(c == ')' || c == '}');
+      if (c == ' ' && i > 0) breaks.push_back({i, depth + (code[i - 1] == ',' ? 0 : 4)});
+    }
+  }
+  return breaks;
+}
+
+}  // namespace
+
+std::string lay_out(size_t depth, std::string_view code, std::string_view comment) {
+  const std::string indent(std::min(2 * depth, page_width / 2), ' ');
+  const std::vector<Break> breaks = find_breaks(code);
+  auto next = breaks.begin();
+  std::string text = indent;
+  size_t begin = 0;
+  size_t room = page_width - indent.size();
+  while (code.size() - begin > room && next != breaks.end()) {
+    auto best = next;
+    for (auto other = next; other != breaks.end() && other->position - begin <= room; ++other) {
+      // A break in the first third would leave the rest as long as it was.
+      if (other->cost <= best->cost || 3 * (best->position - begin) < room) best = other;
+    }
+    text += fmt::format("{}\n{}    ", code.substr(begin, best->position - begin), indent);
+    begin = best->position + 1;
+    next = best + 1;
+    room = page_width - indent.size() - 4;
+  }
+  text += code.substr(begin);
+  if (comment.empty()) return text + '\n';
+  const std::string after = fmt::format("  // {}", comment);
+  if (code.size() - begin + after.size() <= room) return text + after + '\n';
+  return lay_out_comment(indent + "// ", comment) + text + '\n';
+}
+
+std::string lay_out_comment(std::string_view prefix, std::string_view text) {
+  const size_t room = page_width - prefix.size();
+  std::string result;
+  while (!text.empty()) {
+    size_t size = text.size() <= room ? text.size() : std::min(text.rfind(' ', room), text.find(' ', room));
+    size = std::min(size, text.size());
+    // A backslash at the end of a line would make the next one a comment too.
+    const std::string_view line = text.substr(0, size);
+    const size_t last = line.find_last_not_of(' ');
+    const bool splices = last != std::string_view::npos && line[last] == '\\';
+    result += fmt::format("{}{}{}\n", prefix, line, splices ? " ." : "");
+    text.remove_prefix(std::min(size + 1, text.size()));
+  }
+  return result;
+}
+
+}  // namespace onnxconv::core

@@ -1,0 +1,88 @@
+// Generated code before it has names: lines of text in which marks stand for variables.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/ir/graph.hpp"
+
+namespace onnxconv::core {
+
+struct Variable {
+  enum class Kind : uint8_t {
+    value,    ///< a local that holds a value of the graph
+    dim,      ///< a local integer
+    helper,   ///< a local whose type only its plugin knows
+    weight,   ///< a member of the weights that is read from the file
+    derived,  ///< a member of the weights that is computed at load time
+    function,
+  };
+
+  Kind kind;
+  /// Words to make its name of, the most telling last.
+  std::vector<std::string> words{};
+  const Value* value = nullptr;
+  /// The node that computes it, and the function that this calls.
+  const Node* node = nullptr;
+  std::string callee{};
+  /// Of a dim.
+  int atom = -1;
+  /// Of a function.
+  bool uses_weights = false;
+
+  bool is_local() const { return kind <= Kind::helper; }
+  bool is_member() const { return kind == Kind::weight || kind == Kind::derived; }
+  bool needs_weights() const { return is_member() || uses_weights; }
+};
+
+/// One appearance of a variable.
+struct Mark {
+  enum class Use : char { reads = 'r', may_move = 'm', defines = 'd' };
+
+  size_t variable;
+  Use use = Use::reads;
+
+  std::string text() const;
+};
+
+std::vector<Mark> find_marks(std::string_view text);
+std::string replace_marks(std::string_view text, const std::function<std::string(Mark)>& replace);
+
+struct Line {
+  std::string text;
+  int32_t kind = OC_LINE;
+  /// The node of the main graph that it belongs to.
+  const Node* node = nullptr;
+  /// The value whose shape goes in its comment.
+  const Value* shown = nullptr;
+  /// Whether it does nothing but define its variables.
+  bool is_pure = false;
+};
+
+using Lines = std::vector<Line>;
+
+struct Program {
+  std::vector<Variable> variables;
+  std::vector<size_t> inputs;
+  /// The steps at load time, and those of `forward`, whose last line returns.
+  Lines load;
+  Lines forward;
+  std::set<std::string> kernels;
+
+  size_t add(Variable variable) {
+    variables.push_back(std::move(variable));
+    return variables.size() - 1;
+  }
+};
+
+/// Removes the pure lines whose variables nothing reads.
+void remove_unused_lines(const Program& program, Lines& lines);
+
+/// Leaves `may_move` only on a variable's last use, and only where that runs once.
+void settle_moves(Lines& lines);
+
+}  // namespace onnxconv::core

@@ -1,0 +1,66 @@
+// Has each node's plugin write its lines, and gives the plugins the pieces that they ask for.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "core/emit/program.hpp"
+#include "core/options.hpp"
+
+namespace onnxconv::core {
+
+class StepWriter {
+ public:
+  StepWriter(Model& model, const Options& options) : model_(model), options_(options) {}
+
+  Program write_model();
+
+  // What the ABI offers to plugins.
+  std::string operand(const Value& value, bool movable);
+  std::string symbolic_elements(const Value& value);
+  std::string dim(Dim dim);
+  std::string new_variable(const std::string& name);
+  void define(const std::vector<Value*>& values, std::string_view expression);
+  void write_line(std::string code, int32_t kind);
+  void write_body(Graph& graph);
+
+ private:
+  void write_load_time_nodes(const Graph& graph);
+  void write_node(Node& node);
+  void write_inputs();
+  void write_return();
+  void write_profile_mark(Node& node);
+  /// What follows a value's definition: its symbols, and the check of its shape.
+  void settle(const Value& value);
+  void add_line(std::string text, const Value* shown = nullptr, bool is_pure = false);
+
+  bool may_define(const Value* value) const;
+  size_t new_value_variable(const Value& value, Variable::Kind kind);
+  void define_tuple(const std::vector<Value*>& values, std::string_view expression);
+  std::string weight(const Value& value);
+  std::string dims(const std::vector<Dim>& list);
+
+  std::string atom_name(int atom);
+  std::string define_dim(int atom, std::vector<std::string> words, const std::string& expression);
+
+  Model& model_;
+  const Options& options_;
+  Program program_;
+  Lines* lines_ = nullptr;
+  /// The node that is being written, last, and those whose bodies it lies in.
+  std::vector<const Node*> nodes_;
+  std::string callee_;
+  int steps_ = 0;
+
+  std::unordered_map<const Value*, size_t> variables_;
+  std::map<std::tuple<const void*, int32_t, std::vector<Dim>>, size_t> weights_;
+  /// The variable of each atom that has one, and the atoms that each open block defined.
+  std::unordered_map<int, size_t> atoms_;
+  std::vector<std::vector<int>> blocks_{{}};
+};
+
+}  // namespace onnxconv::core

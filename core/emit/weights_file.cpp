@@ -1,0 +1,90 @@
+#include "core/emit/weights_file.hpp"
+
+#include <fmt/ranges.h>
+
+#include "core/emit/literals.hpp"
+#include "core/import/tensors.hpp"
+#include "onnxconv/runtime/memory.hpp"
+
+namespace onnxconv::core {
+namespace {
+
+std::string length_bytes(uint64_t length) {
+  return {reinterpret_cast<const char*>(&length), sizeof(length)};
+}
+
+size_t padding(size_t size) { return (alignment - size % alignment) % alignment; }
+
+std::vector<int64_t> shape_of(const Value& constant) {
+  std::vector<int64_t> shape;
+  for (const Dim dim : constant.type.shape.value_or(std::vector<Dim>())) {
+    shape.push_back(dim.constant);
+  }
+  return shape;
+}
+
+std::string pack_strings(const Value& constant) {
+  std::string bytes;
+  const auto* texts = static_cast<const oc_text*>(constant.constant.get());
+  for (const oc_text text : std::span(texts, constant.type.count())) {
+    bytes += length_bytes(text.size).append(text.data, text.size);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+// The header is written as text, since the runtime relies on how it begins. Its names are
+// identifiers, which need no escapes.
+void WeightsFile::append(const std::string& name, std::string_view type,
+                         const std::vector<int64_t>& shape, std::string_view bytes) {
+  entries_ += fmt::format(R"(,"{}":{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", name, type,
+                          fmt::join(shape, ","), size_, size_ + bytes.size());
+  pieces_.push_back(bytes);
+  size_ += bytes.size();
+}
+
+WeightsFile::Stored WeightsFile::store(const std::string& name, const Value& constant) {
+  // Readers of safetensors reject gaps.
+  if (const size_t gap = padding(size_)) {
+    append(fmt::format("padding.{}", size_), "U8", {static_cast<int64_t>(gap)},
+           owned_.emplace_back(gap, '\0'));
+  }
+  const size_t offset = size_;
+  const ElementType& type = element_type(constant.type.element);
+  const std::span<const std::byte> bytes = constant.bytes();
+  if (type.bits >= 8) {
+    append(name, type.safetensors, shape_of(constant),
+           {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  } else {
+    const std::string& packed =
+        owned_.emplace_back(type.bits == 0 ? pack_strings(constant) : pack_elements(bytes, type.bits));
+    append(name, "U8", {std::ssize(packed)}, packed);
+  }
+  return {offset, size_ - offset};
+}
+
+std::string WeightsFile::add(const std::string& name, const Value& constant) {
+  const auto [entry, is_new] = stored_.try_emplace({constant.constant.get(), constant.bytes().size()});
+  if (is_new) entry->second = store(name, constant);
+  const auto [offset, size] = entry->second;
+  const ElementType& type = element_type(constant.type.element);
+  const std::string shape = fmt::format("{{{}}}", fmt::join(shape_of(constant), ", "));
+  if (type.bits >= 8) {
+    return fmt::format("View<{0}> {1} = file.tensor<{0}>({2}, {3});", type.spelled, name, offset, shape);
+  }
+  const std::string packed = fmt::format("file.tensor<uint8_t>({}, {{{}}})", offset, size);
+  if (type.bits > 0) return fmt::format("View<uint8_t> {} = {};", name, packed);
+  return fmt::format("View<std::string> {} = unpack_strings({}, {});", name, packed, shape);
+}
+
+std::vector<std::string_view> WeightsFile::finish(std::string_view fingerprint) {
+  std::string header = fmt::format(
+      R"({{"__metadata__":{{"onnxconv_format":"1","fingerprint":"{}"}}{}}})", fingerprint, entries_);
+  header.append(padding(sizeof(uint64_t) + header.size()), ' ');
+  std::vector<std::string_view> all{owned_.emplace_back(length_bytes(header.size()) + header)};
+  all.insert(all.end(), pieces_.begin(), pieces_.end());
+  return all;
+}
+
+}  // namespace onnxconv::core
