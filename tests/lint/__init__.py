@@ -1,0 +1,1 @@
+"""Formatting and static checks of the whole repository."""

@@ -1,0 +1,47 @@
+"""The compiler flags with which clang-tidy reads a file."""
+
+import json
+import os
+import shlex
+import subprocess
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+WORK = BUILD / "lint"
+
+# The models whose generated headers the example programs include.
+MODELS = {
+    "digits": ROOT / "docs/examples/digits/digits.onnx",
+    "vad": ROOT / "tests/models/stream/interface.onnxtxt",
+}
+
+
+@cache
+def definitions() -> dict[Path, list[str]]:
+    """The -D options of each file that the build compiles."""
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    return {
+        Path(entry["file"]): [word for word in shlex.split(entry["command"]) if word[:2] == "-D"]
+        for entry in entries
+    }
+
+
+@cache
+def common_flags() -> list[str]:
+    prefix = Path(os.environ["CONDA_PREFIX"])
+    for name, model in MODELS.items():
+        command = [BUILD / "bin/onnxconv", model, "--name", name, "-o", WORK / name]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    ours = [ROOT, ROOT / "sdk/include", BUILD / "include"]
+    others = [prefix / "include", prefix / "include/eigen3", *(WORK / name for name in MODELS)]
+    return [
+        *["-xc++", "-std=c++20", "-march=native"],
+        *(f"-I{folder}" for folder in ours),
+        *(f"-isystem{folder}" for folder in others),
+    ]
+
+
+def flags_for(file: Path) -> list[str]:
+    return [*common_flags(), *definitions().get(file, [])]
