@@ -1,0 +1,107 @@
+#include "onnxconv/testing.hpp"
+
+using onnxconv::testing::Model;
+
+TEST_CASE("Constant weights are packed, and take over a scale, a bias, a residual and a Relu") {
+  Model(13, R"(g (float[b, n, 600] x, float[c, m, 83] r, float[600, 83] w, float[83] s, float[83] t)
+               => (float[] y) {
+                 product = MatMul(x, w)
+                 scaled = Mul(product, s)
+                 shifted = Sub(t, scaled)
+                 sum = Add(r, shifted)
+                 y = Relu(sum)
+               })")
+      .with_weights({"w = float[600, 83]", "s = float[83]", "t = float[83]"})
+      .also_without_rewrites()
+      .emits(".residual =")
+      .emits(".clamp = {.low = 0")
+      .omits("mul(ctx")
+      .given({"float[1, 1, 600]", "float[1, 1, 83]"})
+      .matches_reference()
+      .given({"float[1, 2, 600]", "float[1, 2, 83]"})
+      .matches_reference()
+      .given({"float[3, 77, 600]", "float[3, 77, 83]"})
+      .matches_reference()
+      .given({"float[2, 1, 600]", "float[1, 5, 83]"})
+      .matches_reference()
+      .given({"float[2, 0, 600] {}", "float[2, 0, 83] {}"})
+      .gives({"float[2, 0, 83] {}"})
+      .given({"float[1, 2, 600]", "float[1, 3, 83]"})
+      .fails("broadcast");
+}
+
+TEST_CASE("Gemm folds alpha, beta and a batch norm, and takes over a formula") {
+  Model(15, R"(g (float[9, n] x, float[20, 9] w, float[1, 20] c, float[20] s, float[20] v)
+               => (float[] y) {
+                 product = Gemm<alpha = 0.5, beta = 3.0, transA = 1, transB = 1>(x, w, c)
+                 normal = BatchNormalization(product, s, v, s, v)
+                 gate = Sigmoid(normal)
+                 y = Mul(normal, gate)
+               })")
+      .with_weights(
+          {"w = float[20, 9]", "c = float[1, 20]", "s = float[20]", "v = float[20] in [1, 2]"})
+      .also_without_rewrites()
+      .emits(".activation =")
+      .omits("batch_norm")
+      .given({"float[9, 1]"})
+      .matches_reference()
+      .given({"float[9, 14]"})
+      .matches_reference();
+}
+
+TEST_CASE("A layer leaves alone what others need, and what is not along its channels") {
+  Model(13, R"(g (float[4, 4] x, float[4, 4] w, float[4, 4] u, float[4, 4] v, float[4, 1] rows)
+               => (float[] a, float[] b, float[] c, float[] d, float[] e, float[] f) {
+                 a = MatMul(x, w)
+                 b = Relu(a)
+                 shared = MatMul(a, w)
+                 c = Mul(shared, rows)
+                 d = Gemm<beta = 2.0>(x, u, a)
+                 product = MatMul(x, v)
+                 e = Tanh(product)
+                 f = Mul(product, e)
+               })")
+      .with_weights({"w = float[4, 4]", "u = float[4, 4]", "v = float[4, 4]", "rows = float[4, 1]"})
+      .also_without_rewrites()
+      .emits("gemm(ctx")
+      .omits(".clamp")
+      .omits(".activation")
+      .given({"float[4, 4]"})
+      .matches_reference();
+}
+
+TEST_CASE("The reshapes around a Gemm go") {
+  Model(13, R"(g (float[b, 5, 8] x, float[8, 8] w) => (float[] y) {
+                 flat = Flatten<axis = 2>(x)
+                 product = Gemm(flat, w)
+                 shape = Shape(x)
+                 restored = Reshape(product, shape)
+                 y = Add(restored, x)
+               })")
+      .with_weights({"w = float[8, 8]"})
+      .also_without_rewrites()
+      .omits("reshape(")
+      .emits(".residual =")
+      .given({"float[3, 5, 8]"})
+      .matches_reference();
+}
+
+TEST_CASE("A Gather reads its table from the layer that shares it, and only then") {
+  const char* graph = R"(g (int64[n] ids, float[1030, 64] table, float[1030, 64] other)
+                         => (float[] y, float[] z) {
+                           embedded = Gather(table, ids)
+                           transposed = Transpose(table)
+                           y = MatMul(embedded, transposed)
+                           unshared = Gather(other, ids)
+                           z = Gemm<transB = 1>(unshared, table)
+                         })";
+  Model(13, graph)
+      .with_weights({"table = float[1030, 64]", "other = float[1030, 64] in [2, 3]"})
+      .also_without_rewrites()
+      .emits("embedded = gather_packed(")
+      .emits("unshared = gather(")
+      .given({"int64[4] {0, 17, 1029, -1030}"})
+      .matches_reference()
+      .given({"int64[1] {1030}"})
+      .fails("out of range");
+}
