@@ -143,7 +143,9 @@ class Blocks {
       : product_(product),
         runs_(product.run_offsets.empty() ? std::span(&first_run, 1) : product.run_offsets),
         run_length_(product.depth / std::ssize(runs_)),
-        strips_(ceil_div(product.columns, strip_width)) {
+        strips_(ceil_div(product.columns, strip_width)),
+        strip_panels_(ceil_div(product.columns, panel_width) / max_dim(strips_, 1)),
+        wider_strips_(ceil_div(product.columns, panel_width) - strip_panels_ * strips_) {
     // Weights that stay in the cache cost nothing to revisit, and short blocks write c in order.
     small_weights_ = product.depth * product.columns <= 32 * 1024;
     row_blocks_ = ceil_div(product.rows, small_weights_ ? 8 * tile_rows : most_block_rows);
@@ -166,7 +168,8 @@ class Blocks {
         a[i] = product_.a + (offsets != nullptr ? offsets[row] : row * product_.a_stride);
       }
       for (; begin < std::min(end, (block + 1) * strips_); ++begin) {
-        compute_strip({a.data(), first_row, rows, (begin - block * strips_) * strip_width});
+        compute_strip({a.data(), first_row, rows, strip_start(begin - block * strips_),
+                       strip_start(begin - block * strips_ + 1)});
       }
     }
   }
@@ -177,7 +180,14 @@ class Blocks {
     int64_t first_row;
     int64_t rows;
     int64_t first_column;
+    int64_t end_column;
   };
+
+  // Nearly equal strips, since a narrow one loads more than it multiplies.
+  int64_t strip_start(int64_t strip) const {
+    const int64_t panels = strip * strip_panels_ + std::min(strip, wider_strips_);
+    return std::min(panels * panel_width, product_.columns);
+  }
 
   // A slice is several whole runs, or a part of one.
   void compute_strip(const Block& block) const {
@@ -201,7 +211,7 @@ class Blocks {
     const MatrixProduct& p = product_;
     const int64_t depth = job.runs * job.run_length;
     const bool last = k + depth == p.depth;
-    const int64_t end = std::min(block.first_column + strip_width, p.columns);
+    const int64_t end = block.end_column;
     const float* residual = k == 0 ? p.residual : p.c;
     job.c_stride = p.c_stride;
     job.scale = p.scale;
@@ -233,23 +243,26 @@ class Blocks {
   std::span<const int64_t> runs_;
   int64_t run_length_;
   int64_t strips_;
+  int64_t strip_panels_;
+  int64_t wider_strips_;
   int64_t row_blocks_;
   bool small_weights_;
 };
 
-// One row only waits for memory, which is fastest when it is read from start to end. So it takes
-// the panels one by one, and splits each sum four ways to keep the adders busy.
-[[gnu::flatten]] void multiply_row_by_panel(const MatrixProduct& p, int64_t column) {
-  constexpr int vectors = panel_width / Floats::size;
-  std::array<Tile<1, vectors>, 4> parts;
-  const float* panel = p.b.from(0, column).data;
-  const auto add = [&](Tile<1, vectors>& part, int64_t k) {
-    part.add_outer_product([&](int) { return p.a[k]; }, Panels{panel + k * panel_width});
+// One row only waits for memory, which is fastest when a few panels are read side by side. Each sum
+// is split Ways ways to keep the adders busy.
+template <int Count, int Ways>
+[[gnu::flatten]] void multiply_row_by_panels(const MatrixProduct& p, int64_t column) {
+  using Sums = Tile<1, Count * panel_width / Floats::size>;
+  std::array<Sums, Ways> parts;
+  const Panels b{p.b.from(0, column).data, p.b.panel_stride};
+  const auto add = [&](Sums& part, int64_t k) {
+    part.add_outer_product([&](int) { return p.a[k]; }, b.from(k, 0));
   };
   int64_t k = 0;
-  for (; k + 4 <= p.depth; k += 4) {
+  for (; k + Ways <= p.depth; k += Ways) {
 #pragma GCC unroll 4
-    for (int i = 0; i < 4; ++i) {
+    for (int i = 0; i < Ways; ++i) {
       add(parts[i], k + i);
     }
   }
@@ -260,7 +273,10 @@ class Blocks {
     const int64_t j = column + vector * Floats::size;
     const int64_t lanes = std::min<int64_t>(Floats::size, p.columns - j);
     if (lanes <= 0) return;
-    sum = (sum + parts[1].sums[0][vector]) + (parts[2].sums[0][vector] + parts[3].sums[0][vector]);
+#pragma GCC unroll 4
+    for (int i = 1; i < Ways; ++i) {
+      sum = sum + parts[i].sums[0][vector];
+    }
     sum = sum * p.scale;
     if (p.bias != nullptr) sum = sum + Floats::load(p.bias + j, lanes);
     if (p.residual != nullptr) sum = sum + Floats::load(p.residual + j, lanes);
@@ -269,12 +285,16 @@ class Blocks {
 }
 
 void multiply_row(const MatrixProduct& p, int64_t first_panel, int64_t end_panel) {
-  const int64_t begin = first_panel * panel_width;
-  const int64_t end = std::min(end_panel * panel_width, p.columns);
-  for (int64_t column = begin; column < end; column += panel_width) {
-    multiply_row_by_panel(p, column);
+  constexpr int together = std::clamp(Floats::size / 2, 1, 4);
+  int64_t panel = first_panel;
+  for (; panel + together <= end_panel; panel += together) {
+    multiply_row_by_panels<together, simd::registers / 16>(p, panel * panel_width);
   }
-  p.activation(p.c + begin, 1, end - begin, 0);
+  for (; panel < end_panel; ++panel) {
+    multiply_row_by_panels<1, together>(p, panel * panel_width);
+  }
+  const int64_t begin = first_panel * panel_width;
+  p.activation(p.c + begin, 1, std::min(end_panel * panel_width, p.columns) - begin, 0);
 }
 
 bool is_packed_row(const MatrixProduct& p) {
@@ -282,54 +302,7 @@ bool is_packed_row(const MatrixProduct& p) {
   return p.rows == 1 && plain && p.b.depth_stride == panel_width;
 }
 
-// Packs `count` columns that are each dense, a square of vectors at a time.
-void pack_transposed(const float* from, int64_t depth, int64_t count, int64_t stride, float* to) {
-  for (int64_t first = 0; first < panel_width; first += Floats::size) {
-    for (int64_t k = 0; k < depth; k += Floats::size) {
-      const int64_t lanes = std::min<int64_t>(Floats::size, depth - k);
-      std::array<Floats, Floats::size> square;
-      for (int64_t i = 0; i < Floats::size; ++i) {
-        square[i] = first + i < count ? Floats::load(from + (first + i) * stride + k, lanes) : 0.0F;
-      }
-      simd::transpose(square);
-      for (int64_t i = 0; i < lanes; ++i) {
-        square[i].store(to + (k + i) * panel_width + first);
-      }
-    }
-  }
-}
-
-void pack_rows(const float* from, int64_t depth, int64_t count, int64_t stride, float* to) {
-  for (int64_t k = 0; k < depth; ++k) {
-    for (int64_t j = 0; j < panel_width; j += Floats::size) {
-      const int64_t lanes = std::min<int64_t>(Floats::size, count - j);
-      const Floats part = lanes > 0 ? Floats::load(from + k * stride + j, lanes) : 0.0F;
-      part.store(to + k * panel_width + j);
-    }
-  }
-}
-
 }  // namespace
-
-Panels pack_matrix(const float* from, int64_t depth, int64_t columns, int64_t depth_stride,
-                   int64_t column_stride, float* to) {
-  for (int64_t first = 0; first < columns && depth > 0; first += panel_width) {
-    const int64_t count = std::min(panel_width, columns - first);
-    const float* source = from + first * column_stride;
-    float* panel = to + first * depth;
-    if (column_stride == 1) {
-      pack_rows(source, depth, count, depth_stride, panel);
-    } else if (depth_stride == 1) {
-      pack_transposed(source, depth, count, column_stride, panel);
-    } else {
-      for (int64_t i = 0; i < depth * panel_width; ++i) {
-        const int64_t j = i % panel_width;
-        panel[i] = j < count ? source[i / panel_width * depth_stride + j * column_stride] : 0;
-      }
-    }
-  }
-  return Panels::packed(to, depth);
-}
 
 void matrix_product(const MatrixProduct& product) {
   if (is_packed_row(product))

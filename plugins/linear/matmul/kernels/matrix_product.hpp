@@ -15,11 +15,6 @@ constexpr int64_t packed_size(int64_t depth, int64_t columns) {
   return ceil_div(columns, panel_width) * panel_width * depth;
 }
 
-/// Packs the matrix whose element (k, j) is `from[k * depth_stride + j * column_stride]` into
-/// packed_size(depth, columns) floats at `to`.
-Panels pack_matrix(const float* from, int64_t depth, int64_t columns, int64_t depth_stride,
-                   int64_t column_stride, float* to);
-
 /// Bounds for a result. Unlike an Activation, they apply while it is still in registers.
 struct Clamp {
   float low = -std::numeric_limits<float>::infinity();

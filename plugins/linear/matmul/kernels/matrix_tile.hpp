@@ -36,6 +36,11 @@ struct Panels {
   }
 };
 
+/// Packs the matrix whose element (k, j) is `from[k * depth_stride + j * column_stride]` into
+/// packed_size(depth, columns) floats at `to`.
+Panels pack_matrix(const float* from, int64_t depth, int64_t columns, int64_t depth_stride,
+                   int64_t column_stride, float* to);
+
 /// The address of `data[offset]`. As an integer, it may lie outside the array.
 inline uintptr_t address_of(const float* data, int64_t offset = 0) {
   return reinterpret_cast<uintptr_t>(data) + static_cast<uintptr_t>(offset) * sizeof(float);

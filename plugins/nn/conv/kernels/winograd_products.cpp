@@ -13,6 +13,8 @@ constexpr int tallest_tile = simd::registers == 32 ? 13 : 6;
 // The patches whose sums for a row of six points fit in 32 registers.
 constexpr int group = 4;
 constexpr int64_t filter_step = chunk * strip + stagger;
+// The outputs of a strip that lie in one panel, and so in one line of the cache.
+constexpr int64_t piece = std::min(strip, panel_width);
 constexpr std::array signs{0, 1, -1, 1, -1, 0};
 constexpr int64_t row_size = 6 * filter_step;
 
@@ -23,8 +25,8 @@ struct FilterRow {
   FilterRow(const float* taps, int64_t step, int row)
       : first(taps + (row < 3 ? 0 : 6 * step)), step(step), down(row < 3 ? 3 * step : -3 * step) {}
 
-  Line<6> operator()(int64_t input) const {
-    const float* tap = first + input * panel_width;
+  Line<6> operator()(int64_t input, int64_t output = 0) const {
+    const float* tap = first + input * panel_width + output;
     return transform_filter({column(tap), column(tap + step), column(tap + 2 * step)});
   }
 
@@ -45,10 +47,13 @@ template <int Sign>
                                     float* to) {
   const FilterRow<Sign> filters(taps, step, row);
   for (int64_t k = 0; k < depth; ++k, to += strip) {
-    const Line<6> line = filters(k);
+#pragma GCC unroll 2
+    for (int64_t j = 0; j < piece; j += Floats::size) {
+      const Line<6> line = filters(k, j);
 #pragma GCC unroll 6
-    for (int column = 0; column < 6; ++column) {
-      line[column].store(to + column * filter_step);
+      for (int column = 0; column < 6; ++column) {
+        line[column].store(to + column * filter_step + j);
+      }
     }
   }
 }
@@ -168,7 +173,7 @@ void Filters::transform_row(int64_t output, int64_t input, int row, float* to) c
   const auto store =
       std::array{store_filters<-1>, store_filters<0>, store_filters<1>}[signs[row] + 1];
   const int64_t depth = std::min(chunk, inputs_ - input);
-  for (int64_t j = 0; j < strip && output + j < outputs_; j += Floats::size) {
+  for (int64_t j = 0; j < strip && output + j < outputs_; j += piece) {
     store(taps(output + j, input), inputs_ * panel_width, row, depth, to + j);
   }
 }
