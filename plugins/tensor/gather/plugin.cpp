@@ -1,0 +1,43 @@
+#include "onnxconv/plugin.hpp"
+#include "onnxconv/kernels/gather.hpp"
+
+using namespace onnxconv::sdk;
+
+namespace {
+
+struct Gather {
+  struct Config {
+    int64_t axis;
+  };
+
+  static Config extract_config(const Node& node) { return {node.get<int64_t>("axis", 0)}; }
+
+  static void infer_types(const Config& config, Inference& node) {
+    const MaybeDims data = node.input(0).shape();
+    const MaybeDims indices = node.input(1).shape();
+    MaybeDims shape;
+    if (data && indices) {
+      const size_t axis = normalize_axis(config.axis, data->size());
+      shape = join(join(slice(*data, 0, axis), *indices), slice(*data, axis + 1));
+    }
+    node.set_output(0, node.input(0).element(), shape);
+  }
+
+  static void fold(const Config& config, Folding& node) {
+    if (!node.input(1).is_constant()) return;
+    node.rearrange({node.input(0)}, [&](onnxconv::Context& ctx, std::span<const Tokens> data) {
+      return onnxconv::gather(ctx, data[0], int_tensor(ctx, node.input(1)), {config.axis});
+    });
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    const Value indices = code.input(1);
+    const MaybeDims single = indices.rank() == 0 ? indices.contents() : std::nullopt;
+    code.call("gather", code.input(0), single ? Code(single->front()) : Code(indices),
+              Options().add("axis", config.axis, 0));
+  }
+};
+
+}  // namespace
+
+ONNXCONV_PLUGIN("gather", op<Gather>("Gather", since(1)));

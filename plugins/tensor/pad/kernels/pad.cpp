@@ -1,0 +1,61 @@
+#include "onnxconv/kernels/pad.hpp"
+
+namespace onnxconv::detail {
+namespace {
+
+int64_t wrapped(int64_t position, int64_t period) { return (position % period + period) % period; }
+
+}  // namespace
+
+int64_t PaddedAxis::source(int64_t entry, PadMode mode) const {
+  const int64_t position = entry - before;
+  if (position >= 0 && position < kept) return cropped + position;
+  if (mode == PadMode::constant) return -1;
+  if (mode == PadMode::edge || kept == 1) return cropped + (position < 0 ? 0 : kept - 1);
+  if (mode == PadMode::wrap) return cropped + wrapped(position, kept);
+  const int64_t period = 2 * (kept - 1);
+  const int64_t phase = wrapped(position, period);
+  return cropped + std::min(phase, period - phase);
+}
+
+Padding::Padding(const Shape& input, const Ints& pads, const Ints& named, PadMode mode)
+    : mode(mode), shape(input), strides(dense_strides(input)) {
+  const int count = named.empty() ? input.size() : named.size();
+  if (pads.size() != 2 * count)
+    fail("the pads ", pads, " must be two for each of ", count, " axes");
+  axis_flags(named, input.size());
+  for (int axis = 0; axis < input.size(); ++axis) {
+    axes[axis] = {0, input[axis], 0};
+  }
+  constexpr int64_t limit = int64_t{1} << 48;
+  for (int i = 0; i < count; ++i) {
+    const int axis = normalize_axis(named.get(i, i), input.size());
+    const int64_t before = pads[i];
+    const int64_t after = pads[i + count];
+    if (before == 0 && after == 0) continue;
+    if (std::min(before, after) < -limit || std::max(before, after) > limit ||
+        input[axis] + before + after < 0) {
+      fail("cannot pad ", input, " by ", pads);
+    }
+    shape[axis] += before + after;
+    const int64_t kept = max_dim(input[axis] + min_dim(before, 0) + min_dim(after, 0), 0);
+    if (kept == 0 && shape[axis] > 0 && mode != PadMode::constant) {
+      fail("axis ", axis, " of ", input, " has no entry left to repeat as padding");
+    }
+    axes[axis] = {std::clamp<int64_t>(-before, 0, input[axis]), kept,
+                  std::clamp<int64_t>(before, 0, shape[axis])};
+    last = std::max(last, axis);
+  }
+}
+
+int64_t Padding::row_source(int64_t row) const {
+  int64_t offset = 0;
+  for (int axis = last - 1; axis >= 0; row /= shape[axis--]) {
+    const int64_t entry = axes[axis].source(row % shape[axis], mode);
+    if (entry < 0) return -1;
+    offset += entry * strides[axis];
+  }
+  return offset;
+}
+
+}  // namespace onnxconv::detail

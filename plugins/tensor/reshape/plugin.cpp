@@ -1,0 +1,175 @@
+// Reshape, Flatten and Squeeze, and the rewrites that shorten chains of them.
+#include <algorithm>
+
+#include "onnxconv/plugin.hpp"
+#include "onnxconv/sdk/permutation.hpp"
+
+using namespace onnxconv::sdk;
+
+namespace {
+
+bool all_known(const MaybeDims& dims) {
+  return dims && std::all_of(dims->begin(), dims->end(), std::mem_fn(&Dim::known));
+}
+
+// What the three ops share. Op gives its `output_shape`, in which only the inputs' symbols occur.
+template <class Op>
+struct SameElements {
+  struct Config {
+    Value list;      // the shape or the axes
+    int64_t number;  // allowzero or the axis
+  };
+
+  static void infer_types(const Config& config, Inference& node) {
+    node.set_output(0, node.input(0).element(), Op::output_shape(config, node.input(0)));
+  }
+
+  static void fold(const Config&, Folding& node) { node.keep_elements(node.input(0)); }
+
+  static MaybeDims shape_of(const Node& node) {
+    return Op::output_shape(Op::extract_config(node), node.input(0));
+  }
+};
+
+struct Reshape : SameElements<Reshape> {
+  static Config extract_config(const Node& node) {
+    if (node.opset() < 5) node.ignore("consumed_inputs");
+    const Value shape = node.attribute_or_input("shape", 1, 5);
+    if (!shape) fail("the shape is missing");
+    return {shape, node.get<int64_t>("allowzero", 0)};
+  }
+
+  // A symbolic entry is taken as a size. If it turns out 0 where that would copy another dim, or
+  // -1, the sizes disagree and the kernel fails.
+  static MaybeDims output_shape(const Config& config, Value input) {
+    const MaybeDims pattern = entries(config.list);
+    if (!pattern) return std::nullopt;
+    Dims shape = *pattern;
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+      if (shape[axis] == 0 && config.number == 0) shape[axis] = input.dim(axis);
+    }
+    require(std::count(shape.begin(), shape.end(), -1) <= 1, "the shape ", *pattern,
+            " has more than one -1");
+    if (const auto open = std::find(shape.begin(), shape.end(), -1); open != shape.end()) {
+      *open = 1;
+      *open = floor_div(input.size(), product(shape));
+    }
+    require(!differ(product(shape), input.size()), "cannot reshape ", input.type(), " to ",
+            *pattern);
+    return shape;
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    const Value input = code.input(0);
+    const MaybeDims shape = output_shape(config, input);
+    const Options options = Options().add("allow_zero", config.number != 0, false);
+    code.define(code.output(), all_known(shape) ? call("reshape", input, *shape)
+                                                : call("reshape_by_pattern", input,
+                                                       int_list(config.list), options));
+  }
+};
+
+struct Flatten : SameElements<Flatten> {
+  static Config extract_config(const Node& node) { return {{}, node.get<int64_t>("axis", 1)}; }
+
+  static MaybeDims output_shape(const Config& config, Value input) {
+    const MaybeDims shape = input.shape();
+    if (!shape) return Dims{config.number == 0 ? 1 : Dim(), Dim()};
+    const size_t rank = shape->size();
+    const size_t cut =
+        config.number == std::ssize(*shape) ? rank : normalize_axis(config.number, rank);
+    return Dims{product(slice(*shape, 0, cut)), product(slice(*shape, cut))};
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    code.define(code.output(), call("flatten", code.input(0), config.number));
+  }
+};
+
+struct Squeeze : SameElements<Squeeze> {
+  static Config extract_config(const Node& node) {
+    return {node.attribute_or_input("axes", 1, 13), 0};
+  }
+
+  static MaybeDims without_ones(const Dims& shape) {
+    Dims kept;
+    for (const Dim dim : shape) {
+      if (dim == 1) continue;
+      if (!differ(dim, 1)) return std::nullopt;
+      kept.push_back(dim);
+    }
+    return kept;
+  }
+
+  static MaybeDims output_shape(const Config& config, Value input) {
+    const MaybeDims shape = input.shape();
+    const MaybeDims axes = config.list ? entries(config.list) : Dims();
+    if (!shape || !axes) return std::nullopt;
+    if (axes->empty()) return without_ones(*shape);
+    require(axes->size() <= shape->size(), "cannot squeeze ", axes->size(), " axes of ", *shape);
+    const std::optional<Int64s> known = constants(axes);
+    if (!known) return Dims(shape->size() - axes->size());
+    const std::vector<bool> dropped = axis_flags(*known, shape->size());
+    Dims kept;
+    for (size_t axis = 0; axis < shape->size(); ++axis) {
+      require(!dropped[axis] || !differ((*shape)[axis], 1), "cannot squeeze axis ", axis, " of ",
+              *shape);
+      if (!dropped[axis]) kept.push_back((*shape)[axis]);
+    }
+    return kept;
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    code.define(code.output(), call("squeeze", code.input(0), int_list(config.list)));
+  }
+};
+
+// The shape that a node gives its first input's elements, as far as it is known before it runs.
+// Nothing if it does anything else.
+MaybeDims new_shape(Node node) {
+  if (node.is("Reshape")) return Reshape::shape_of(node);
+  if (node.is("Flatten")) return Flatten::shape_of(node);
+  if (node.is("Squeeze")) return Squeeze::shape_of(node);
+  const bool is_exact =
+      node.is("Unsqueeze") && node.attribute_or_input("axes", 1, 13).is_constant();
+  return is_exact ? node.output().shape() : std::nullopt;
+}
+
+bool only_reshapes(Node node) {
+  return node.is("Reshape") || node.is("Flatten") || node.is("Squeeze") || node.is("Unsqueeze");
+}
+
+// Reshapes what came before this node's input instead.
+void skip_producer(Rewriter& node) {
+  const MaybeDims shape = new_shape(node);
+  const Value origin = node.input(0).producer().input(0);
+  if (!all_known(shape)) return;
+  if (shape == origin.shape()) return node.replace(origin);
+  if (!node.input(0).has_one_user()) return;
+  node.replace(node.add("Reshape", {origin, symbolic(*shape)}, {{"allowzero", 1}}));
+}
+
+void merge_reshapes(Rewriter& node) {
+  if (only_reshapes(node) && only_reshapes(node.input(0).producer())) skip_producer(node);
+}
+
+// Such a Transpose is left behind by a global pooling over channels-last data.
+void skip_idle_transpose(Rewriter& node) {
+  if (!only_reshapes(node)) return;
+  const Node transpose = node.input(0).producer();
+  const std::optional<Int64s> permutation = permutation_of(transpose);
+  if (!permutation) return;
+  Int64s moved;
+  for (const int64_t axis : *permutation) {
+    if (transpose.input(0).dim(axis) != 1) moved.push_back(axis);
+  }
+  if (std::is_sorted(moved.begin(), moved.end())) skip_producer(node);
+}
+
+}  // namespace
+
+ONNXCONV_PLUGIN("reshape", op<Reshape>("Reshape", since(1)), op<Flatten>("Flatten", since(1)),
+                op<Squeeze>("Squeeze", since(1)),
+                rewrite("merge_reshapes", stage::tidy, any_op, merge_reshapes),
+                rewrite("merge_reshapes", stage::layout, any_op, merge_reshapes),
+                rewrite("skip_idle_transpose", stage::layout, any_op, skip_idle_transpose));

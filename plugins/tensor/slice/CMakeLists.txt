@@ -1,0 +1,1 @@
+onnxconv_add_plugin(slice LINK_KERNELS slice.cpp)
