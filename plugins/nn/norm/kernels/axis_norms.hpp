@@ -1,0 +1,37 @@
+// Divides a tensor by its norms or its deviations over some axes.
+#pragma once
+
+#include "onnxconv/kernels/reduce.hpp"
+#include "onnxconv/runtime/elementwise.hpp"
+
+namespace onnxconv {
+
+struct LpNormalizeOptions {
+  int64_t axis = -1;
+  /// 1 or 2.
+  int64_t p = 2;
+};
+
+/// A line whose norm is zero gives zeros.
+template <class T>
+View<T> lp_normalize(Context& ctx, View<T> x, const LpNormalizeOptions& options = {}) {
+  auto input = reals::from(ctx, std::move(x));
+  const ReduceOptions axes{.axes = {options.axis}};
+  const auto norms = options.p == 1 ? reduce_l1(ctx, input, axes) : reduce_l2(ctx, input, axes);
+  const auto divide = [](auto a, auto norm) { return simd::select(norm == 0.0F, norm, a / norm); };
+  return convert<T>(ctx, elementwise(ctx, divide, std::move(input), norms));
+}
+
+template <class T>
+View<T> mean_variance_normalize(Context& ctx, View<T> x, const ReduceOptions& axes = {}) {
+  auto input = reals::from(ctx, std::move(x));
+  const auto subtract = [](auto a, auto mean) { return a - mean; };
+  const auto square = [](auto a) { return a * a; };
+  const auto divide = [](auto a, auto variance) { return a / (simd::sqrt(variance) + 1e-9F); };
+  const auto means = reduce_mean(ctx, input, axes);
+  auto centered = elementwise(ctx, subtract, std::move(input), means);
+  const auto variances = reduce_mean(ctx, elementwise(ctx, square, centered), axes);
+  return convert<T>(ctx, elementwise(ctx, divide, std::move(centered), variances));
+}
+
+}  // namespace onnxconv

@@ -1,0 +1,83 @@
+// The normalizations that have no weights. Those that do have a file each.
+#include "entries.hpp"
+
+using namespace onnxconv::sdk;
+
+namespace {
+
+struct LpNormalization {
+  struct Config {
+    int64_t axis;
+    int64_t p;
+  };
+
+  static Config extract_config(const Node& node) {
+    const auto p = node.get<int64_t>("p", 2);
+    require(p == 1 || p == 2, "the attribute p is ", p, ", but must be 1 or 2");
+    return {node.get<int64_t>("axis", -1), p};
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    if (const MaybeDims shape = node.input(0).shape()) normalize_axis(config.axis, shape->size());
+    node.set_output(0, node.input(0).type());
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    include_kernel("axis_norms.hpp");
+    code.call("lp_normalize", code.input(0), Options("axis", config.axis).add("p", config.p, 2));
+  }
+};
+
+struct MeanVarianceNormalization {
+  struct Config {
+    Int64s axes;
+  };
+
+  static Config extract_config(const Node& node) { return {node.get<Int64s>("axes", {0, 2, 3})}; }
+
+  static void infer_types(const Config& config, Inference& node) {
+    if (const MaybeDims shape = node.input(0).shape()) axis_flags(config.axes, shape->size());
+    node.set_output(0, node.input(0).type());
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    include_kernel("axis_norms.hpp");
+    code.call("mean_variance_normalize", code.input(0), Options("axes", config.axes));
+  }
+};
+
+struct Lrn {
+  struct Config {
+    int64_t size;
+    float alpha;
+    float beta;
+    float bias;
+  };
+
+  static Config extract_config(const Node& node) {
+    const auto size = node.get<int64_t>("size");
+    require(size > 0, "the attribute size is ", size, ", but must be positive");
+    return {size, node.get<float>("alpha", 1e-4F), node.get<float>("beta", 0.75F),
+            node.get<float>("bias", 1)};
+  }
+
+  static void infer_types(const Config&, Inference& node) {
+    require_rank(node.input(0), 2, 64);
+    node.set_output(0, node.input(0).type());
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    Options options("size", config.size);
+    options.add("alpha", config.alpha, 1e-4F).add("beta", config.beta, 0.75F);
+    options.add("bias", config.bias, 1.0F);
+    include_kernel("local_response_norm.hpp");
+    code.call("local_response_norm", code.input(0), options);
+  }
+};
+
+}  // namespace
+
+ONNXCONV_PLUGIN("norm", batch_norm_entries(), group_norm_entries(),
+                op<LpNormalization>("LpNormalization", since(1)),
+                op<MeanVarianceNormalization>("MeanVarianceNormalization", since(9)),
+                op<Lrn>("LRN", since(1)));

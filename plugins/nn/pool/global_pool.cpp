@@ -1,0 +1,53 @@
+#include "entries.hpp"
+#include "onnxconv/sdk/untransposed.hpp"
+
+using namespace onnxconv::sdk;
+
+namespace {
+
+struct GlobalPool {
+  struct Config {
+    float p;
+  };
+
+  static Config extract_config(const Node& node) {
+    return {node.is("GlobalLpPool") ? norm_order(node) : 0};
+  }
+
+  static void infer_types(const Config&, Inference& node) {
+    require_rank(node.input(0), 2, 64);
+    MaybeDims shape = node.input(0).shape();
+    if (shape) shape = join(slice(*shape, 0, 2), Dims(shape->size() - 2, 1));
+    node.set_output(0, node.input(0).element(), shape);
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    include_kernel("global_pool.hpp");
+    if (code.is("GlobalLpPool")) return code.call("global_lp_pool", code.input(0), config.p);
+    code.call(code.is("GlobalMaxPool") ? "global_max_pool" : "global_average_pool", code.input(0));
+  }
+};
+
+// A reduction can name its axes, and so works in any layout.
+void become_reduction(Rewriter& node) {
+  const std::optional<Untransposed> x = Untransposed::of(node.input(0));
+  const float p = GlobalPool::extract_config(node).p;
+  if (!x || x->order.size() < 3 || (node.is("GlobalLpPool") && p != 1 && p != 2)) return;
+  const char* reduction = node.is("GlobalAveragePool") ? "ReduceMean"
+                          : node.is("GlobalMaxPool")   ? "ReduceMax"
+                          : p == 1                     ? "ReduceL1"
+                                                       : "ReduceL2";
+  const Int64s axes(x->order.begin() + 2, x->order.end());
+  node.replace(x->restore(node, node.add(reduction, {x->source, constant(axes)})));
+}
+
+}  // namespace
+
+Entries global_pool_entries() {
+  Entries entries;
+  for (const char* name : {"GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool"}) {
+    entries += op<GlobalPool>(name, since(1));
+    entries += rewrite("global pooling before Transpose", stage::layout, name, become_reduction);
+  }
+  return entries;
+}

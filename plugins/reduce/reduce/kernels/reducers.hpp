@@ -1,0 +1,116 @@
+// The ways in which many elements become one. Each reads the same on numbers and on simd::Floats.
+// A reducer has a `start`, a `step` that takes in an element, and a `Merge` for partial results.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "onnxconv/runtime/shape.hpp"
+
+namespace onnxconv::reducers {
+
+/// A dense tensor seen as [outer, length, inner], for work along its middle axis.
+struct Lines {
+  int64_t outer = 1;
+  int64_t length = 1;
+  int64_t inner = 1;
+
+  static Lines along(const Shape& shape, int axis) {
+    return {shape.product(0, axis), shape[axis], shape.product(axis + 1)};
+  }
+  int64_t count() const { return outer * inner; }
+  /// The position of a line's first element. The others follow at steps of `inner`.
+  int64_t start(int64_t line) const { return line / inner * length * inner + line % inner; }
+};
+
+// Vectors find their own forms of these four.
+using std::max;
+using std::min;
+
+template <class T>
+  requires std::is_arithmetic_v<T>
+T select(bool condition, T yes, T no) {
+  return condition ? yes : no;
+}
+
+// Integers calculate as unsigned, so that overflow wraps.
+template <class T>
+auto wrapping(T x) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<std::make_unsigned_t<T>>(x);
+  } else {
+    return x;
+  }
+}
+
+template <class T>
+  requires std::is_arithmetic_v<T>
+T abs(T x) {
+  if constexpr (std::is_unsigned_v<T>) {
+    return x;
+  } else {
+    return x < 0 ? static_cast<T>(-wrapping(x)) : x;
+  }
+}
+
+struct Sum {
+  using Merge = Sum;
+  template <class T>
+  static constexpr T start = 0;
+  template <class T>
+  static T step(T total, T x) {
+    return static_cast<T>(wrapping(total) + wrapping(x));
+  }
+};
+
+struct Product {
+  using Merge = Product;
+  template <class T>
+  static constexpr T start = 1;
+  template <class T>
+  static T step(T total, T x) {
+    return static_cast<T>(wrapping(total) * wrapping(x));
+  }
+};
+
+struct AbsoluteSum : Sum {
+  template <class T>
+  static T step(T total, T x) {
+    return Sum::step(total, abs(x));
+  }
+};
+
+struct SquareSum : Sum {
+  template <class T>
+  static T step(T total, T x) {
+    return Sum::step(total, Product::step(x, x));
+  }
+};
+
+/// A NaN wins, here and in Min.
+struct Max {
+  using Merge = Max;
+  template <class T>
+  static constexpr T start = std::is_floating_point_v<T> ? -std::numeric_limits<T>::infinity()
+                                                         : std::numeric_limits<T>::lowest();
+  template <class T>
+  static T step(T total, T x) {
+    return select(x != x, x, max(total, x));
+  }
+};
+
+struct Min {
+  using Merge = Min;
+  template <class T>
+  static constexpr T start = std::is_floating_point_v<T> ? std::numeric_limits<T>::infinity()
+                                                         : std::numeric_limits<T>::max();
+  template <class T>
+  static T step(T total, T x) {
+    return select(x != x, x, min(total, x));
+  }
+};
+
+}  // namespace onnxconv::reducers

@@ -1,0 +1,46 @@
+#include "onnxconv/sdk/untransposed.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "onnxconv/sdk/shapes.hpp"
+
+namespace onnxconv::sdk {
+
+std::optional<Untransposed> Untransposed::of(Value value) {
+  const Node transpose = value.producer();
+  if (!transpose.is("Transpose") || !value.rank()) return std::nullopt;
+  Int64s order(static_cast<size_t>(value.rank().value_or(0)));
+  std::iota(order.rbegin(), order.rend(), 0);
+  const Int64s given = transpose.get<Int64s>("perm", {});
+  for (size_t i = 0; i < given.size(); ++i) {
+    order.at(i) = static_cast<int64_t>(normalize_axis(given[i], order.size()));
+  }
+  return Untransposed{transpose.input(0), order};
+}
+
+Int64s Untransposed::source_axes(const Int64s& axes) const {
+  Int64s result;
+  for (const int64_t axis : axes) {
+    result.push_back(order[normalize_axis(axis, order.size())]);
+  }
+  return result;
+}
+
+bool Untransposed::is_channels_last() const {
+  if (order.size() < 3 || order[0] != 0 || order[1] != std::ssize(order) - 1) return false;
+  return std::is_sorted(order.begin() + 2, order.end());
+}
+
+Value Untransposed::restore(Rewriter& graph, Value result, const Int64s& dropped) const {
+  const std::vector<bool> is_dropped = axis_flags(dropped, order.size());
+  Int64s remaining;
+  for (const int64_t axis : order) {
+    if (is_dropped[static_cast<size_t>(axis)]) continue;
+    remaining.push_back(std::count(is_dropped.begin(), is_dropped.begin() + axis, false));
+  }
+  if (std::is_sorted(remaining.begin(), remaining.end())) return result;
+  return graph.add("Transpose", {result}, {{"perm", remaining}});
+}
+
+}  // namespace onnxconv::sdk
