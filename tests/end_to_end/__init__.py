@@ -1,0 +1,1 @@
+"""Tests of the product as a whole: the command, and the folders that it writes."""

@@ -1,0 +1,84 @@
+"""The generated source is named and cut as the model is."""
+
+import re
+
+import numpy as np
+import onnx
+
+from tests.end_to_end.support import parse
+
+
+def layered_model(layers):
+    """A stack of blocks, with the names that PyTorch's TorchScript exporter gives."""
+    model = parse("g (float[batch, 8] x) => (float[batch, 8] y) { }")
+    value = "x"
+
+    def add(module, op, *inputs):
+        name = f"/encoder/layer.{layer}/{module}/{op}"
+        model.graph.node.append(onnx.helper.make_node(op, inputs, [f"{name}_output_0"], name))
+        return f"{name}_output_0"
+
+    def project(module, operand):
+        name = f"onnx::MatMul_{len(model.graph.node)}"
+        weight = np.random.default_rng(layer).normal(size=(8, 8)).astype(np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weight, name))
+        return add(module, "MatMul", operand, name)
+
+    for layer in range(layers):
+        shares = add("mixer", "Softmax", project("mixer/gate", value))
+        value = project("down", add("mixer", "Mul", shares, project("up", value)))
+    model.graph.node.append(onnx.helper.make_node("Identity", [value], ["y"]))
+    return model
+
+
+def test_blocks_become_functions_and_weights_take_their_names(convert):
+    source = (convert(layered_model(8)) / "net.cpp").read_text()
+    assert re.findall(r"^View<float> (\w+)\(", source, re.M) == [
+        f"encoder_layer{layer}" for layer in range(8)
+    ]
+    assert re.search(r"auto gate = linear\(.*w\.layer3_gate_weight.*// \[batch, 8\]", source)
+    assert "onnx_" not in source
+
+
+def test_a_long_chain_without_names_is_cut_into_parts(convert):
+    steps = "\n".join(f"v{i + 1} = Softmax(v{i})" for i in range(2000))
+    source = convert(f"g (float[n, 4] v0) => (float[n, 4] v2000) {{ {steps} }}") / "net.cpp"
+    functions = re.split(r"^\}$", source.read_text(), flags=re.M)
+    assert sum(text.count("softmax(") for text in functions) == 2000
+    assert max(text.count("softmax(") for text in functions) <= 160
+
+
+def test_wide_statements_are_wrapped(convert):
+    names = [f"a_rather_long_name_for_input_number_{i}" for i in range(12)]
+    inputs = ", ".join(f"float[n] {name}" for name in names)
+    folder = convert(f"g ({inputs}) => (float[] y) {{ y = Concat<axis = 0>({', '.join(names)}) }}")
+    for file in ("net.cpp", "net.hpp"):
+        assert max(map(len, (folder / file).read_text().splitlines())) <= 120
+
+
+def test_the_header_documents_and_names_each_input_and_output(convert):
+    model = parse("""g (float[batch, 3] x, float[batch, 3] class) => (float[] Sum, float[] new) {
+      Sum = Add(x, class)
+      new = Concat<axis = 0>(x, x)
+    }""")
+    header = (convert(model) / "net.hpp").read_text()
+    assert "@param x float[batch, 3]\n" in header
+    assert '@param input_class float[batch, 3], "class" in the model\n' in header
+    assert '/// float[2 * batch, 3], "new" in the model\n    Tensor<float> output_new;' in header
+    assert "Tensor<float> sum;" in header
+
+
+def test_shape_arithmetic_is_integer_arithmetic(convert):
+    graph = """g (float[batch, seq, 6] x) => (float[] y) <int64[1] zero = {0}, int64[1] one = {1},
+                                                        int64[1] rest = {-1}> {
+      shape = Shape(x)
+      b = Gather(shape, zero)
+      s = Gather(shape, one)
+      rows = Mul(b, s)
+      target = Concat<axis = 0>(rows, rest)
+      y = Reshape(x, target)
+    }"""
+    source = (convert(graph) / "net.cpp").read_text()
+    assert "{batch * seq, " in source
+    assert "gather" not in source
+    assert "concat" not in source
