@@ -15,7 +15,7 @@ WORK = BUILD / "lint"
 MODELS = {
     "digits": ROOT / "docs/examples/digits/digits.onnx",
     "vad": ROOT / "tests/models/stream/interface.onnxtxt",
-    "net": ROOT / "tests/end_to_end/program/net.onnxtxt",
+    "net": ROOT / "tests/end_to_end/program/interface.onnxtxt",
 }
 
 
