@@ -1,0 +1,100 @@
+// Tensors of samples from common distributions.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "onnxconv/kernels/random_source.hpp"
+#include "onnxconv/runtime/context.hpp"
+
+namespace onnxconv {
+namespace detail {
+
+/// A tensor whose element i is `sample(stream, i)`, each with a stream of its own.
+template <class T, class Sample>
+Tensor<T> draw_each(Context& ctx, RandomSource& source, const Shape& shape, const Sample& sample) {
+  Tensor<T> result = ctx.allocate<T>(shape);
+  const RandomStream streams = source.draw();
+  ctx.parallel_for(result.size(), 10, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      result[i] = static_cast<T>(sample(streams.branch(static_cast<uint64_t>(i)), i));
+    }
+  });
+  return result;
+}
+
+}  // namespace detail
+
+struct NormalOptions {
+  float mean = 0;
+  /// The standard deviation.
+  float scale = 1;
+};
+
+template <class T>
+Tensor<T> random_normal(Context& ctx, RandomSource& source, const Shape& shape,
+                        NormalOptions options = {}) {
+  return detail::draw_each<T>(ctx, source, shape, [&](RandomStream stream, int64_t) {
+    return options.mean + options.scale * stream.normal();
+  });
+}
+
+struct UniformOptions {
+  float low = 0;
+  float high = 1;
+};
+
+/// Samples from [low, high).
+template <class T>
+Tensor<T> random_uniform(Context& ctx, RandomSource& source, const Shape& shape,
+                         UniformOptions options = {}) {
+  const double width = double{options.high} - options.low;
+  return detail::draw_each<T>(ctx, source, shape, [&](RandomStream stream, int64_t) {
+    // Rounding to T may reach the excluded end.
+    for (int attempt = 0; attempt < 32; ++attempt) {
+      const auto sample = static_cast<T>(options.low + width * stream.uniform());
+      if (static_cast<Compute<T>>(sample) != options.high) return sample;
+    }
+    return static_cast<T>(options.low);
+  });
+}
+
+/// 1 with each of the given probabilities, and otherwise 0.
+template <class T, class Real>
+Tensor<T> bernoulli(Context& ctx, RandomSource& source, View<Real> probabilities) {
+  return detail::draw_each<T>(
+      ctx, source, probabilities.shape(), [&](RandomStream stream, int64_t i) {
+        return stream.uniform() < static_cast<Compute<Real>>(probabilities[i]) ? 1 : 0;
+      });
+}
+
+struct MultinomialOptions {
+  int64_t samples = 1;
+};
+
+/// For each row of logarithms of weights, the indices of classes drawn with those weights.
+template <class Index, class Real>
+Tensor<Index> multinomial(Context& ctx, RandomSource& source, View<Real> logits,
+                          MultinomialOptions options = {}) {
+  if (logits.rank() != 2 || logits.dim(1) == 0) {
+    fail("Multinomial needs a matrix with at least one class, not ", logits.shape());
+  }
+  const int64_t classes = logits.dim(1);
+  const Tensor<double> sums = ctx.own(convert<double>(ctx, logits));
+  for (double* row = sums.begin(); row != sums.end(); row += classes) {
+    const double largest = *std::max_element(row, row + classes);
+    double sum = 0;
+    for (int64_t i = 0; i < classes; ++i) {
+      row[i] = sum += std::exp(row[i] - largest);
+    }
+    if (std::isnan(sum)) fail("the weights of Multinomial must be finite, and not all zero");
+  }
+  const Shape shape{logits.dim(0), options.samples};
+  return detail::draw_each<Index>(ctx, source, shape, [&](RandomStream stream, int64_t i) {
+    const double* row = sums.data() + i / options.samples * classes;
+    return std::upper_bound(row, row + classes - 1, stream.uniform() * row[classes - 1]) - row;
+  });
+}
+
+}  // namespace onnxconv

@@ -1,0 +1,29 @@
+#include "onnxconv/kernels/random_source.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <random>
+
+namespace onnxconv {
+namespace {
+
+uint64_t entropy() {
+  std::random_device device;
+  return std::uniform_int_distribution<uint64_t>()(device);
+}
+
+}  // namespace
+
+// The Box-Muller transform.
+double RandomStream::normal() {
+  const double radius = std::sqrt(-2 * std::log(1 - uniform()));
+  return radius * std::cos(2 * std::numbers::pi * uniform());
+}
+
+RandomSource::RandomSource() : root_(entropy()) {}
+
+RandomSource::RandomSource(float seed)
+    : root_(RandomStream(1).branch(std::bit_cast<uint32_t>(seed))) {}
+
+}  // namespace onnxconv

@@ -1,0 +1,109 @@
+#include "onnxconv/plugin.hpp"
+
+using namespace onnxconv::sdk;
+
+namespace {
+
+struct StringConcat : NoConfig {
+  static void infer_types(const Config&, Inference& node) {
+    node.set_output(0, Element::string, broadcast(node.inputs()));
+  }
+
+  static void emit(const Config&, Emitter& code) {
+    code.call("string_concat", code.input(0), code.input(1));
+  }
+};
+
+struct StringSplit {
+  struct Config {
+    std::string delimiter;
+    int64_t max_splits;
+  };
+
+  static Config extract_config(const Node& node) {
+    return {node.get<std::string>("delimiter", ""), node.get<int64_t>("maxsplit", -1)};
+  }
+
+  static void infer_types(const Config&, Inference& node) {
+    const MaybeDims shape = node.input(0).shape();
+    node.set_output(0, Element::string, shape ? join(*shape, {Dim()}) : shape);
+    node.set_output(1, Element::int64, shape);
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    code.call_tuple(2, "string_split", code.input(0),
+                    Options()
+                        .add("delimiter", quoted(config.delimiter), quoted(""))
+                        .add("max_splits", config.max_splits, -1));
+  }
+};
+
+struct StringNormalizer {
+  struct Config {
+    std::string action;
+    bool case_sensitive;
+    Value stop_words;
+  };
+
+  static Config extract_config(const Node& node) {
+    // All other languages agree on the case of each letter.
+    const auto locale = node.get<std::string>("locale", "");
+    for (const char* language : {"tr", "az", "crh", "ku", "tt"}) {
+      require(locale.substr(0, locale.find_first_of("_-.")) != language, "the locale ", locale,
+              " has its own rules for the letter i, which are not supported");
+    }
+    const auto words = node.get<std::vector<std::string>>("stopwords", {});
+    return {node.choice("case_change_action", {"NONE", "LOWER", "UPPER"}),
+            node.get<bool>("is_case_sensitive", false),
+            words.empty() ? Value() : constant({std::ssize(words)}, words)};
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    require_rank(node.input(0), 1, 2);
+    MaybeDims shape = node.input(0).shape();
+    if (shape) {
+      require(shape->size() == 1 || !differ(shape->front(), 1), "the input has the shape ", *shape,
+              ", but must be [n] or [1, n]");
+      shape->back() = config.stop_words ? Dim() : max(shape->back(), 1);
+    }
+    node.set_output(0, Element::string, shape);
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    include_kernel("normalize_strings.hpp");
+    Options options;
+    if (config.action == "LOWER") options.add("change_to", "LetterCase::lower");
+    if (config.action == "UPPER") options.add("change_to", "LetterCase::upper");
+    if (config.stop_words) {
+      options.add("case_sensitive", config.case_sensitive, false)
+          .add("stop_words", config.stop_words);
+    }
+    code.call("normalize_strings", code.input(0), options);
+  }
+};
+
+struct RegexFullMatch {
+  struct Config {
+    std::string pattern;
+  };
+
+  static Config extract_config(const Node& node) { return {node.get<std::string>("pattern")}; }
+
+  static void infer_types(const Config&, Inference& node) {
+    node.set_output(0, Element::boolean, node.input(0).shape());
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    include_kernel("regex_full_match.hpp");
+    const Code pattern = code.new_variable("pattern");
+    code.line("static const Regex " + call(pattern, quoted(config.pattern)) + ";");
+    code.call("regex_full_match", code.input(0), pattern);
+  }
+};
+
+}  // namespace
+
+ONNXCONV_PLUGIN("strings", op<StringConcat>("StringConcat", since(20)),
+                op<StringSplit>("StringSplit", since(20)),
+                op<StringNormalizer>("StringNormalizer", since(10)),
+                op<RegexFullMatch>("RegexFullMatch", since(20)));

@@ -1,0 +1,41 @@
+// The shapes of matrix products and convolutions, whatever their element types.
+#pragma once
+
+#include "onnxconv/sdk/convolution.hpp"
+#include "onnxconv/sdk/shapes.hpp"
+
+namespace onnxconv::sdk {
+
+/// The shape of a matrix product by NumPy's rules. Refuses operands that do not fit.
+inline MaybeDims matmul_shape(Value a, Value b, bool transpose_b = false) {
+  require_rank(a, 1, 64);
+  require_rank(b, 1, 64);
+  const MaybeDims left = a.shape();
+  const MaybeDims right = b.shape();
+  if (!left || !right) return std::nullopt;
+  unify(left->back(), b.dim(right->size() > 1 && !transpose_b ? -2 : -1), "the inner dims");
+  const auto batch = [](const Dims& dims) {
+    return slice(dims, 0, dims.size() > 2 ? dims.size() - 2 : 0);
+  };
+  Dims shape = broadcast(batch(*left), batch(*right)).value_or(Dims());
+  if (left->size() > 1) shape.push_back(a.dim(-2));
+  if (right->size() > 1) shape.push_back(b.dim(transpose_b ? -2 : -1));
+  return shape;
+}
+
+/// The shape of a convolution in ONNX's layout. The bias may be absent.
+inline MaybeDims conv_shape(const Convolution& conv, Value x, Value weights, Value bias) {
+  const std::optional<size_t> axes = conv.axes(x, weights);
+  if (!axes) return std::nullopt;
+  unify(x.dim(1), weights.dim(1) * conv.groups, "the channels of the input and the weights");
+  require(weights.dim(0).constant().value_or(0) % conv.groups == 0, "the ", weights.dim(0),
+          " output channels do not divide into ", conv.groups, " groups");
+  require_rank(bias, 1, 1);
+  Dims shape{x.dim(0), unify(weights.dim(0), bias.dim(0), "the filters and the biases")};
+  for (size_t axis = 0; axis < *axes; ++axis) {
+    shape.push_back(conv.output_size(axis, x.dim(static_cast<int64_t>(axis) + 2), weights));
+  }
+  return shape;
+}
+
+}  // namespace onnxconv::sdk
