@@ -142,13 +142,19 @@ void absorb_activation(Rewriter& layer) {
 
 }  // namespace
 
-Epilogue Epilogue::of(const Node& layer) {
-  Epilogue epilogue{layer.get<std::vector<float>>("clamp", {}), std::nullopt};
+Epilogue Epilogue::of(const Node& layer, const std::string& prefix) {
+  Epilogue epilogue{layer.get<std::vector<float>>(prefix + "clamp", {}), std::nullopt};
   require(epilogue.clamp.empty() || epilogue.clamp.size() == 2, "a clamp needs two bounds");
-  if (const auto strings = layer.find<std::vector<std::string>>("activation")) {
+  if (const auto strings = layer.find<std::vector<std::string>>(prefix + "activation")) {
     epilogue.activation = Expression::from_strings(*strings);
   }
   return epilogue;
+}
+
+Attributes Epilogue::attributes(const std::string& prefix) const {
+  Attributes list{{prefix + "clamp", clamp}};
+  if (activation) list.emplace_back(prefix + "activation", activation->to_strings());
+  return list;
 }
 
 void Epilogue::infer(Inference& layer, const MaybeDims& sums) {
@@ -158,6 +164,10 @@ void Epilogue::infer(Inference& layer, const MaybeDims& sums) {
 
 void Epilogue::add_options(const Node& layer, Options& options) const {
   options.add("bias", layer.input(bias_input)).add("residual", layer.input(residual_input));
+  add_functions(options);
+}
+
+void Epilogue::add_functions(Options& options) const {
   if (!clamp.empty()) {
     Options bounds;
     if (clamp[0] != -infinity) bounds.add("low", clamp[0]);

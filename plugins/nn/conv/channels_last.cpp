@@ -11,6 +11,8 @@ using namespace onnxconv::sdk;
 
 constexpr const char* dense_op = "onnxconv::ConvChannelsLast";
 constexpr const char* depthwise_op = "onnxconv::DepthwiseConv";
+constexpr const char* expanding_op = "onnxconv::ExpandAndDepthwiseConv";
+constexpr const char* expansion_prefix = "expansion_";
 
 // Either of the two ops. Their kernels describe the layouts of their weights.
 struct ConvLayer {
@@ -52,6 +54,68 @@ struct ConvLayer {
     return 2 * node.output().size() * product(to_dims(config.window.kernel)) * inputs;
   }
 };
+
+// A depthwise layer that computes its own input with a pointwise one, whose weights and bias are
+// two more inputs.
+struct ExpandingLayer {
+  struct Config {
+    ConvLayer::Config depthwise;
+    Epilogue expansion;
+  };
+
+  static Config extract_config(const Node& node) {
+    return {ConvLayer::extract_config(node), Epilogue::of(node, expansion_prefix)};
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    ConvLayer::infer_types(config.depthwise, node);
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    Options expansion("bias", code.input(5));
+    config.expansion.add_functions(expansion);
+    Options options;
+    config.depthwise.window.add_window(options);
+    config.depthwise.epilogue.add_options(code, options);
+    include_kernel("depthwise_conv.hpp");
+    code.call("expand_and_depthwise_conv", code.input(0), code.input(4),
+              Code(expansion).empty() ? Code("{}") : Code(expansion), code.input(1), options);
+  }
+
+  static Dim flops(const Config& config, const Node& node) {
+    return ConvLayer::flops(config.depthwise, node) +
+           2 * node.input(0).size() * config.depthwise.outputs;
+  }
+};
+
+bool is_pointwise(const Node& layer) {
+  if (!layer.is(dense_op) || layer.input(1).dim(0) != 1) return false;
+  const Convolution window = Convolution::of(layer);
+  for (size_t axis = 0; axis < window.kernel.size(); ++axis) {
+    if (window.kernel[axis] != 1 || window.stride(axis) != 1 || window.padding(axis) != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void absorb_expansion(Rewriter& layer) {
+  const Value x = layer.input(0);
+  const Node first = x.producer();
+  if (!is_pointwise(first) || first.input(3) || x.users().size() != 1 || !x.has_one_user() ||
+      x.rank() != 4) {
+    return;
+  }
+  Attributes attributes = Convolution::of(layer).window_attributes();
+  attributes.emplace_back("outputs", layer.get<int64_t>("outputs"));
+  for (const Attributes& more :
+       {Epilogue::of(layer).attributes(""), Epilogue::of(first).attributes(expansion_prefix)}) {
+    attributes.insert(attributes.end(), more.begin(), more.end());
+  }
+  const Values inputs{first.input(0), layer.input(1), layer.input(2),
+                      layer.input(3), first.input(1), first.input(2)};
+  layer.replace(layer.add(expanding_op, inputs, attributes));
+}
 
 // The convolutions that can share one packed copy of the filters.
 std::vector<Node> convolutions_with(const Filters& filters) {
@@ -110,8 +174,12 @@ void move_channels_last(Rewriter& node) {
 }  // namespace
 
 Entries channels_last_entries() {
-  return {op<ConvLayer>(dense_op, since(1)), op<ConvLayer>(depthwise_op, since(1)),
-          rewrite("Conv with channels last", stage::lower, "Conv", move_channels_last),
-          rewrite("Conv epilogue", stage::epilogue, dense_op, absorb_epilogue),
-          rewrite("depthwise Conv epilogue", stage::epilogue, depthwise_op, absorb_epilogue)};
+  return {
+      op<ConvLayer>(dense_op, since(1)),
+      op<ConvLayer>(depthwise_op, since(1)),
+      op<ExpandingLayer>(expanding_op, since(1)),
+      rewrite("Conv with channels last", stage::lower, "Conv", move_channels_last),
+      rewrite("Conv epilogue", stage::epilogue, dense_op, absorb_epilogue),
+      rewrite("depthwise Conv epilogue", stage::epilogue, depthwise_op, absorb_epilogue),
+      rewrite("pointwise Conv into depthwise Conv", stage::finish, depthwise_op, absorb_expansion)};
 }

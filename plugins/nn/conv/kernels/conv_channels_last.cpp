@@ -140,7 +140,8 @@ Tensor<float> conv_channels_last(Context& ctx, View<float> x, const View<float>&
     fail("cannot convolve ", x.shape(), ", channels last, with weights packed as ",
          weights.shape());
   }
-  const ConvImage image(x, weights.shape().slice(2, weights.rank() - 2), outputs, options);
+  const ConvImage image(x.data(), x.shape(), weights.shape().slice(2, weights.rank() - 2), outputs,
+                        options);
   LayerResult result(ctx, image.result, options);
   if (result.empty()) return result.finish(ctx);
   if (groups == 1 && winograd_is_faster(image)) {

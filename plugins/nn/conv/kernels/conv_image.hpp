@@ -25,12 +25,12 @@ struct ConvLayerOptions {
 
 /// A convolution of [batch, height, width, channels], or of [batch, width, channels] as one row.
 struct ConvImage {
-  ConvImage(const View<float>& input, const Shape& kernel, int64_t outputs,
+  ConvImage(const float* x, const Shape& input, const Shape& kernel, int64_t outputs,
             const ConvLayerOptions& options)
-      : x(input.data()), outputs(outputs), result(input.shape()) {
+      : x(x), outputs(outputs), result(input) {
     const int axes = kernel.size();
-    if (axes < 1 || axes > 2 || input.rank() != axes + 2) {
-      fail("cannot convolve ", input.shape(), ", channels last, with a kernel of ", kernel);
+    if (axes < 1 || axes > 2 || input.size() != axes + 2) {
+      fail("cannot convolve ", input, ", channels last, with a kernel of ", kernel);
     }
     batch = result[0];
     inputs = result.back();

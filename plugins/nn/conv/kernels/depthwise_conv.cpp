@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <utility>
 
 namespace onnxconv {
 namespace {
@@ -66,6 +68,10 @@ struct Layer {
   const ConvImage& image;
   const float* weights;
   const Epilogue& epilogue;
+  // The input may be a ring of a few rows. This gives a row's place in it.
+  int64_t row_mask = -1;
+
+  bool in_ring() const { return row_mask != -1; }
 };
 
 struct Place {
@@ -84,7 +90,8 @@ template <class Window, bool Whole>
   const int64_t lanes = Whole ? Floats::size : end - begin;
   const int64_t count = width.output - place.column;
   const int64_t offset = layer.image.result_offset(place.image, place.row, place.column);
-  const float* x = layer.image.pixel(place.image, 0, 0);
+  const float* x = layer.image.pixel(layer.in_ring() ? 0 : place.image, 0, 0);
+  const int64_t row_mask = layer.row_mask;
   for (int64_t channel = begin; channel < end; channel += Floats::size) {
     Sums sums;
     const Floats bias = epilogue.load_bias(channel, lanes);
@@ -95,7 +102,7 @@ template <class Window, bool Whole>
     for (int64_t i = 0; i < height.kernel; ++i) {
       const int64_t row = height.source(place.row, i);
       if (!height.contains(row)) continue;
-      Window::add({x + row * width.input * channels + channel,
+      Window::add({x + (row & row_mask) * width.input * channels + channel,
                    layer.weights + i * width.kernel * channels + channel, channels, lanes,
                    width.source(place.column, 0), width},
                   sums);
@@ -140,26 +147,120 @@ auto row_function(const ConvAxis& width) {
   return convolve_row<AnyWindow, AnyWindow>;
 }
 
+ConvImage image_of(const float* x, const Shape& shape, const View<float>& weights,
+                   const ConvLayerOptions& options) {
+  const int64_t channels = weights.dim(-1);
+  if (shape.empty() || shape.back() != channels) {
+    fail("cannot convolve ", shape, ", channels last, with weights ", weights.shape());
+  }
+  return {x, shape, weights.shape().slice(0, weights.rank() - 1), channels, options};
+}
+
+double row_cost(const ConvImage& image) {
+  const int64_t taps = image.height.kernel * image.width.kernel;
+  return 0.02 * static_cast<double>(image.width.output * taps * image.inputs);
+}
+
+// Computes the result's rows in [begin, end), counted through the batch. `expansion` makes the
+// first row of the input at the start of the ring.
+void convolve_in_ring(const Layer& layer, const MatrixProduct& expansion, int64_t begin,
+                      int64_t end) {
+  const ConvAxis& height = layer.image.height;
+  const auto convolve = row_function(layer.image.width);
+  MatrixProduct product = expansion;
+  for (int64_t i = begin, next = 0; i < end; ++i) {
+    const int64_t image = i / height.output;
+    const int64_t row = i % height.output;
+    const int64_t top = height.source(row, 0);
+    next = max_dim(row == 0 ? 0 : next, top);
+    for (; next < std::min(top + height.span(), height.input); ++next) {
+      product.a = expansion.a + (image * height.input + next) * product.rows * product.a_stride;
+      product.c = expansion.c + (next & layer.row_mask) * product.rows * product.c_stride;
+      matrix_product(product);
+    }
+    convolve(layer, image, row);
+  }
+}
+
+void convolve_in_rings(Context& ctx, const Layer& layer, MatrixProduct expansion) {
+  const ConvImage& image = layer.image;
+  const auto ring_rows = static_cast<int64_t>(std::bit_ceil<uint64_t>(image.height.span()));
+  const int64_t room = ring_rows * image.width.input * image.inputs;
+  const Tensor<float> rings = ctx.allocate<float>({ctx.threads(), room});
+  expansion.rows = image.width.input;
+  // Neighbouring bands both expand the rows that they share, so there are few bands.
+  const int64_t rows = image.batch * image.height.output;
+  const int64_t bands = std::clamp<int64_t>(rows / 14 / ctx.threads(), 1, 4) * ctx.threads();
+  const double cost = row_cost(image) * static_cast<double>(rows / bands + 1);
+  ctx.parallel_for(bands, cost, [&](int64_t begin, int64_t end, int thread) {
+    MatrixProduct product = expansion;
+    ConvImage ring = image;
+    ring.x = product.c = rings.data() + thread * room;
+    convolve_in_ring({ring, layer.weights, layer.epilogue, ring_rows - 1}, product,
+                     rows * begin / bands, rows * end / bands);
+  });
+}
+
+bool rings_are_faster(const ConvImage& image, const View<float>& expansion) {
+  constexpr int64_t cached_floats = 128 * 1024;
+  const int64_t row = image.width.input * image.inputs;
+  return image.batch * image.height.input * row > cached_floats &&
+         image.height.input > 2 * image.height.span() && image.width.input >= 4 * tile_rows &&
+         expansion.size() < cached_floats / 2;
+}
+
 }  // namespace
 
 Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& weights,
                              const ConvLayerOptions& options) {
-  const int64_t channels = weights.dim(-1);
-  if (x.dim(-1) != channels) {
-    fail("cannot convolve ", x.shape(), ", channels last, with weights ", weights.shape());
-  }
-  const ConvImage image(x, weights.shape().slice(0, weights.rank() - 1), channels, options);
+  const ConvImage image = image_of(x.data(), x.shape(), weights, options);
   LayerResult result(ctx, image.result, options);
   if (result.empty()) return result.finish(ctx);
   const Layer layer{image, weights.data(), result.epilogue()};
   const auto convolve = row_function(image.width);
   const int64_t rows = image.height.output;
-  const double cost = 0.02 * static_cast<double>(image.width.output * weights.size());
-  ctx.parallel_for(image.batch * rows, cost, [&](int64_t begin, int64_t end) {
+  ctx.parallel_for(image.batch * rows, row_cost(image), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
       convolve(layer, i / rows, i % rows);
     }
   });
+  return result.finish(ctx);
+}
+
+Tensor<float> expand_and_depthwise_conv(Context& ctx, View<float> x, const View<float>& expansion,
+                                        const ExpansionOptions& expansion_options,
+                                        const View<float>& weights,
+                                        const ConvLayerOptions& options) {
+  const int64_t inputs = x.dim(-1);
+  const int64_t channels = weights.dim(-1);
+  const View<float>& bias = expansion_options.bias;
+  if (expansion.size() != packed_size(inputs, channels) ||
+      (bias.present() && bias.size() != channels)) {
+    fail("cannot expand ", x.shape(), " to ", channels, " channels with weights packed as ",
+         expansion.shape(), " and a bias of shape ", bias.shape());
+  }
+  Shape shape = x.shape();
+  shape.back() = channels;
+  MatrixProduct product{.rows = shape.product(0, shape.size() - 1),
+                        .columns = channels,
+                        .depth = inputs,
+                        .a = x.data(),
+                        .a_stride = inputs,
+                        .b = Panels::packed(expansion.data(), inputs),
+                        .c_stride = channels,
+                        .bias = bias.data(),
+                        .clamp = expansion_options.clamp,
+                        .activation = expansion_options.activation};
+  const ConvImage image = image_of(nullptr, shape, weights, options);
+  if (!rings_are_faster(image, expansion)) {
+    Tensor<float> expanded = ctx.allocate<float>(shape);
+    product.c = expanded.data();
+    product.cold = true;
+    matrix_product(ctx, product);
+    return depthwise_conv(ctx, std::move(expanded), weights, options);
+  }
+  LayerResult result(ctx, image.result, options);
+  convolve_in_rings(ctx, {image, weights.data(), result.epilogue()}, product);
   return result.finish(ctx);
 }
 

@@ -10,4 +10,18 @@ namespace onnxconv {
 Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& weights,
                              const ConvLayerOptions& options = {});
 
+/// A pointwise layer that computes activation(clamp(x * weights + bias)).
+struct ExpansionOptions {
+  View<float> bias = {};
+  Clamp clamp = {};
+  Activation activation = {};
+};
+
+/// A pointwise convolution, with weights as conv_channels_last takes them, and then a depthwise
+/// one. What passes between them is large, so it is made a row at a time and stays in the cache.
+Tensor<float> expand_and_depthwise_conv(Context& ctx, View<float> x, const View<float>& expansion,
+                                        const ExpansionOptions& expansion_options,
+                                        const View<float>& weights,
+                                        const ConvLayerOptions& options = {});
+
 }  // namespace onnxconv

@@ -85,6 +85,30 @@ TEST_CASE("Depthwise layers have windows of any size") {
       .matches_reference();
 }
 
+TEST_CASE("A depthwise layer takes over a pointwise one that nothing else needs") {
+  Model(13, R"(g (float[b, 5, h, w] x, float[40, 5, 1, 1] u, float[40, 5, 1, 1] v, float[40] c,
+                  float[40, 1, 3, 3] three, float[40, 1, 5, 5] five)
+               => (float[] y, float[] z, float[] kept, float[] apart) {
+                 expanded = Conv(x, u, c)
+                 active = Relu(expanded)
+                 filtered = Conv<group = 40, pads = [1, 1, 1, 1]>(active, three, c)
+                 y = Tanh(filtered)
+                 plain = Conv(x, v)
+                 z = Conv<group = 40, pads = [6, 2, 1, 2], strides = [2, 2]>(plain, five)
+                 kept = Conv(x, u)
+                 apart = Conv<group = 40, pads = [1, 1, 1, 1]>(kept, three)
+               })")
+      .with_weights({"u = float[40, 5, 1, 1]", "v = float[40, 5, 1, 1]", "c = float[40]",
+                     "three = float[40, 1, 3, 3]", "five = float[40, 1, 5, 5]"})
+      .also_without_rewrites()
+      .emits("= expand_and_depthwise_conv(ctx")
+      .emits("= depthwise_conv(ctx")
+      .given({"float[1, 5, 4, 3]"})
+      .matches_reference()
+      .given({"float[3, 5, 39, 31]"})
+      .matches_reference();
+}
+
 TEST_CASE("Weights of a fixed shape are packed at run time, and nothing folds into them") {
   Model(13, R"(g (float[1, 4, h, w] x, float[6, 2, 2, 3] u, float[6] b, float[4, 1, 3, 3] v,
                   float[4, 1, 1] s) => (float[] y, float[] z) {

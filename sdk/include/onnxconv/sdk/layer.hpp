@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "onnxconv/sdk/expression.hpp"
@@ -45,11 +46,15 @@ struct Epilogue {
   std::vector<float> clamp;
   std::optional<Expression> activation;
 
-  static Epilogue of(const Node& layer);
+  /// Reads the attributes. A node that is several layers tells theirs apart by a prefix.
+  static Epilogue of(const Node& layer, const std::string& prefix = "");
+  Attributes attributes(const std::string& prefix) const;
   /// Sets the layer's output type, given the shape of its sums.
   static void infer(Inference& layer, const MaybeDims& sums);
   /// Adds the options bias, residual, clamp and activation, in that order.
   void add_options(const Node& layer, Options& options) const;
+  /// Adds only the last two.
+  void add_functions(Options& options) const;
 };
 
 /// The rewrite, for stage::epilogue, by which a layer takes over a residual or an activation.
