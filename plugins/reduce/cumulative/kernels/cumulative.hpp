@@ -1,0 +1,67 @@
+// Running sums and products along an axis. Integers wrap on overflow.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "onnxconv/kernels/reducers.hpp"
+#include "onnxconv/runtime/context.hpp"
+
+namespace onnxconv {
+
+struct CumulativeOptions {
+  int64_t axis = 0;
+  /// Each result leaves out its own element.
+  bool exclusive = false;
+  /// Runs from the end.
+  bool reverse = false;
+};
+
+namespace reducers {
+
+/// Accumulates `length` rows of `width` elements that start `step` apart.
+template <class Reducer, class T>
+void accumulate_rows(const T* x, int64_t length, int64_t width, int64_t step, bool exclusive,
+                     T* y) {
+  if (exclusive) {
+    std::fill_n(y, width, Reducer::template start<T>);
+  } else {
+    std::copy_n(x, width, y);
+  }
+  for (int64_t k = 1; k < length; ++k, y += step) {
+    const T* row = x + (exclusive ? k - 1 : k) * step;
+    std::transform(y, y + width, row, y + step, [](T a, T b) { return Reducer::step(a, b); });
+  }
+}
+
+template <class Reducer, class T>
+View<T> accumulate(Context& ctx, const View<T>& x, const CumulativeOptions& options) {
+  const Lines lines = Lines::along(x.shape(), normalize_axis(options.axis, x.rank()));
+  if (x.size() == 0) return x;
+  const View<Compute<T>> input = convert<Compute<T>>(ctx, x);
+  const Tensor<Compute<T>> result = ctx.allocate<Compute<T>>(x.shape());
+  const int64_t size = lines.length * lines.inner;
+  const int64_t step = options.reverse ? -lines.inner : lines.inner;
+  ctx.parallel_for(lines.outer, static_cast<double>(size), [&](int64_t begin, int64_t end) {
+    for (int64_t outer = begin; outer < end; ++outer) {
+      const int64_t first = outer * size + (options.reverse ? size - lines.inner : 0);
+      accumulate_rows<Reducer>(&input[first], lines.length, lines.inner, step, options.exclusive,
+                               &result[first]);
+    }
+  });
+  return convert<T>(ctx, result);
+}
+
+}  // namespace reducers
+
+template <class T>
+View<T> cumulative_sum(Context& ctx, View<T> x, const CumulativeOptions& options) {
+  return reducers::accumulate<reducers::Sum>(ctx, x, options);
+}
+
+template <class T>
+View<T> cumulative_product(Context& ctx, View<T> x, const CumulativeOptions& options) {
+  return reducers::accumulate<reducers::Product>(ctx, x, options);
+}
+
+}  // namespace onnxconv
