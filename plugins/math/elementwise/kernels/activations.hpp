@@ -1,0 +1,93 @@
+// Activation functions. Their parameters follow the input, in the order of the standard's formula.
+// relu, leaky_relu and clip need no vector library, and are in arithmetic.hpp.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <numbers>
+#include <type_traits>
+
+#include "onnxconv/kernels/cast.hpp"
+#include "onnxconv/runtime/elementwise.hpp"
+
+namespace onnxconv {
+namespace detail {
+
+// exp(x) - 1 and log(1 + x), which keep their precision near zero.
+inline simd::Floats exp_minus_one(simd::Floats x) {
+  const simd::Floats series =
+      x * simd::polynomial(x, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040);
+  return simd::select(simd::abs(x) < 0.35F, series, simd::exp(x) - 1.0F);
+}
+template <std::floating_point T>
+T exp_minus_one(T x) {
+  return std::expm1(x);
+}
+
+inline simd::Floats log_of_one_plus(simd::Floats x) {
+  const simd::Floats sum = 1.0F + x;
+  // The quotient undoes the rounding of the sum.
+  return simd::select(sum == 1.0F, x, simd::log(sum) * (x / (sum - 1.0F)));
+}
+template <std::floating_point T>
+T log_of_one_plus(T x) {
+  return std::log1p(x);
+}
+
+}  // namespace detail
+
+inline constexpr Elementwise sigmoid{[](auto x) { return simd::sigmoid(x); }};
+inline constexpr Elementwise silu{[](auto x) { return x / (1.0F + simd::quick_exp(-x)); }};
+inline constexpr Elementwise swish{
+    [](auto x, auto alpha) { return x / (1.0F + simd::quick_exp(-alpha * x)); }};
+
+inline constexpr Elementwise gelu{
+    []<class T>(T x) { return 0.5F * x * (1.0F + simd::erf(x * T(std::numbers::sqrt2 / 2))); }};
+
+/// The approximation through tanh, as (1 + tanh(u)) / 2 = sigmoid(2u).
+inline constexpr Elementwise gelu_tanh{[]<class T>(T x) {
+  constexpr double scale = -2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return x / (1.0F + simd::quick_exp(x * (T(scale) + T(scale * 0.044715) * x * x)));
+}};
+
+inline constexpr Elementwise hard_sigmoid{[]<class T>(T x, auto alpha, auto beta) {
+  return simd::min(simd::max(alpha * x + beta, T(0)), T(1));
+}};
+inline constexpr Elementwise hard_swish{
+    []<class T>(T x) { return x * hard_sigmoid(x, T(1.0 / 6), 0.5F); }};
+
+inline constexpr Elementwise elu{
+    [](auto x, auto alpha) { return simd::select(x < 0.0F, alpha * detail::exp_minus_one(x), x); }};
+inline constexpr Elementwise selu{
+    [](auto x, auto alpha, auto gamma) { return gamma * elu(x, alpha); }};
+inline constexpr Elementwise celu{[](auto x, auto alpha) {
+  return simd::select(x < 0.0F, alpha * detail::exp_minus_one(x / alpha), x);
+}};
+
+inline constexpr Elementwise softplus{[]<class T>(T x) {
+  return simd::max(x, T(0)) + detail::log_of_one_plus(simd::exp(-simd::abs(x)));
+}};
+inline constexpr Elementwise softsign{[](auto x) { return x / (1.0F + simd::abs(x)); }};
+
+/// x * tanh(softplus(x)), from one exponential. From 20 on, the factor is 1 even for doubles.
+inline constexpr Elementwise mish{[]<class T>(T x) {
+  const T power = simd::exp(simd::min(x, T(20)));
+  const T product = power * (power + 2.0F);
+  return x * (product / (product + 2.0F));
+}};
+
+inline constexpr Elementwise thresholded_relu{
+    [](auto x, auto alpha) { return simd::select(x > alpha, x, 0.0F); }};
+
+inline constexpr Elementwise shrink{[]<class T>(T x, auto lambda, auto bias) {
+  const auto apply = [&](auto a) {
+    return simd::select(a < -lambda, a + bias, simd::select(a > lambda, a - bias, 0.0F));
+  };
+  if constexpr (std::is_integral_v<T>) {
+    return cast_number<T>(apply(static_cast<long double>(x)));
+  } else {
+    return apply(x);
+  }
+}};
+
+}  // namespace onnxconv
