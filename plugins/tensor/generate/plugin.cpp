@@ -1,16 +1,11 @@
 // Ops that make a tensor from a few numbers: ConstantOfShape, Range, EyeLike and OneHot.
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/kernels/range.hpp"
+#include "onnxconv/sdk/scalars.hpp"
 
 using namespace onnxconv::sdk;
 
 namespace {
-
-// The only element of a value, if it is a whole number or an expression.
-Dim only_entry(Value value) {
-  const MaybeDims contents = value.contents();
-  return contents && contents->size() == 1 ? contents->front() : Dim();
-}
 
 struct ConstantOfShape {
   struct Config {
@@ -61,11 +56,11 @@ struct Range {
   }
 
   static void infer_types(const Config&, Inference& node) {
-    const Dim delta = only_entry(node.input(2));
+    const Dim delta = known_item(node.input(2));
     require(delta != 0, "the step must not be 0");
     Dim length = is_float(node.input(0).element()) ? float_length(node) : Dim();
     if (!length.known()) {
-      length = max(ceil_div(only_entry(node.input(1)) - only_entry(node.input(0)), delta), 0);
+      length = max(ceil_div(known_item(node.input(1)) - known_item(node.input(0)), delta), 0);
     }
     node.set_output(0, node.input(0).element(), Dims{length});
   }
@@ -75,15 +70,13 @@ struct Range {
     if (length > max_contents) return;
     Dims elements;
     for (int64_t i = 0; i < length; ++i) {
-      elements.push_back(only_entry(node.input(0)) + only_entry(node.input(2)) * i);
+      elements.push_back(known_item(node.input(0)) + known_item(node.input(2)) * i);
     }
     node.set_output(0, elements);
   }
 
   static Code bound(Value value) {
-    const Dim known =
-        is_integer(value.element()) && !value.is_learned() ? only_entry(value) : Dim();
-    return known.known() ? Code(known) : item(value);
+    return is_integer(value.element()) ? int_item(value) : item(value);
   }
 
   static void emit(const Config&, Emitter& code) {
@@ -129,7 +122,7 @@ struct OneHot {
     MaybeDims shape = node.input(0).shape();
     if (shape) {
       const size_t axis = normalize_axis(config.axis, shape->size() + 1);
-      const Dim depth = truncate(only_entry(node.input(1)));
+      const Dim depth = truncate(known_item(node.input(1)));
       shape = join(join(slice(*shape, 0, axis), {depth}), slice(*shape, axis));
     }
     node.set_output(0, values.element(), shape);
