@@ -1,0 +1,97 @@
+// f(Transpose(a), Transpose(b)) becomes Transpose(f(a, b)), so that the Transposes around
+// channels-last layers meet and cancel.
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "rewrites.hpp"
+
+namespace fusion {
+namespace {
+
+bool is_elementwise(const Node& node) {
+  static const std::set<std::string> without_expression{
+      "Cast",    "Where",          "Equal", "Less", "LessOrEqual",
+      "Greater", "GreaterOrEqual", "Not",   "And",  "Or"};
+  if (without_expression.contains(node.op())) return !node.find<int64_t>("axis");
+  return Expression::of(node).has_value();
+}
+
+// The permutation that made a computed value, if a Transpose did.
+std::optional<Int64s> permutation_of(Value value) {
+  const Node producer = value.producer();
+  if (!producer.is("Transpose") || !value.rank()) return std::nullopt;
+  Int64s reversed(static_cast<size_t>(*value.rank()));
+  std::iota(reversed.rbegin(), reversed.rend(), 0);
+  Int64s permutation = producer.get<Int64s>("perm", reversed);
+  for (int64_t& axis : permutation) {
+    axis = static_cast<int64_t>(normalize_axis(axis, permutation.size()));
+  }
+  return permutation;
+}
+
+Int64s inverse(const Int64s& permutation) {
+  Int64s result(permutation.size());
+  for (size_t i = 0; i < permutation.size(); ++i) {
+    result[permutation[i]] = static_cast<int64_t>(i);
+  }
+  return result;
+}
+
+bool leaves_channels_last(const Int64s& permutation) {
+  return permutation.size() >= 3 && permutation[0] == 0 &&
+         permutation[1] == std::ssize(permutation) - 1 &&
+         std::is_sorted(permutation.begin() + 2, permutation.end());
+}
+
+// A Transpose that others still need would be done twice. After a channels-last layer, the others
+// are pools, joins and more layers, which all shed it too.
+bool is_worth_passing(Value transposed, const Int64s& permutation) {
+  const std::vector<Node> users = transposed.users();
+  return leaves_channels_last(permutation) ||
+         (!transposed.is_graph_output() && std::all_of(users.begin(), users.end(), is_elementwise));
+}
+
+// The permutation of an operand that is as large as the result.
+std::optional<Int64s> leading_permutation(const Node& node) {
+  for (const Value input : node.inputs()) {
+    const std::optional<Int64s> permutation = permutation_of(input);
+    if (!permutation || input.rank() != node.output().rank() || input.size() == 1) continue;
+    if (input.producer().input(0).is_constant() || repeats_in(input, node.output())) continue;
+    if (is_worth_passing(input, *permutation)) return permutation;
+  }
+  return std::nullopt;
+}
+
+// The operand as it would have been before the Transpose.
+Value untransposed(Rewriter& node, Value operand, const Int64s& permutation) {
+  if (!operand || operand.size() == 1) return operand;
+  if (permutation_of(operand) == permutation) return operand.producer().input(0);
+  Int64s missing(permutation.size() - static_cast<size_t>(*operand.rank()));
+  std::iota(missing.begin(), missing.end(), 0);
+  if (!missing.empty()) operand = node.add("Unsqueeze", {operand, constant(missing)});
+  return node.add("Transpose", {operand}, {{"perm", inverse(permutation)}});
+}
+
+void pass_transpose(Rewriter& node) {
+  const std::optional<Int64s> permutation = leading_permutation(node);
+  if (!permutation || !is_elementwise(node)) return;
+  const auto is_cheap = [&](Value operand) {
+    return !operand || operand.is_constant() || permutation_of(operand) == permutation ||
+           (operand.rank() && repeats_in(operand, node.output()));
+  };
+  Values inputs = node.inputs();
+  if (!std::all_of(inputs.begin(), inputs.end(), is_cheap)) return;
+  for (Value& input : inputs) {
+    input = untransposed(node, input, *permutation);
+  }
+  node.replace(node.add("Transpose", node.copy(node, inputs), {{"perm", *permutation}}));
+}
+
+}  // namespace
+
+Entries layout_rewrites() {
+  return rewrite("pass_transpose", stage::layout, any_op, pass_transpose);
+}
+
+}  // namespace fusion

@@ -1,0 +1,6 @@
+#include "rewrites.hpp"
+
+using namespace fusion;
+
+ONNXCONV_PLUGIN("fusion", no_op_rewrites(), activation_rewrites(), layout_rewrites(),
+                chain_entries());
