@@ -63,37 +63,86 @@ struct Layer {
   }
 };
 
+// Adds the terms that one row of inputs has for one row of taps to a row of sums.
+void add_terms(const Layer& layer, const float* terms, float* sums) {
+  const ConvAxis width = layer.width;
+  const int64_t channels = layer.padded_outputs;
+  for (int64_t input = 0; input < width.output; ++input, terms += layer.pixel_terms()) {
+    for (int64_t tap = 0; tap < width.kernel; ++tap) {
+      if (!width.contains(width.source(input, tap))) continue;
+      const float* term = terms + tap * channels;
+      float* sum = sums + width.source(input, tap) * channels;
+      for (int64_t j = 0; j < channels; j += Floats::size) {
+        (Floats::load(sum + j) + Floats::load(term + j)).store(sum + j);
+      }
+    }
+  }
+}
+
 // Gathers one row of the result from the terms of the input rows from `first_input` on. `sums` has
-// room for one pixel.
+// room for that row, with its channels padded.
 void gather_row(const Layer& layer, const Epilogue& epilogue, int64_t image, int64_t row,
                 const float* terms, int64_t first_input, float* sums) {
   const int64_t start = (image * layer.height.input + row) * layer.width.input * layer.outputs;
-  const auto lanes = [&](int64_t j) { return std::min<int64_t>(Floats::size, layer.outputs - j); };
-  const auto add = [&](const float* term) {
+  std::fill_n(sums, layer.width.input * layer.padded_outputs, 0.0F);
+  for_each_term(layer.height, row, [&](int64_t input, int64_t tap) {
+    add_terms(layer,
+              terms + (input - first_input) * layer.width.output * layer.pixel_terms() +
+                  tap * layer.width.kernel * layer.padded_outputs,
+              sums);
+  });
+  for (int64_t column = 0; column < layer.width.input; ++column, sums += layer.padded_outputs) {
     for (int64_t j = 0; j < layer.outputs; j += Floats::size) {
-      (Floats::load(sums + j) + Floats::load(term + j)).store(sums + j);
-    }
-  };
-  for (int64_t column = 0; column < layer.width.input; ++column) {
-    for (int64_t j = 0; j < layer.outputs; j += Floats::size) {
-      epilogue.load_bias(j, lanes(j)).store(sums + j);
-    }
-    for_each_term(layer.height, row, [&](int64_t i, int64_t tap_row) {
-      for_each_term(layer.width, column, [&](int64_t j, int64_t tap_column) {
-        const int64_t pixel = (i - first_input) * layer.width.output + j;
-        const int64_t tap = tap_row * layer.width.kernel + tap_column;
-        add(terms + pixel * layer.pixel_terms() + tap * layer.padded_outputs);
-      });
-    });
-    for (int64_t j = 0; j < layer.outputs; j += Floats::size) {
-      epilogue.store(Floats::load(sums + j), start + column * layer.outputs + j, lanes(j));
+      const int64_t lanes = std::min<int64_t>(Floats::size, layer.outputs - j);
+      epilogue.store(Floats::load(sums + j) + epilogue.load_bias(j, lanes),
+                     start + column * layer.outputs + j, lanes);
     }
   }
   epilogue.activation(epilogue.y + start, 1, layer.width.input * layer.outputs, 0);
 }
 
+// Whether each place of the result has exactly one term.
+bool windows_abut(const ConvAxis& axis) {
+  return axis.kernel == axis.stride && axis.dilation == 1 && axis.before == 0 &&
+         axis.input == axis.covered();
+}
+
+// With abutting windows, a row of the result is the product of a row of inputs and a row of taps.
+void multiply_rows(Context& ctx, const Layer& layer, int64_t batch, Epilogue epilogue) {
+  const int64_t columns = layer.width.kernel * layer.outputs;
+  const Tensor<float> biases = ctx.filled<float>({columns}, 0);
+  for (int64_t j = 0; j < columns && epilogue.bias != nullptr; j += layer.outputs) {
+    std::copy_n(epilogue.bias, layer.outputs, biases.data() + j);
+  }
+  epilogue.bias = biases.data();
+  const int64_t pixels = layer.width.output;
+  const auto multiply = [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row) {
+      const float* taps = layer.weights + row % layer.height.kernel * columns * layer.inputs;
+      MatrixProduct product{.rows = pixels,
+                            .columns = columns,
+                            .depth = layer.inputs,
+                            .a = layer.x + row / layer.height.kernel * pixels * layer.inputs,
+                            .a_stride = layer.inputs,
+                            .b = Panels::packed(taps, layer.inputs),
+                            .c_stride = columns,
+                            .cold = row < begin + layer.height.kernel};
+      epilogue.attach(product);
+      product.c += row * pixels * columns;
+      if (product.residual != nullptr) product.residual += row * pixels * columns;
+      matrix_product(product);
+    }
+  };
+  ctx.parallel_for(batch * layer.height.input, product_cost(pixels, columns, layer.inputs),
+                   multiply);
+}
+
 void convolve(Context& ctx, const Layer& layer, int64_t batch, const Epilogue& epilogue) {
   const ConvAxis& height = layer.height;
+  if (windows_abut(height) && windows_abut(layer.width) && layer.outputs == layer.padded_outputs &&
+      layer.width.output >= 2 * tile_rows) {
+    return multiply_rows(ctx, layer, batch, epilogue);
+  }
   // Neighbouring bands both compute the input rows that they share, so those must be a small part.
   const int64_t shared_rows =
       ceil_div(height.span() + height.before % height.stride, height.stride) - 1;
@@ -103,7 +152,8 @@ void convolve(Context& ctx, const Layer& layer, int64_t batch, const Epilogue& e
   const int64_t bands = ceil_div(height.input, band);
   const int64_t most_rows = std::min(band_inputs + shared_rows + 1, height.output);
   const int64_t room = most_rows * layer.width.output * layer.pixel_terms();
-  const Tensor<float> sums = ctx.allocate<float>({ctx.threads(), layer.padded_outputs + 32});
+  const Tensor<float> sums =
+      ctx.allocate<float>({ctx.threads(), layer.width.input * layer.padded_outputs + 32});
   const auto rows_of = [&](int64_t piece) {
     return Range{piece % bands * band, std::min((piece % bands + 1) * band, height.input)};
   };
