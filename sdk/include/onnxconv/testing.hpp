@@ -25,7 +25,16 @@ namespace onnxconv::testing {
 /// are written as numbers, `inf` and `nan` included. Without the braces, the elements are seeded
 /// random numbers: in [-1, 1] for floats and [0, 9] for integers, or as in `int64[4] in [-2, 2]`.
 /// A sequence is `seq(float[1] {1}; float[2] {2, 3})`, and an empty optional is `none`.
+/// A map is its keys and its values: `map(int64[2] {1, 5}; float[2] {0.5, 2})`.
 using Texts = std::initializer_list<std::string>;
+
+/// The line of the test that made a call, at which a failure is reported.
+struct Place {
+  Place(const char* file = __builtin_FILE(), size_t line = __builtin_LINE())
+      : file(file), line(line) {}
+  const char* file;
+  size_t line;
+};
 
 /// Every run also compares each inferred shape with the real one.
 class Model {
@@ -46,25 +55,25 @@ class Model {
   /// The inputs of the next run. A model may have many runs, which cost far less than many models.
   Model& given(Texts inputs);
   /// Expects these outputs: floats within `onnxconv verify`'s tolerance, and all else exactly.
-  Model& gives(Texts outputs);
-  /// Expects these outputs, floats too, exactly.
-  Model& gives_exactly(Texts outputs);
+  Model& gives(Texts outputs, Place place = {});
+  /// Expects these outputs, floats too, exactly. Any NaN equals any other, and -0 equals 0.
+  Model& gives_exactly(Texts outputs, Place place = {});
   /// Expects what ONNX Runtime gives or, where it cannot run the model, ONNX's reference
   /// implementation. The largest error may be 1e-4 of the largest value, more for narrow floats.
-  Model& matches_reference();
+  Model& matches_reference(Place place = {});
   /// Expects the run to fail with a message that contains `cause`.
-  Model& fails(std::string_view cause);
+  Model& fails(std::string_view cause, Place place = {});
 
   // These only convert, and so are cheap.
 
   /// Expects the conversion to fail with a message that contains `cause`.
-  Model& refused(std::string_view cause);
+  Model& refused(std::string_view cause, Place place = {});
   /// Expects the model's own source to contain the text, or not to. Line breaks count as a space.
-  Model& emits(std::string_view code);
-  Model& omits(std::string_view code);
+  Model& emits(std::string_view code, Place place = {});
+  Model& omits(std::string_view code, Place place = {});
   /// Expects the inferred types of the outputs, such as `float[n + 1, 3]`. `?` is any dim that is
   /// neither a number nor a formula over the inputs' named dims, and `float[...]` an unknown rank.
-  Model& infers(Texts types);
+  Model& infers(Texts types, Place place = {});
 
  private:
   struct State;

@@ -1,0 +1,27 @@
+// The commands of onnxconv, each in a file of its name.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "apps/arguments.hpp"
+
+namespace onnxconv::apps {
+
+struct Command {
+  std::string_view name;
+  std::string_view usage;
+  std::string_view summary;
+  std::vector<OptionGroup> options;
+  /// Gives the exit status.
+  int (*run)(const Arguments& arguments);
+};
+
+Command convert_command();
+Command run_command();
+Command verify_command();
+Command bench_command();
+Command inspect_command();
+Command ops_command();
+
+}  // namespace onnxconv::apps

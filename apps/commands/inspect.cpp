@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/json.hpp>
+
+#include "apps/commands/commands.hpp"
+#include "apps/shared_options.hpp"
+#include "core/convert.hpp"
+#include "core/ir/printer.hpp"
+
+namespace onnxconv::apps {
+namespace {
+
+namespace json = boost::json;
+
+// A dim that rests on more than the inputs' named dims means nothing to the user, and prints as
+// `?`.
+std::string print_public_type(const core::DimTable& dims, core::Type type) {
+  if (type.element == 0) return "?";
+  const auto is_nameless = [&](int symbol) { return dims.atom(symbol).name.empty(); };
+  for (size_t axis = 0; type.shape && axis < type.shape->size(); ++axis) {
+    core::Dim& dim = (*type.shape)[axis];
+    if (dim.known() && std::ranges::any_of(dims.symbols(dim), is_nameless)) dim = {};
+  }
+  return core::print_type(dims, type);
+}
+
+json::object describe(const core::Model& model, const std::string& name, const core::Value& value) {
+  return {{"name", name}, {"type", print_public_type(model.dims, value.type)}};
+}
+
+void count_ops(const core::Graph& graph, std::map<std::string, int>& counts) {
+  for (const core::Node* node : graph.nodes) {
+    ++counts[node->op];
+    for (const core::Graph* body : node->bodies()) {
+      count_ops(*body, counts);
+    }
+  }
+}
+
+json::object summarize(const core::Conversion& conversion) {
+  const core::Model& model = conversion.model();
+  json::array inputs;
+  for (const core::Value* input : model.main.inputs) {
+    inputs.push_back(describe(model, input->name, *input));
+  }
+  json::array outputs;
+  for (const core::Value* output : model.main.outputs()) {
+    outputs.push_back(describe(model, model.output_names[outputs.size()], *output));
+  }
+  std::map<std::string, int> counts;
+  count_ops(model.main, counts);
+  return {{"inputs", inputs},
+          {"outputs", outputs},
+          {"ops", json::value_from(counts)},
+          {"problems", json::value_from(conversion.problems())}};
+}
+
+void print(const json::object& summary) {
+  for (const char* side : {"inputs", "outputs"}) {
+    fmt::print("{}\n", side);
+    for (const json::value& port : summary.at(side).as_array()) {
+      fmt::print("  {}: {}\n", core::quote(port.at("name").as_string()),
+                 port.at("type").as_string().c_str());
+    }
+  }
+  fmt::print("ops that remain after folding\n");
+  for (const auto& [op, count] : summary.at("ops").as_object()) {
+    fmt::print("  {:5} {}\n", count.as_int64(), std::string_view(op));
+  }
+  const json::array& problems = summary.at("problems").as_array();
+  fmt::print("{}\n", problems.empty() ? "every op is supported" : "problems");
+  for (const json::value& problem : problems) {
+    fmt::print("  {}\n", problem.as_string().c_str());
+  }
+}
+
+int inspect(const Arguments& arguments) {
+  const std::string& file = arguments.operand("MODEL");
+  const core::Options options = conversion_options(arguments);
+  const core::Registry registry = load_plugins(arguments);
+  const core::Conversion conversion(file, options, registry);
+  if (arguments.has("json")) {
+    fmt::print("{}\n", json::serialize(summarize(conversion)));
+  } else {
+    if (arguments.has("graph")) fmt::print("{}", core::print_graph(conversion.model()));
+    print(summarize(conversion));
+  }
+  return conversion.problems().empty() ? 0 : 1;
+}
+
+}  // namespace
+
+Command inspect_command() {
+  return {"inspect",
+          "inspect MODEL",
+          "Shows the model's inputs, outputs and ops, and all that is unsupported.",
+          {{"Options",
+            {{"graph", nullptr, "also list each node, with its inferred shapes"},
+             {"json", nullptr, "print the summary as JSON"}}},
+           conversion_group(),
+           plugin_group()},
+          inspect};
+}
+
+}  // namespace onnxconv::apps

@@ -1,0 +1,32 @@
+// Making, reading and printing the elements of test data.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "apps/harness/messages.hpp"
+
+namespace onnxconv::apps {
+
+using harness::Array;
+using harness::Datum;
+
+size_t element_count(const Array& array);
+
+/// An element by its row-major position. A long double holds every number exactly.
+long double number_at(const Array& array, size_t position);
+std::string print_element(const Array& array, size_t position);
+
+/// Adds an element, rounded to the array's type.
+void append_number(Array& array, long double number);
+
+/// Gives an empty array seeded elements in [lowest, highest]. Strings get the numbers as text.
+void fill_randomly(Array& array, double lowest, double highest, uint64_t seed);
+
+/// As in ONNX text: `float[2, 3]`.
+std::string print_type(const Array& array);
+/// The same, followed by the first elements.
+std::string print_array(const Array& array);
+
+}  // namespace onnxconv::apps

@@ -1,0 +1,154 @@
+#include "apps/runner/builder.hpp"
+
+#include <algorithm>
+
+#include "apps/runner/unit.hpp"
+#include "apps/system/cache.hpp"
+
+// Written by _onnxconv_embed.
+extern const oc_kernel onnxconv_harness_files[];  // NOLINT(modernize-avoid-c-arrays)
+extern const size_t onnxconv_harness_file_count;
+
+namespace onnxconv::apps {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_small(const Converted* model) { return fs::file_size(model->weights) < 1'000'000; }
+
+// How many of the first models share a unit. A large one is alone, and so stays in the cache.
+size_t group_size(std::span<const Converted* const> models) {
+  constexpr size_t most_models = 48;
+  constexpr size_t most_code = 200'000;
+  size_t count = 0;
+  for (size_t code = 0; count < std::min(models.size(), most_models); ++count) {
+    code += models[count]->code.size();
+    if (code > most_code || !is_small(models[count])) break;
+  }
+  return std::max<size_t>(count, 1);
+}
+
+}  // namespace
+
+Builder::Builder(const core::Registry& registry, BuildSettings settings)
+    : registry_(registry),
+      settings_(std::move(settings)),
+      toolchain_(settings_.march, *registry.source("onnxconv/runtime/eigen.hpp")),
+      folder_(fs::temp_directory_path()) {
+  for (const oc_kernel& file : std::span(onnxconv_harness_files, onnxconv_harness_file_count)) {
+    harness_[std::string("apps/harness/") + file.name] = {file.text.data, file.text.size};
+  }
+  Sources needed;
+  for (const auto& [path, text] : harness_) {
+    collect(path, text, needed);
+  }
+  for (const auto& [path, text] : needed) {
+    const std::string source = fs::path(path).replace_extension(".cpp");
+    if (!text_of(source).empty()) common_.insert(source);
+  }
+}
+
+std::string_view Builder::text_of(const std::string& path) const {
+  if (const auto found = harness_.find(path); found != harness_.end()) return found->second;
+  const std::string_view* text = registry_.source(path);
+  return text != nullptr ? *text : "";
+}
+
+// Adds a file and all that it includes.
+void Builder::collect(const std::string& path, std::string_view text, Sources& sources) const {
+  if (text.empty() || !sources.emplace(path, text).second) return;
+  constexpr std::string_view directive = "#include \"";
+  for (size_t at = text.find(directive); at != text.npos; at = text.find(directive, at)) {
+    at += directive.size();
+    const std::string name(text.substr(at, text.find('"', at) - at));
+    const std::string sibling = fs::path(path).replace_filename(name);
+    collect(name, text_of(name), sources);
+    collect(sibling, text_of(sibling), sources);
+  }
+}
+
+fs::path Builder::compile(const std::string& path, std::string_view text, bool quick) {
+  Sources sources;
+  collect(path, text, sources);
+  for (const std::lock_guard lock(writing_); const auto& [name, content] : sources) {
+    if (written_.insert(name).second) core::write_file(folder_.path() / name, content);
+  }
+  return toolchain_.compile(folder_.path(), path, sources, quick);
+}
+
+void Builder::compile_library(Group models) {
+  std::set<std::string> needed = common_;
+  for (const Converted* model : models) {
+    needed.insert(model->sources.begin(), model->sources.end());
+  }
+  std::vector<std::pair<const std::string, Object>*> missing;
+  for (const std::string& path : needed) {
+    if (const auto [object, is_new] = objects_.try_emplace(path); is_new) {
+      missing.push_back(&*object);
+    }
+  }
+  run_jobs(missing.size(), settings_.jobs, [&](size_t i) {
+    auto& [path, object] = *missing[i];
+    try {
+      object.file = compile(path, text_of(path), false);
+    } catch (const CompileError& error) {
+      object.failure = error.what();
+    }
+  });
+}
+
+fs::path Builder::build_program(Group group) {
+  std::set<std::string> sources = common_;
+  std::set<std::string> libraries;
+  for (const Converted* model : group) {
+    sources.insert(model->sources.begin(), model->sources.end());
+    libraries.insert(model->libraries.begin(), model->libraries.end());
+  }
+  Words objects;
+  for (const std::string& source : sources) {
+    const Object& object = objects_.at(source);
+    if (!object.failure.empty()) throw CompileError(object.failure);
+    objects.push_back(object.file);
+  }
+  const std::string unit = write_unit(group);
+  const std::string name = fmt::format("models_{:.12}.cpp", cache_key({unit}));
+  objects.push_back(compile(name, unit, settings_.quick && is_small(group[0])));
+  return toolchain_.link(objects, libraries);
+}
+
+void Builder::build_group(Group group, std::span<Built> results) {
+  try {
+    const fs::path program = build_program(group);
+    for (size_t i = 0; i < group.size(); ++i) {
+      results[i] = {program, i, ""};
+    }
+  } catch (const CompileError& error) {
+    if (group.size() == 1) {
+      results[0].failure = error.what();
+      return;
+    }
+    // Smaller groups pin the failure on its models.
+    const size_t step = group.size() > 12 ? 6 : 1;
+    for (size_t first = 0; first < group.size(); first += step) {
+      const size_t count = std::min(step, group.size() - first);
+      build_group(group.subspan(first, count), results.subspan(first, count));
+    }
+  }
+}
+
+std::vector<Built> Builder::build(const std::vector<const Converted*>& models) {
+  if (models.empty()) return {};
+  compile_library(models);
+  std::vector<Group> groups;
+  for (Group rest = models; !rest.empty(); rest = rest.subspan(groups.back().size())) {
+    groups.push_back(rest.first(group_size(rest)));
+  }
+  std::vector<Built> results(models.size());
+  run_jobs(groups.size(), settings_.jobs, [&](size_t i) {
+    const auto first = static_cast<size_t>(groups[i].data() - models.data());
+    build_group(groups[i], std::span(results).subspan(first, groups[i].size()));
+  });
+  return results;
+}
+
+}  // namespace onnxconv::apps

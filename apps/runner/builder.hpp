@@ -1,0 +1,68 @@
+// From converted models to programs that run them.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "apps/runner/converted.hpp"
+#include "apps/runner/toolchain.hpp"
+#include "core/files.hpp"
+
+namespace onnxconv::apps {
+
+struct BuildSettings {
+  std::string march = "native";
+  int jobs = 1;
+  /// Whether small models are optimised less, so that they compile sooner. Kernel sources never
+  /// are.
+  bool quick = false;
+};
+
+/// Where a model ended up: in which program, and as which of its models.
+struct Built {
+  std::filesystem::path program;
+  size_t number = 0;
+  /// Why there is no program.
+  std::string failure;
+};
+
+class Builder {
+ public:
+  Builder(const core::Registry& registry, BuildSettings settings);
+
+  /// Builds the models, as many together as is safe. One that fails does not affect the others.
+  std::vector<Built> build(const std::vector<const Converted*>& models);
+
+ private:
+  using Group = std::span<const Converted* const>;
+  struct Object {
+    std::filesystem::path file;
+    std::string failure;
+  };
+
+  void collect(const std::string& path, std::string_view text, Sources& sources) const;
+  std::string_view text_of(const std::string& path) const;
+  std::filesystem::path compile(const std::string& path, std::string_view text, bool quick);
+  void compile_library(Group models);
+  std::filesystem::path build_program(Group group);
+  void build_group(Group group, std::span<Built> results);
+
+  const core::Registry& registry_;
+  BuildSettings settings_;
+  Toolchain toolchain_;
+  Sources harness_;
+  /// The .cpp files that every program has.
+  std::set<std::string> common_;
+  std::map<std::string, Object> objects_;
+
+  core::ScratchFolder folder_;
+  std::mutex writing_;
+  std::set<std::string> written_;
+};
+
+}  // namespace onnxconv::apps

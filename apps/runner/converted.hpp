@@ -1,0 +1,38 @@
+// A model that has been converted in order to be run.
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "apps/data/arrays.hpp"
+#include "core/emit/generated.hpp"
+#include "core/host/registry.hpp"
+#include "core/options.hpp"
+
+namespace onnxconv::apps {
+
+/// It is small: the graph is gone, and the weights are in a file.
+struct Converted {
+  std::string class_name;
+  std::vector<core::Port> inputs;
+  std::vector<core::Port> outputs;
+  /// The K of each input's file, input_K.pb.
+  std::vector<int> input_files;
+  /// The model's header and then its source, which no longer includes it.
+  std::string code;
+  /// The .cpp files of the runtime and the kernels, and the libraries that they need.
+  std::set<std::string> sources;
+  std::set<std::string> libraries;
+  std::filesystem::path weights;
+};
+
+/// Converts a model, and writes its weights to the file `weights`.
+Converted convert_to_run(const std::filesystem::path& file, const core::Options& options,
+                         const core::Registry& registry, const std::filesystem::path& weights);
+
+/// Reads the model's inputs from a folder, and checks their element types.
+std::vector<Datum> read_inputs(const Converted& model, const std::filesystem::path& folder);
+
+}  // namespace onnxconv::apps

@@ -1,0 +1,112 @@
+#include "apps/runner/toolchain.hpp"
+
+#include <fmt/ranges.h>
+
+#include <boost/program_options/parsers.hpp>
+
+#include "apps/system/cache.hpp"
+#include "core/files.hpp"
+
+namespace onnxconv::apps {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What nearly every file includes, and what takes most of its time.
+constexpr std::string_view standard_headers = R"(#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+)";
+
+Words words_of(const char* variable) {
+  Words words = boost::program_options::split_unix(environment(variable));
+  std::erase(words, "");
+  return words;
+}
+
+std::string run_compiler(const Words& command, std::string_view task) {
+  const Finished finished = run_process(command);
+  if (finished.succeeded()) return finished.output;
+  throw CompileError(fmt::format("the compiler failed {}: {}", task, finished.describe()));
+}
+
+std::string eigen_version() {
+  std::error_code missing;
+  const auto time = fs::last_write_time(ONNXCONV_EIGEN "/Eigen/Core", missing);
+  return fmt::to_string(time.time_since_epoch().count());
+}
+
+}  // namespace
+
+Toolchain::Toolchain(const std::string& march, std::string_view eigen_header)
+    : compiler_(words_of("CXX")),
+      flags_{"-std=c++20", "-march=" + march, "-pthread",   "-pipe",
+             "-isystem",   ONNXCONV_EIGEN,    "-idirafter", ONNXCONV_PREFIX "/include"},
+      user_flags_(words_of("CXXFLAGS")),
+      eigen_header_(eigen_header.substr(eigen_header.find('\n', eigen_header.find("#pragma")))) {
+  if (compiler_.empty()) compiler_ = {ONNXCONV_COMPILER};
+  // The predefined macros tell the compiler's version, and what "native" means here.
+  const std::string macros =
+      run_compiler(command(false) + Words{"-dM", "-E", "-x", "c++", "/dev/null"}, "to start");
+  identity_ = cache_key({fmt::format("{}", command(false)), macros, eigen_version()});
+  trim_cache();
+}
+
+Words Toolchain::command(bool quick) const {
+  return compiler_ + flags_ + (quick ? Words{"-O1"} : Words{"-O2", "-ftree-vectorize"}) +
+         user_flags_;
+}
+
+fs::path Toolchain::precompiled_header(bool with_eigen, bool quick) const {
+  const std::string text = std::string(standard_headers) + (with_eigen ? eigen_header_ : "");
+  const auto make = [&](const fs::path& target) {
+    const fs::path header = target.parent_path() / "prelude.hpp";
+    core::write_file(header, text);
+    run_compiler(command(quick) + Words{"-x", "c++-header", header, "-o", target},
+                 "on the standard library or Eigen");
+  };
+  return cached(cache_key({identity_, quick ? "quick" : "", text}), "prelude.hpp.gch", make)
+      .replace_extension();
+}
+
+fs::path Toolchain::compile(const fs::path& folder, const std::string& file, const Sources& sources,
+                            bool quick) const {
+  std::vector<std::string_view> ingredients{identity_, quick ? "quick" : "", file};
+  for (const auto& [path, text] : sources) {
+    ingredients.insert(ingredients.end(), {path, text});
+  }
+  return cached(cache_key(ingredients), "object.o", [&](const fs::path& target) {
+    const fs::path prelude =
+        precompiled_header(sources.contains("onnxconv/runtime/eigen.hpp"), quick);
+    run_compiler(command(quick) +
+                     Words{"-include", prelude, "-I", folder, "-c", folder / file, "-o", target},
+                 "on " + file);
+  });
+}
+
+fs::path Toolchain::link(const Words& objects, const std::set<std::string>& libraries) const {
+  Words inputs = objects;
+  // Another compiler has run-time libraries of its own, which those in the prefix must not hide.
+  if (compiler_[0] == ONNXCONV_COMPILER || !libraries.empty()) {
+    inputs = inputs + Words{"-L", ONNXCONV_PREFIX "/lib", "-Wl,-rpath," ONNXCONV_PREFIX "/lib"};
+  }
+  // A library's inline functions may call the libraries that it needs itself.
+  if (!libraries.empty()) inputs.emplace_back("-Wl,--copy-dt-needed-entries");
+  for (const std::string& library : libraries) {
+    inputs.push_back("-l" + library);
+  }
+  return cached(cache_key({identity_, fmt::format("{}", inputs)}), "program",
+                [&](const fs::path& target) {
+                  run_compiler(command(false) + inputs + Words{"-o", target}, "to link");
+                });
+}
+
+}  // namespace onnxconv::apps

@@ -1,0 +1,48 @@
+// The C++ compiler, behind the cache.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "apps/system/process.hpp"
+#include "core/error.hpp"
+
+namespace onnxconv::apps {
+
+class CompileError : public core::ModelError {
+ public:
+  using core::ModelError::ModelError;
+};
+
+/// Source files by the paths with which they are included.
+using Sources = std::map<std::string, std::string_view>;
+
+/// Its functions may be called from several threads. They throw CompileError.
+class Toolchain {
+ public:
+  /// `eigen_header` is the text with which the runtime includes Eigen.
+  Toolchain(const std::string& march, std::string_view eigen_header);
+
+  /// The object of `file`. `sources` are it and all that it includes, as they lie in `folder`.
+  /// A quick one is optimised less.
+  std::filesystem::path compile(const std::filesystem::path& folder, const std::string& file,
+                                const Sources& sources, bool quick) const;
+
+  std::filesystem::path link(const Words& objects, const std::set<std::string>& libraries) const;
+
+ private:
+  Words command(bool quick) const;
+  std::filesystem::path precompiled_header(bool with_eigen, bool quick) const;
+
+  Words compiler_;
+  Words flags_;
+  Words user_flags_;
+  std::string eigen_header_;
+  /// Stands for the compiler, its flags, the processor and Eigen in the cache's keys.
+  std::string identity_;
+};
+
+}  // namespace onnxconv::apps

@@ -1,0 +1,100 @@
+#include "apps/system/process.hpp"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <future>
+#include <memory>
+
+#include "core/error.hpp"
+
+namespace onnxconv::apps {
+namespace {
+
+// A nameless file that takes a program's output. Unlike a pipe, it never fills up.
+class Capture {
+ public:
+  Capture() : file_(std::tmpfile(), [](FILE* file) { std::fclose(file); }) {
+    if (!file_) core::refuse("cannot create a temporary file: {}", std::strerror(errno));
+  }
+
+  int descriptor() const { return fileno(file_.get()); }
+
+  std::string text() const {
+    std::string text(static_cast<size_t>(lseek(descriptor(), 0, SEEK_END)), '\0');
+    std::rewind(file_.get());
+    text.resize(std::fread(text.data(), 1, text.size(), file_.get()));
+    return text;
+  }
+
+ private:
+  std::unique_ptr<FILE, void (*)(FILE*)> file_;
+};
+
+pid_t spawn(const Words& command, const Capture& output, const Capture& errors) {
+  std::vector<char*> words;
+  for (const std::string& word : command) {
+    words.push_back(const_cast<char*>(word.c_str()));
+  }
+  words.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) core::refuse("cannot run {}: {}", command[0], std::strerror(error));
+  return child;
+}
+
+}  // namespace
+
+std::string Finished::describe() const {
+  constexpr size_t longest = 5000;
+  std::string text = signal != 0 ? strsignal(signal) : fmt::format("exit status {}", status);
+  if (!errors.empty()) text += "\n" + errors.substr(0, longest);
+  return text.substr(0, text.find_last_not_of('\n') + 1);
+}
+
+Finished run_process(const Words& command) {
+  const Capture output;
+  const Capture errors;
+  const pid_t child = spawn(command, output, errors);
+  int state = 0;
+  while (waitpid(child, &state, 0) < 0) {
+    if (errno != EINTR) core::refuse("cannot wait for {}: {}", command[0], std::strerror(errno));
+  }
+  return {.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0,
+          .signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0,
+          .output = output.text(),
+          .errors = errors.text()};
+}
+
+void run_jobs(size_t count, int threads, const std::function<void(size_t)>& job) {
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < count; i = next++) {
+      job(i);
+    }
+  };
+  std::vector<std::future<void>> workers(std::min(count, static_cast<size_t>(threads)));
+  std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
+  for (std::future<void>& worker : workers) {
+    worker.get();
+  }
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace onnxconv::apps

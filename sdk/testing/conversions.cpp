@@ -1,0 +1,73 @@
+#include "sdk/testing/conversions.hpp"
+
+#include <boost/json.hpp>
+#include <map>
+#include <sstream>
+
+#include "apps/system/process.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "sdk/testing/programs.hpp"
+
+namespace onnxconv::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using apps::Words;
+
+apps::Finished call(const Subject& subject, const fs::path& folder, const Words& command) {
+  using apps::operator+;
+  write_model(subject, folder / "model.onnx");
+  apps::Finished finished = apps::run_process(Words{onnxconv_program} + command + subject.options +
+                                              Words{folder / "model.onnx"});
+  if (finished.signal != 0) core::refuse("onnxconv crashed: {}", finished.describe());
+  return finished;
+}
+
+std::string on_one_line(const fs::path& file) {
+  std::istringstream lines{std::string(core::map_file(file).bytes)};
+  std::string text;
+  for (std::string line; std::getline(lines >> std::ws, line);) {
+    text += line + " ";
+  }
+  return text;
+}
+
+Conversion convert_anew(const Subject& subject) {
+  const core::ScratchFolder scratch(fs::temp_directory_path());
+  const fs::path output = scratch.path() / "output";
+  const apps::Finished finished = call(subject, scratch.path(), {"convert", "-o", output});
+  if (!finished.succeeded()) return {"", finished.errors};
+  std::string header;
+  std::string source;
+  for (const fs::path file : fs::directory_iterator(output)) {
+    if (file.extension() == ".hpp") header = on_one_line(file);
+    if (file.extension() == ".cpp") source = on_one_line(file);
+  }
+  return {header + source, ""};
+}
+
+}  // namespace
+
+const Conversion& convert(const Subject& subject) {
+  static std::map<Subject, Conversion> known;
+  if (!known.contains(subject)) known.emplace(subject, convert_anew(subject));
+  return known.at(subject);
+}
+
+std::vector<std::string> infer_outputs(const Subject& subject) {
+  const core::ScratchFolder scratch(fs::temp_directory_path());
+  const apps::Finished finished = call(subject, scratch.path(), {"inspect", "--json"});
+  if (finished.output.empty()) core::refuse("the model was refused: {}", finished.errors);
+  const boost::json::value summary = boost::json::parse(finished.output);
+  if (!finished.succeeded()) {
+    core::refuse("the model was refused: {}", summary.at("problems").at(0).as_string().c_str());
+  }
+  std::vector<std::string> types;
+  for (const boost::json::value& output : summary.at("outputs").as_array()) {
+    types.emplace_back(output.at("type").as_string());
+  }
+  return types;
+}
+
+}  // namespace onnxconv::testing
