@@ -40,7 +40,7 @@ Conversion convert_anew(const Subject& subject) {
   if (!finished.succeeded()) return {"", finished.errors};
   std::string header;
   std::string source;
-  for (const fs::path file : fs::directory_iterator(output)) {
+  for (const fs::path& file : fs::directory_iterator(output)) {
     if (file.extension() == ".hpp") header = on_one_line(file);
     if (file.extension() == ".cpp") source = on_one_line(file);
   }

@@ -153,9 +153,10 @@ Model& Model::omits(std::string_view code, Place place) {
 
 Model& Model::infers(Texts types, Place place) {
   check(place, [&]() -> std::string {
+    const std::vector<std::string> wanted = types;
     const std::vector<std::string> found = infer_outputs(state_->subject);
-    if (normalize_types(found) == normalize_types(types)) return "";
-    return fmt::format("expected {}\ninferred {}", fmt::join(types, "; "), fmt::join(found, "; "));
+    if (normalize_types(found) == normalize_types(wanted)) return "";
+    return fmt::format("expected {}\ninferred {}", fmt::join(wanted, "; "), fmt::join(found, "; "));
   });
   return *this;
 }
