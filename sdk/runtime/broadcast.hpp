@@ -30,12 +30,22 @@ Shape broadcast_operands(std::span<const Operand> operands);
 void apply_rows(Context& ctx, RowFunction function, std::span<const Operand> operands, void* result,
                 const Shape& shape, size_t element_size);
 
+// GCC vectorises a choice by a bool only if that comes from a comparison.
+template <class T>
+Compute<T> read(const T* element) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return *reinterpret_cast<const unsigned char*>(element) != 0;
+  } else {
+    return *element;
+  }
+}
+
 // The result may overwrite an operand. A block is read before any of it is written, so that the
 // compiler can vectorise without knowing that.
 template <class Function, class Result, class... Ts>
 [[gnu::flatten]] void apply_to_numbers(Result* result, int64_t count, const Ts*... inputs) {
   const auto at = [=](int64_t i) {
-    return static_cast<Result>(Function{}(static_cast<Compute<Ts>>(inputs[i])...));
+    return static_cast<Result>(Function{}(detail::read(inputs + i)...));
   };
   int64_t i = 0;
   if constexpr ((std::is_arithmetic_v<Ts> && ...)) {

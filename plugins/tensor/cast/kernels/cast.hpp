@@ -28,9 +28,8 @@ Integer truncate_within_range(Float x) {
   using Limits = std::numeric_limits<Integer>;
   constexpr auto lowest = static_cast<Float>(Limits::min());
   constexpr Float beyond = 2 * static_cast<Float>(Integer{1} << (Limits::digits - 1));
-  const bool fits = (x > lowest) & (x < beyond);
-  const Integer limit = x >= beyond ? Limits::max() : x <= lowest ? Limits::min() : 0;
-  return static_cast<Integer>(fits ? x : 0) | limit;
+  if (x > lowest && x < beyond) return static_cast<Integer>(x);
+  return x >= beyond ? Limits::max() : x <= lowest ? Limits::min() : 0;
 }
 
 // A narrow type keeps the low bits, as it does of an integer.
@@ -74,13 +73,37 @@ To cast_number(From x, CastOptions options = {}) {
   }
 }
 
+namespace detail {
+
+// These two use the processor's own conversions, where it has them.
+void cast_run(const Float16* from, float* to, int64_t count, CastOptions options);
+void cast_run(const float* from, Float16* to, int64_t count, CastOptions options);
+
+template <class From, class To>
+void cast_run(const From* from, To* to, int64_t count, CastOptions options) {
+  // The compiler vectorises neither a test of each float's range nor a read of bools.
+  if constexpr (std::is_same_v<From, float> && std::is_integral_v<To> &&
+                !std::is_same_v<To, bool>) {
+    if (std::count_if(from, from + count, [](float x) { return std::abs(x) < 0x1p31F; }) == count) {
+      std::transform(from, from + count, to,
+                     [](float x) { return static_cast<To>(static_cast<int32_t>(x)); });
+      return;
+    }
+  }
+  using Stored = std::conditional_t<std::is_same_v<From, bool>, unsigned char, From>;
+  const auto* first = reinterpret_cast<const Stored*>(from);
+  std::transform(first, first + count, to,
+                 [options](Compute<Stored> x) { return cast_number<To>(x, options); });
+}
+
+}  // namespace detail
+
 template <class To, class From>
 [[gnu::noinline]] Tensor<To> cast(Context& ctx, View<From> input, CastOptions options = {}) {
   Tensor<To> result = ctx.allocate<To>(input.shape());
   const double cost = std::is_arithmetic_v<To> && std::is_arithmetic_v<From> ? 0.15 : 2;
   ctx.parallel_for(input.size(), cost, [&](int64_t begin, int64_t end) {
-    std::transform(input.data() + begin, input.data() + end, result.data() + begin,
-                   [options](Compute<From> x) { return cast_number<To>(x, options); });
+    detail::cast_run(input.data() + begin, result.data() + begin, end - begin, options);
   });
   return result;
 }

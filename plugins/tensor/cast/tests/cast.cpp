@@ -52,6 +52,12 @@ TEST_CASE("Cast to 8-bit floats follows saturate and round_mode") {
                       "float[4] {1, 4, 4, 131072}"});
 }
 
+TEST_CASE("Cast to float16 rounds to even, in whole vectors and in the rest") {
+  Model(13, "g (float[9] x) => (float[] y) { t = Cast<to = 10>(x) y = Cast<to = 1>(t) }")
+      .given({"float[9] {2049, 2051, 65519, 65520, -inf, nan, 1e-9, 0.5, 2051}"})
+      .gives_exactly({"float[9] {2048, 2052, 65504, inf, -inf, nan, 0, 0.5, 2052}"});
+}
+
 TEST_CASE("Cast reads and writes strings") {
   Model(13, R"(g (string[n] s) => (float[] x, int64[] i, string[] a, string[] b) {
                  x = Cast<to = 1>(s)
