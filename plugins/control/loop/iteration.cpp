@@ -13,10 +13,19 @@ bool same_type(const Type& a, const Type& b) {
          std::equal(a.shape->begin(), a.shape->end(), b.shape->begin(), b.shape->end(), same_dim);
 }
 
+// A value that starts empty is there to grow, and the body may hold steps, in a branch for later
+// iterations, that an empty operand would have refused.
+void forget_empty_dims(Type& type) {
+  if (type.shape) std::replace(type.shape->begin(), type.shape->end(), Dim(0), Dim());
+}
+
 }  // namespace
 
 Body infer_iterations(Inference& node, std::vector<Type> inputs, CarriedRange carried) {
   const size_t expected = carried.first_output + std::max(node.outputs().size(), carried.count);
+  for (size_t i = 0; i < carried.count; ++i) {
+    forget_empty_dims(inputs[carried.first_input + i]);
+  }
   // Each round but the last forgets a dim, a rank or a presence, of which there are only so many.
   while (true) {
     Body body = node.infer_body("body", inputs);

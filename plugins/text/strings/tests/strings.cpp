@@ -1,0 +1,49 @@
+#include "onnxconv/testing.hpp"
+
+using onnxconv::testing::Model;
+
+TEST_CASE("StringConcat broadcasts") {
+  Model(20, "g (string[n, 1] a, string[m] b) => (string[] y) { y = StringConcat(a, b) }")
+      .infers({"string[n, m]"})
+      .given({R"(string[2, 1] {"a", ""})", R"(string[2] {"é", "z"})"})
+      .gives({R"(string[2, 2] {"aé", "az", "é", "z"})"})
+      .given({R"(string[1, 1] {"a"})", "string[0] {}"})
+      .gives({"string[1, 0] {}"});
+}
+
+TEST_CASE("StringSplit cuts at a delimiter or at runs of spaces, up to a limit") {
+  Model(20, R"(g (string[n] x) => (string[] a, int64[] an, string[] b, int64[] bn) {
+                 a, an = StringSplit<delimiter = "--">(x)
+                 b, bn = StringSplit<maxsplit = 1>(x)
+               })")
+      .given({R"(string[3] {"--a----b", "  p  q r ", " "})"})
+      .gives({R"(string[3, 4] {"", "a", "", "b", "  p  q r ", "", "", "", " ", "", "", ""})",
+              "int64[3] {4, 1, 1}", R"(string[3, 2] {"--a----b", "", "p", "q r", "", ""})",
+              "int64[3] {1, 2, 0}"})
+      .given({"string[0] {}"})
+      .gives({"string[0, 0] {}", "int64[0] {}", "string[0, 0] {}", "int64[0] {}"});
+}
+
+TEST_CASE("StringNormalizer drops stop words and changes case beyond ASCII") {
+  Model(10, R"(g (string[1, n] x) => (string[] upper, string[] exact) {
+                 upper = StringNormalizer<case_change_action = "UPPER", stopwords = ["Über", "a"]>(x)
+                 exact = StringNormalizer<case_change_action = "LOWER", is_case_sensitive = 1,
+                                          stopwords = ["a"]>(x)
+               })")
+      .given({R"(string[1, 4] {"üBER", "A", "a", "Привет é"})"})
+      .gives({R"(string[1, 1] {"ПРИВЕТ É"})", R"(string[1, 3] {"über", "a", "привет é"})"})
+      .given({R"(string[1, 1] {"a"})"})
+      .gives({R"(string[1, 1] {""})", R"(string[1, 1] {""})"});
+  Model(10, "g (string[2, 2] x) => (string[] y) { y = StringNormalizer(x) }").refused("[1, n]");
+  Model(10, R"(g (string[2] x) => (string[] y) { y = StringNormalizer<locale = "tr_TR">(x) })")
+      .refused("the letter i");
+}
+
+TEST_CASE("RegexFullMatch matches whole strings") {
+  Model(20, R"(g (string[n] x) => (bool[] y) { y = RegexFullMatch<pattern = "\\pL.\\d+">(x) })")
+      .given({R"(string[4] {"éé12", "ab1 ", "", "1b1"})"})
+      .gives({"bool[4] {1, 0, 0, 0}"});
+  Model(20, R"(g (string[n] x) => (bool[] y) { y = RegexFullMatch<pattern = "a[">(x) })")
+      .given({R"(string[1] {"a"})"})
+      .fails("the pattern a[ is invalid");
+}
