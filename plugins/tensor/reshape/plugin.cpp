@@ -3,6 +3,7 @@
 
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/sdk/permutation.hpp"
+#include "onnxconv/sdk/reshaping.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -133,10 +134,6 @@ MaybeDims new_shape(Node node) {
   const bool is_exact =
       node.is("Unsqueeze") && node.attribute_or_input("axes", 1, 13).is_constant();
   return is_exact ? node.output().shape() : std::nullopt;
-}
-
-bool only_reshapes(Node node) {
-  return node.is("Reshape") || node.is("Flatten") || node.is("Squeeze") || node.is("Unsqueeze");
 }
 
 // Reshapes what came before this node's input instead.

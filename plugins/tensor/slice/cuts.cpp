@@ -72,4 +72,28 @@ std::optional<std::vector<AxisCut>> SliceOperands::known_cuts() const {
   return all;
 }
 
+Values slice_inputs(Value input, const std::vector<AxisCut>& cuts) {
+  const auto list = [&](auto field) {
+    Dims entries;
+    for (const AxisCut& cut : cuts) {
+      entries.emplace_back(cut.*field);
+    }
+    return symbolic(entries);
+  };
+  return {input, list(&AxisCut::start), list(&AxisCut::end), list(&AxisCut::axis),
+          list(&AxisCut::step)};
+}
+
+std::vector<Code> cuts_code(const std::vector<AxisCut>& cuts) {
+  std::vector<Code> list;
+  list.reserve(cuts.size());
+  for (const AxisCut& cut : cuts) {
+    list.push_back(Options("axis", cut.axis)
+                       .add("start", cut.start, 0)
+                       .add("end", cut.end, INT64_MAX)
+                       .add("step", cut.step, 1));
+  }
+  return list;
+}
+
 }  // namespace onnxconv::sdk

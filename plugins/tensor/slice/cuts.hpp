@@ -37,7 +37,13 @@ struct SliceOperands {
   Value steps;
 };
 
+/// The inputs of a Slice that makes these cuts, which must be known.
+Values slice_inputs(Value input, const std::vector<AxisCut>& cuts);
+/// Each cut as the kernels take it.
+std::vector<Code> cuts_code(const std::vector<AxisCut>& cuts);
+
 Entries split_op();
+Entries slice_assignment();
 Entries slice_rewrites();
 
 }  // namespace onnxconv::sdk

@@ -43,17 +43,12 @@ struct Slice {
       return code.call("slice", config.input, int_list(config.starts), int_list(config.ends),
                        int_list(config.axes), int_list(config.steps));
     }
-    std::vector<Code> list;
-    for (const AxisCut& cut : *cuts) {
-      list.push_back(Options("axis", cut.axis)
-                         .add("start", cut.start, 0)
-                         .add("end", cut.end, INT64_MAX)
-                         .add("step", cut.step, 1));
-    }
+    const std::vector<Code> list = cuts_code(*cuts);
     code.call("slice", config.input, list.size() == 1 ? list.front() : Code::braced(list));
   }
 };
 
 }  // namespace
 
-ONNXCONV_PLUGIN("slice", op<Slice>("Slice", since(1)), split_op(), slice_rewrites());
+ONNXCONV_PLUGIN("slice", op<Slice>("Slice", since(1)), split_op(), slice_rewrites(),
+                slice_assignment());

@@ -30,20 +30,12 @@ void merge_slices(Rewriter& node) {
   auto cuts = cuts_of(first);
   const auto later = cuts_of(node);
   if (!cuts || !later || !node.input(0).has_one_user()) return;
-  cuts->insert(cuts->end(), later->begin(), later->end());
-  Int64s axes;
-  Dims starts;
-  Dims ends;
-  Dims steps;
-  for (const AxisCut& cut : *cuts) {
-    if (std::find(axes.begin(), axes.end(), cut.axis) != axes.end()) return;
-    axes.push_back(cut.axis);
-    starts.push_back(cut.start);
-    ends.push_back(cut.end);
-    steps.push_back(cut.step);
+  for (const AxisCut& cut : *later) {
+    const auto same_axis = [&](const AxisCut& other) { return other.axis == cut.axis; };
+    if (std::any_of(cuts->begin(), cuts->end(), same_axis)) return;
+    cuts->push_back(cut);
   }
-  node.replace(node.add("Slice", {first.input(0), symbolic(starts), symbolic(ends), constant(axes),
-                                  symbolic(steps)}));
+  node.replace(node.add("Slice", slice_inputs(first.input(0), *cuts)));
 }
 
 // The cut of a Slice that has only one, on this axis and without gaps.

@@ -125,3 +125,44 @@ TEST_CASE("Split must be even before opset 18, and folds") {
       .omits("split<")
       .emits("{b, c}");
 }
+
+namespace {
+
+// What PyTorch exports for `x[1:-1, ::2] = u`, with the coordinates in the given order.
+std::string assignment(const std::string& coordinates) {
+  return R"(g (float[n, n, 2] x, float[2] u) => (float[] y)
+            <int64 zero = {0}, int64 one = {1}, int64[1] first = {0}, int64[1] second = {1},
+             int64[1] last = {-1}, int64[1] two = {2}, int64[1] most = {9223372036854775807}> {
+              shape = Shape(x)
+              size = Gather(shape, zero)
+              all = Range(zero, size, one)
+              rows = Slice(all, second, last)
+              columns = Slice(all, first, most, first, two)
+              tall = Unsqueeze(rows, last)
+              both = Add(tall, columns)
+              grid = Shape(both)
+              i = Expand(tall, grid)
+              j = Expand(columns, grid)
+              I = Unsqueeze(i, last)
+              J = Unsqueeze(j, last)
+              indices = Concat<axis = -1>()" +
+         coordinates + R"()
+              full = Concat<axis = 0>(grid, two)
+              updates = Expand(u, full)
+              y = ScatterND(x, indices, updates)
+            })";
+}
+
+}  // namespace
+
+TEST_CASE("A ScatterND over a grid of ranges becomes an assignment to a slice") {
+  Model(17, assignment("I, J"))
+      .also_without_rewrites()
+      .emits("{{.axis = 0, .start = 1, .end = -1}, {.axis = 1, .step = 2}}, u)")
+      .omits("range<")
+      .given({"float[5, 5, 2]", "float[2]"})
+      .matches_reference()
+      .given({"float[1, 1, 2] {1, 2}", "float[2]"})
+      .gives({"float[1, 1, 2] {1, 2}"});
+  Model(17, assignment("J, I")).omits("assign_slice(");
+}
