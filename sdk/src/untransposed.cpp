@@ -1,22 +1,17 @@
 #include "onnxconv/sdk/untransposed.hpp"
 
 #include <algorithm>
-#include <numeric>
 
+#include "onnxconv/sdk/permutation.hpp"
 #include "onnxconv/sdk/shapes.hpp"
 
 namespace onnxconv::sdk {
 
 std::optional<Untransposed> Untransposed::of(Value value) {
   const Node transpose = value.producer();
-  if (!transpose.is("Transpose") || !value.rank()) return std::nullopt;
-  Int64s order(static_cast<size_t>(value.rank().value_or(0)));
-  std::iota(order.rbegin(), order.rend(), 0);
-  const Int64s given = transpose.get<Int64s>("perm", {});
-  for (size_t i = 0; i < given.size(); ++i) {
-    order.at(i) = static_cast<int64_t>(normalize_axis(given[i], order.size()));
-  }
-  return Untransposed{transpose.input(0), order};
+  const std::optional<Int64s> order = permutation_of(transpose);
+  if (!order || !value.rank()) return std::nullopt;
+  return Untransposed{transpose.input(0), *order};
 }
 
 Int64s Untransposed::source_axes(const Int64s& axes) const {

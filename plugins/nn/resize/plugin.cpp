@@ -4,6 +4,7 @@
 
 #include "config.hpp"
 #include "onnxconv/kernels/resize_sizes.hpp"
+#include "onnxconv/sdk/permutation.hpp"
 #include "onnxconv/sdk/untransposed.hpp"
 
 using namespace onnxconv::sdk;
@@ -95,7 +96,7 @@ struct Resize {
             "the mode ", config.mode, " cannot interpolate ", x.element());
     MaybeDims shape = x.shape();
     const auto count = (config.scales ? config.scales : config.sizes).size().constant();
-    if (!shape && config.axes.empty() && count <= max_contents && count) shape = Dims(*count);
+    if (!shape && config.axes.empty() && count && *count <= max_contents) shape = Dims(*count);
     if (!shape) return node.set_output(0, x.element(), shape);
 
     const Int64s axes = config.chosen_axes(shape->size());
@@ -140,11 +141,7 @@ void skip_transpose(Rewriter& node) {
   const bool known = list.rank() == 1 && (list.is_constant() || list.contents());
   if (known && axes.size() == x->order.size() && !config.roi) {
     // A list in the order of the axes reads better than one with a list of axes.
-    Int64s entries(axes.size());
-    for (size_t i = 0; i < axes.size(); ++i) {
-      entries[axes[i]] = static_cast<int64_t>(i);
-    }
-    list = node.add("Gather", {list, constant(entries)});
+    list = node.add("Gather", {list, constant(inverse_permutation(axes))});
     config.axes.clear();
   } else {
     config.axes = axes;
