@@ -73,8 +73,8 @@ Code operand_code(const Formula& formula, const Node& node, size_t index) {
     include_kernel(arithmetic_header);
     return call("align_at_axis", value, *formula.axis, peek(first) + ".rank()");
   }
-  const bool literal =
-      value.is_constant() && !value.is_learned() && value.element() != Element::string;
+  const bool known = value.is_constant() ? !value.is_learned() : value.contents().has_value();
+  const bool literal = known && value.element() != Element::string;
   return formula.scalar_bounds || (literal && is_single_within(value, first)) ? item(value)
                                                                               : operand(value);
 }

@@ -9,6 +9,7 @@ namespace {
 // Whether input `index` is a number with which the op gives its other input back, bit for bit.
 bool is_neutral(const Node& node, size_t index) {
   const std::optional<double> number = number_within(node.input(index), node.input(1 - index));
+  if (node.is("Or")) return number == 0;
   if (!node.is("Add") && !node.is("Sub")) return number == 1;
   // For floats, -0 + 0 is 0, so only adding -0 and subtracting 0 change nothing.
   const bool keeps_zeros = number && std::signbit(*number) == node.is("Add");
@@ -16,9 +17,10 @@ bool is_neutral(const Node& node, size_t index) {
 }
 
 void drop_neutral_operand(Rewriter& node) {
+  const bool commutes = !node.is("Sub") && !node.is("Div") && !node.is("Pow");
   if (is_neutral(node, 1)) {
     node.replace(node.input(0));
-  } else if ((node.is("Add") || node.is("Mul")) && is_neutral(node, 0)) {
+  } else if (commutes && is_neutral(node, 0)) {
     node.replace(node.input(1));
   }
 }
@@ -53,7 +55,7 @@ Entries no_op_rewrites() {
                   rewrite("cancel_double_negation", stage::tidy, "Not", cancel_double_negation),
                   rewrite("cancel_double_negation", stage::tidy, "Neg", cancel_double_negation),
                   rewrite("spell_out_bounds", stage::tidy, "Clip", spell_out_bounds)};
-  for (const char* op : {"Add", "Sub", "Mul", "Div", "Pow"}) {
+  for (const char* op : {"Add", "Sub", "Mul", "Div", "Pow", "And", "Or"}) {
     entries += rewrite("drop_neutral_operand", stage::tidy, op, drop_neutral_operand);
   }
   return entries;

@@ -67,6 +67,25 @@ TEST_CASE("Neutral operands go, unless they change a shape or the sign of zero")
       .emits("multiply(ctx, ");
 }
 
+TEST_CASE("Known conditions leave the operand that they choose") {
+  Model(17, R"(g (bool[n] p, float[n] x) => (bool[] q, float[] y) <bool yes = {1}, bool no = {0}> {
+                 a = And(yes, p)
+                 b = Or(a, no)
+                 c = Not(b)
+                 q = Not(c)
+                 negated = Neg(x)
+                 y = Where(no, x, negated)
+               })")
+      .omits("logic.hpp")
+      .given({"bool[2] {1, 0}", "float[2] {1, 2}"})
+      .gives({"bool[2] {1, 0}", "float[2] {-1, -2}"});
+}
+
+TEST_CASE("Whole bounds of a Clip become literals, even if they are stored as weights") {
+  activation("y = Clip(x, zero, six)").emits("0.0F, 6.0F)");
+  activation("y = Clip(x, small, six)").emits("w.small");
+}
+
 TEST_CASE("A chain becomes one loop") {
   Model(17, R"(g (float[n, m] x, float[m] bias, float[n, 1] scale) => (float[] y) {
                  c = Constant<value = float {-2}>()
