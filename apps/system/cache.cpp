@@ -4,7 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <boost/hash2/xxh3.hpp>
+#include <boost/hash2/md5.hpp>
 #include <cerrno>
 #include <chrono>
 #include <cstring>
@@ -55,7 +55,8 @@ bool is_older(const fs::path& path, std::chrono::days age) {
 }  // namespace
 
 std::string cache_key(const std::vector<std::string_view>& ingredients) {
-  boost::hash2::xxh3_128 hash;
+  // Boost's xxh3 fails an assertion of its own when it is fed pieces of certain lengths.
+  boost::hash2::md5_128 hash;
   for (const std::string_view ingredient : ingredients) {
     const size_t size = ingredient.size();
     hash.update(&size, sizeof(size));
