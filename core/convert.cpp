@@ -75,6 +75,7 @@ Conversion::~Conversion() = default;
 Generated Conversion::generate() {
   if (!problems_.empty()) refuse("{}", fmt::join(problems_, "\n"));
   remove_redundancy(model_);
+  drop_common_modules(model_.main);
   name_weights(model_.main);
   std::set<const Plugin*> rewriters;
   if (options_.rewrite) rewriters = run_rewrites(model_, *inferrer_);

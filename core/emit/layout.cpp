@@ -43,7 +43,9 @@ std::string lay_out(size_t depth, std::string_view code, std::string_view commen
   std::string text = indent;
   size_t begin = 0;
   size_t room = page_width - indent.size();
-  while (code.size() - begin > room && next != breaks.end()) {
+  const std::string after = comment.empty() ? "" : fmt::format("  // {}", comment);
+  const size_t reserved = after.size() <= page_width / 2 ? after.size() : 0;
+  while (code.size() - begin + reserved > room && next != breaks.end()) {
     auto best = next;
     for (auto other = next; other != breaks.end() && other->position - begin <= room; ++other) {
       // A break in the first third would leave the rest as long as it was.
@@ -55,9 +57,7 @@ std::string lay_out(size_t depth, std::string_view code, std::string_view commen
     room = page_width - indent.size() - 4;
   }
   text += code.substr(begin);
-  if (comment.empty()) return text + '\n';
-  const std::string after = fmt::format("  // {}", comment);
-  if (code.size() - begin + after.size() <= room) return text + after + '\n';
+  if (after.empty() || code.size() - begin + after.size() <= room) return text + after + '\n';
   return lay_out_comment(indent + "// ", comment) + text + '\n';
 }
 

@@ -7,7 +7,7 @@
 namespace onnxconv::core {
 
 /// A statement, indented by `depth` levels and broken where it is too wide, with a newline. The
-/// comment goes after it if there is room, and above it otherwise.
+/// comment goes after it, or above it if it is long.
 std::string lay_out(size_t depth, std::string_view code, std::string_view comment = {});
 
 /// A paragraph in which each line begins with `prefix`.

@@ -52,6 +52,19 @@ std::string abbreviate(const Words& path, size_t tail, bool keep_numbered) {
   return fmt::format("{}", fmt::join(kept, "_"));
 }
 
+bool is_learned_matrix(const Value* value) {
+  return value != nullptr && value->learned && value->type.shape && value->type.shape->size() > 1;
+}
+
+void add_nodes_with_path(const Graph& graph, std::vector<Node*>& nodes) {
+  for (Node* node : graph.nodes) {
+    if (!node->path.empty()) nodes.push_back(node);
+    for (const Graph* body : node->bodies()) {
+      add_nodes_with_path(*body, nodes);
+    }
+  }
+}
+
 }  // namespace
 
 bool is_identifier(std::string_view text) {
@@ -132,14 +145,30 @@ std::vector<std::string> short_names(const std::vector<Words>& paths, size_t few
   return names;
 }
 
+void drop_common_modules(const Graph& graph) {
+  std::vector<Node*> nodes;
+  add_nodes_with_path(graph, nodes);
+  while (!nodes.empty()) {
+    const std::string outermost = nodes.front()->path.front();
+    const auto is_inside = [&](const Node* node) { return node->path.front() == outermost; };
+    const auto is_deeper = [](const Node* node) { return node->path.size() > 1; };
+    if (!std::ranges::all_of(nodes, is_inside) || std::ranges::none_of(nodes, is_deeper)) return;
+    for (Node* node : nodes) {
+      node->path.erase(node->path.begin());
+    }
+    std::erase_if(nodes, [](const Node* node) { return node->path.empty(); });
+  }
+}
+
 void name_weights(const Graph& graph) {
   for (const Node* node : graph.nodes) {
+    const bool has_matrix = std::ranges::any_of(node->inputs, is_learned_matrix);
     for (Value* input : node->inputs) {
       if (input == nullptr || !input->constant || !is_made_up(input->name)) continue;
       Words words = to_words(node->path);
       if (words.empty()) words.push_back(is_made_up(node->name) ? node->op : node->name);
-      const size_t rank = input->type.shape ? input->type.shape->size() : 0;
-      words.emplace_back(rank > 1 && input->learned ? "weight" : "constant");
+      const bool is_bias = has_matrix && input->learned && input == node->inputs.back();
+      words.emplace_back(is_learned_matrix(input) ? "weight" : is_bias ? "bias" : "constant");
       input->name = fmt::format("{}", fmt::join(words, "."));
     }
     for (const Graph* body : node->bodies()) {

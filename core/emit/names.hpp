@@ -30,6 +30,8 @@ Words to_words(const std::vector<std::string>& path);
 std::vector<std::string> short_names(const std::vector<Words>& paths, size_t fewest,
                                      bool keep_numbered);
 
+/// Shortens the nodes' paths by the modules that they all lie in, such as an exporter's wrapper.
+void drop_common_modules(const Graph& graph);
 /// Names each weight with a made-up name after the first step that uses it.
 void name_weights(const Graph& graph);
 

@@ -223,8 +223,9 @@ class Outliner {
         }
       }
     }
-    std::ranges::sort(function.parameters, {}, [&](size_t variable) {
-      return std::pair(program_.variables[variable].kind, variable);
+    // Tensors in the order of their first use, and then dims in that of their definition.
+    std::ranges::stable_sort(function.parameters, {}, [&](size_t variable) {
+      return program_.variables[variable].kind == Kind::dim ? variable + 1 : 0;
     });
   }
 

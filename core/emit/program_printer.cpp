@@ -69,8 +69,34 @@ ProgramPrinter::ProgramPrinter(const Model& model, const Program& program,
       }));
     }
   }
+  for (const Function& function : functions) {
+    find_roles(function);
+  }
   members_.assign(members.begin(), members.end());
   name_globals(functions);
+}
+
+// A value that several blocks get as the same option, such as a mask, is named after that option.
+void ProgramPrinter::find_roles(const Function& function) {
+  for (const Line& line : function.lines) {
+    if (line.shown == nullptr || line.node == nullptr) continue;
+    const std::vector<Mark> marks = find_marks(line.text);
+    for (const Mark mark : marks) {
+      const Variable& variable = program_.variables[mark.variable];
+      const bool is_shared = variable.kind == Kind::value && variable.node != nullptr &&
+                             variable.value->uses.size() > 1;
+      const size_t end = is_shared ? line.text.find(" = " + mark.text()) : std::string::npos;
+      if (end == std::string::npos || mark.use == Mark::Use::defines) continue;
+      const size_t begin = line.text.rfind('.', end) + 1;
+      const std::string option = line.text.substr(begin, end - begin);
+      const std::string& callee = program_.variables[marks.front().variable].callee;
+      const auto is_alike = [&](Value::Use use) { return use.node->op == line.node->op; };
+      const bool is_outer = variable.node->path.size() < function.path.size();
+      if (is_identifier(option) && is_outer && std::ranges::all_of(variable.value->uses, is_alike)) {
+        roles_.emplace(mark.variable, callee + "_" + option);
+      }
+    }
+  }
 }
 
 void ProgramPrinter::name_globals(const std::vector<Function>& functions) {
@@ -109,6 +135,8 @@ Words ProgramPrinter::words_of(size_t index, const Function& function, bool is_a
   const Variable& variable = program_.variables[index];
   if (variable.kind != Kind::value) return {snake_case(variable.words.back())};
   const bool is_parameter = std::ranges::count(function.parameters, index) > 0;
+  if (is_parameter && index == function.parameters.front() && variable.node != nullptr) return {"x"};
+  if (const auto role = roles_.find(index); role != roles_.end()) return {role->second};
   if (const auto found = returned_by_.find(index); found != returned_by_.end()) {
     // The outermost function that returns it, short of this one.
     const auto inner = std::ranges::find(found->second, &function);
@@ -150,7 +178,9 @@ void ProgramPrinter::name_locals(const Function& function, Identifiers scope, bo
     for (size_t i = 0; i < locals.size(); ++i) {
       const Variable& variable = program_.variables[locals[i]];
       if ((variable.kind == Kind::dim) != dims_turn) continue;
-      const std::string name = scope.take(outer.is_free(shortest[i]) ? shortest[i] : longer[i]);
+      const std::string name = scope.take(outer.is_free(shortest[i]) ? shortest[i]
+                                          : outer.is_free(longer[i]) ? longer[i]
+                                                                     : shortest[i] + "_out");
       local_names_[locals[i]] = name;
       if (dims_turn) atom_names_[variable.atom] = name;
     }

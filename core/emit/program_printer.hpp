@@ -27,6 +27,7 @@ class ProgramPrinter {
   std::string print_load();
 
  private:
+  void find_roles(const Function& function);
   void name_globals(const std::vector<Function>& functions);
   void name_locals(const Function& function, Identifiers scope, bool is_forward);
   Words words_of(size_t variable, const Function& function, bool is_alone) const;
@@ -42,6 +43,7 @@ class ProgramPrinter {
   std::unordered_map<size_t, std::string> global_names_;
   /// For a result, the functions that return it, innermost first.
   std::unordered_map<size_t, std::vector<const Function*>> returned_by_;
+  std::unordered_map<size_t, std::string> roles_;
   /// In the function that is being printed.
   std::unordered_map<size_t, std::string> local_names_;
   std::unordered_map<int, std::string> atom_names_;

@@ -34,7 +34,7 @@ def layered_model(layers):
 def test_blocks_become_functions_and_weights_take_their_names(convert):
     source = (convert(layered_model(8)) / "net.cpp").read_text()
     assert re.findall(r"^View<float> (\w+)\(", source, re.M) == [
-        f"encoder_layer{layer}" for layer in range(8)
+        f"layer{layer}" for layer in range(8)
     ]
     assert re.search(r"auto gate = linear\(.*w\.layer3_gate_weight.*// \[batch, 8\]", source)
     assert "onnx_" not in source
