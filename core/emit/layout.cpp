@@ -49,7 +49,8 @@ std::string lay_out(size_t depth, std::string_view code, std::string_view commen
     auto best = next;
     for (auto other = next; other != breaks.end() && other->position - begin <= room; ++other) {
       // A break in the first third would leave the rest as long as it was.
-      if (other->cost <= best->cost || 3 * (best->position - begin) < room) best = other;
+      const int allowance = 3 * (best->position - begin) < room ? 2 : 0;
+      if (other->cost <= best->cost + allowance) best = other;
     }
     text += fmt::format("{}\n{}    ", code.substr(begin, best->position - begin), indent);
     begin = best->position + 1;
