@@ -1,0 +1,1 @@
+onnxconv_add_plugin(einsum LINK_KERNELS einsum_equation.cpp)
