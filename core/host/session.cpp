@@ -2,12 +2,25 @@
 
 #include "core/error.hpp"
 #include "core/host/registry.hpp"
+#include "onnxconv/extensions.h"
 
 namespace onnxconv::core {
 namespace {
 
 void fail([[maybe_unused]] Session& session, oc_text message) {
   throw ModelError(std::string(to_view(message)));
+}
+
+void make_weight([[maybe_unused]] Session& session, oc_value* handle, oc_text name) {
+  Value& value = from_handle(handle);
+  if (!value.constant) refuse("the plugin took a value that is no constant for a weight");
+  value.name = to_view(name);
+  value.learned = true;
+}
+
+const void* extension([[maybe_unused]] oc_session* session, oc_text name) {
+  static constexpr oc_weights_extension weights{guarded<make_weight>};
+  return to_view(name) == OC_WEIGHTS_EXTENSION ? &weights : nullptr;
 }
 
 template <class Object, class Handle>
@@ -22,7 +35,7 @@ const oc_host& host_table() {
   static const oc_host table = [] {
     oc_host host{};
     host.size = sizeof(host);
-    host.extension = [](oc_session*, oc_text) -> const void* { return nullptr; };
+    host.extension = extension;
     host.fail = guarded<fail>;
     host.failed = [](oc_session* session) -> int32_t {
       return reinterpret_cast<Session*>(session)->failure ? 1 : 0;
