@@ -141,5 +141,5 @@ TEST_CASE("Elementwise ops let Transposes meet and cancel") {
 
 TEST_CASE("A Transpose stays where passing it would take a second one") {
   Model(17, "g (float[4, 5] x, float[5, 4] z) => (float[] y) { a = Transpose(x) y = Add(z, a) }")
-      .emits("add(ctx, z, ");
+      .emits("add(ctx, std::move(z), ");
 }
