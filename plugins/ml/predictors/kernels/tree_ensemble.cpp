@@ -1,0 +1,175 @@
+#include "onnxconv/kernels/tree_ensemble.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstring>
+#include <limits>
+
+#include "onnxconv/kernels/tree_node.hpp"
+
+namespace onnxconv::detail {
+namespace {
+
+// A single walk waits for memory at every step, so this many run side by side: one tree for
+// several rows or, for the last few rows, several trees for one row.
+constexpr int lanes = 8;
+using Lanes = std::array<int32_t, lanes>;
+
+template <class T>
+class Walker {
+ public:
+  explicit Walker(const Forest<T>& forest)
+      : forest_(forest), width_(forest.columns.size() + 1), targets_(forest.base.size()) {}
+
+  int64_t width() const { return width_; }
+
+  // Scores `groups * lanes` rows, tree by tree so that each stays in the cache.
+  void score_groups(const T* x, int64_t features, int64_t groups, T* columns, T* scores) const {
+    for (int64_t row = 0; row < groups * lanes; ++row) {
+      load<lanes>(x + row * features, columns + row / lanes * lanes * width_ + row % lanes);
+    }
+    for (int32_t tree = 0; tree < forest_.trees; ++tree) {
+      for (int64_t group = 0; group < groups; ++group) {
+        Lanes roots;
+        roots.fill(tree);
+        const Lanes leaves = descend<lanes>(roots, columns + group * lanes * width_);
+        cast_votes(leaves, lanes, scores + group * lanes * targets_, targets_);
+      }
+    }
+  }
+
+  void score_row(const T* x, T* columns, T* scores) const {
+    load<1>(x, columns);
+    for (int64_t tree = 0; tree < forest_.trees; tree += lanes) {
+      const int64_t count = std::min<int64_t>(lanes, forest_.trees - tree);
+      Lanes roots;
+      for (int lane = 0; lane < lanes; ++lane) {
+        roots[lane] = static_cast<int32_t>(lane < count ? tree + lane : tree);
+      }
+      cast_votes(descend<1>(roots, columns), count, scores, 0);
+    }
+  }
+
+ private:
+  using Node = TreeNode<T>;
+
+  template <class Field>
+  Field read(int32_t node, size_t offset) const {
+    const auto* nodes = reinterpret_cast<const std::byte*>(forest_.nodes.data());
+    Field field;
+    std::memcpy(&field, nodes + static_cast<uint32_t>(node) * sizeof(Node) + offset, sizeof(field));
+    return field;
+  }
+
+  template <int Rows>
+  void load(const T* row, T* columns) const {
+    columns[0] = std::numeric_limits<T>::quiet_NaN();
+    for (int64_t i = 1; i < width_; ++i) {
+      const int32_t feature = forest_.columns[i - 1];
+      columns[i * Rows] = feature < 0 ? -row[~feature] : row[feature];
+    }
+  }
+
+  // Walks from these nodes to their leaves. `columns` holds `Rows` rows, interleaved.
+  template <int Rows>
+  Lanes descend(Lanes nodes, const T* columns) const {
+    uint32_t moving = 0;
+    do {
+      moving = 0;
+#pragma GCC unroll 8
+      for (int lane = 0; lane < lanes; ++lane) {
+        const auto column = read<uint32_t>(nodes[lane], offsetof(Node, column));
+        const T threshold = read<T>(nodes[lane], offsetof(Node, threshold));
+        const bool second = !(columns[size_t{column} * Rows + lane % Rows] <= threshold);
+        nodes[lane] = read<int32_t>(nodes[lane], offsetof(Node, first)) + int32_t{second};
+        moving |= column;
+      }
+    } while (moving != 0);
+    return nodes;
+  }
+
+  // Votes are added in the order of the trees, so a row's scores do not depend on its batch.
+  void cast_votes(const Lanes& leaves, int64_t count, T* scores, int64_t stride) const {
+    const auto cast = [&](auto combine) {
+      for (int64_t lane = 0; lane < count; ++lane, scores += stride) {
+        auto vote = read<int32_t>(leaves[lane], offsetof(Node, vote));
+        for (; forest_.targets[vote] < 0; ++vote) {
+          combine(scores[~forest_.targets[vote]], forest_.votes[vote]);
+        }
+        combine(scores[forest_.targets[vote]], forest_.votes[vote]);
+      }
+    };
+    if (forest_.aggregate == Aggregate::min) {
+      cast([](T& score, T vote) { score = std::fmin(score, vote); });
+    } else if (forest_.aggregate == Aggregate::max) {
+      cast([](T& score, T vote) { score = std::fmax(score, vote); });
+    } else {
+      cast([](T& score, T vote) { score += vote; });
+    }
+  }
+
+  const Forest<T>& forest_;
+  int64_t width_;
+  int64_t targets_;
+};
+
+bool picks_one(Aggregate aggregate) {
+  return aggregate == Aggregate::min || aggregate == Aggregate::max;
+}
+
+template <class T>
+void finish(const Tensor<T>& scores, const Forest<T>& forest) {
+  const bool picks = picks_one(forest.aggregate);
+  const auto divisor = static_cast<T>(forest.aggregate == Aggregate::average ? forest.trees : 1);
+  for (T* score = scores.begin(); score != scores.end();) {
+    for (const T base : forest.base) {
+      *score = (picks && std::isnan(*score) ? 0 : *score / divisor) + base;
+      ++score;
+    }
+  }
+}
+
+}  // namespace
+
+template <class T>
+Tensor<T> score_forest(Context& ctx, const View<T>& x, const Forest<T>& forest) {
+  const int64_t rows = x.dim(0);
+  const int64_t features = x.dim(1);
+  for (const int32_t column : forest.columns) {
+    const int64_t feature = std::max(column, ~column);
+    if (feature >= features) fail("a tree tests feature ", feature, ", but a row has ", features);
+  }
+  const int64_t targets = forest.base.size();
+  const T no_vote = picks_one(forest.aggregate) ? std::numeric_limits<T>::quiet_NaN() : 0;
+  Tensor<T> scores = ctx.filled<T>({rows, targets}, no_vote);
+
+  const Walker<T> walker(forest);
+  const int64_t groups = rows / lanes;
+  constexpr int64_t cached_values = 1 << 15;
+  const int64_t block = std::clamp<int64_t>(cached_values / (lanes * walker.width()), 1, 128);
+  const int64_t room = max_dim(std::min(block, groups) * lanes, 1) * walker.width();
+  const Tensor<T> columns = ctx.allocate<T>({ctx.threads(), room});
+  const double cost = 8.0 * static_cast<double>(forest.trees);
+  ctx.parallel_for(groups, cost * lanes, [&](int64_t begin, int64_t end, int thread) {
+    for (int64_t group = begin; group < end; group += block) {
+      walker.score_groups(x.data() + group * lanes * features, features,
+                          std::min(block, end - group), columns.data() + thread * room,
+                          scores.data() + group * lanes * targets);
+    }
+  });
+  ctx.parallel_for(rows % lanes, cost, [&](int64_t begin, int64_t end, int thread) {
+    for (int64_t row = groups * lanes + begin; row < groups * lanes + end; ++row) {
+      walker.score_row(x.data() + row * features, columns.data() + thread * room,
+                       scores.data() + row * targets);
+    }
+  });
+  finish(scores, forest);
+  return scores;
+}
+
+template Tensor<float> score_forest(Context&, const View<float>&, const Forest<float>&);
+template Tensor<double> score_forest(Context&, const View<double>&, const Forest<double>&);
+
+}  // namespace onnxconv::detail
