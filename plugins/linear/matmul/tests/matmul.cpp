@@ -69,7 +69,7 @@ TEST_CASE("MatMul takes over a swap of the last two axes, and no other Transpose
                  z = MatMul(a, other)
                })")
       .also_without_rewrites()
-      .emits("b, {.transpose_b = true})")
+      .emits("{.transpose_b = true})")
       .emits("transpose(ctx")
       .given({"float[2, 9, 35]", "float[2, 20, 35]", "float[35, 2, 20]"})
       .matches_reference();

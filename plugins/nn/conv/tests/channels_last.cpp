@@ -2,24 +2,26 @@
 
 using onnxconv::testing::Model;
 
-TEST_CASE("A residual block becomes two layers, whatever the size of the image") {
+TEST_CASE("A residual block becomes three layers, whatever the size of the image") {
   // The sizes lead to the direct method, and to each way of deriving Winograd's filters.
   Model(15, R"(g (float[b, 70, h, w] x, float[90, 70, 3, 3] u, float[70, 90, 3, 3] v,
-                  float[90] s, float[90] t, float[70] c) => (float[] y) {
+                  float[90] s, float[90] t, float[70] c, float[70, 70, 1, 1] p) => (float[] y) {
                  first = Conv<pads = [1, 1, 1, 1]>(x, u, s)
                  normal = BatchNormalization(first, s, t, s, t)
                  active = Tanh(normal)
                  second = Conv<pads = [2, 2, 2, 2], dilations = [2, 2]>(active, v, c)
-                 sum = Add(second, x)
+                 shortcut = Conv(x, p)
+                 sum = Add(second, shortcut)
                  y = Relu(sum)
                })")
       .with_weights({"u = float[90, 70, 3, 3] in [-0.05, 0.05]", "v = float[70, 90, 3, 3]",
-                     "s = float[90]", "t = float[90] in [1, 2]", "c = float[70]"})
+                     "s = float[90]", "t = float[90] in [1, 2]", "c = float[70]",
+                     "p = float[70, 70, 1, 1]"})
       .also_without_rewrites()
       .emits(".activation =")
       .emits(".residual =")
       .emits(".clamp =")
-      .omits("batch_norm")
+      .omits("elementwise(")
       .given({"float[1, 70, 1, 1]"})
       .matches_reference()
       .given({"float[2, 70, 3, 2]"})
@@ -129,7 +131,7 @@ TEST_CASE("A scale along another axis than the channels stays outside the weight
                  y = Mul(product, s)
                })")
       .with_weights({"w = float[3, 3, 1, 1]", "s = float[3]"})
-      .emits("mul(ctx")
+      .emits("multiply(ctx")
       .given({"float[1, 3, 3, 3]"})
       .matches_reference();
 }

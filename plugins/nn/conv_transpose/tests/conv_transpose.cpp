@@ -55,7 +55,7 @@ TEST_CASE("ConvTranspose with constant weights is a channels-last layer") {
       .emits(".clamp =")
       .emits(".activation =")
       .omits("conv_transpose(ctx")
-      .omits("batch_norm")
+      .omits("elementwise(")
       .given({"float[1, 9, 1, 1]", "float[1, 9, 1]"})
       .matches_reference()
       .given({"float[2, 9, 40, 13]", "float[2, 9, 250]"})
