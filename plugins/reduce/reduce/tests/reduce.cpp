@@ -113,7 +113,7 @@ TEST_CASE("Reductions read from before a Transpose") {
                })")
       .also_without_rewrites()
       .emits("reduce_mean(ctx, x, {.axes = {1, 2}, .keep_dims = false})")
-      .emits("arg_max(ctx, x, {.axis = 2})")
+      .emits("arg_max(ctx, std::move(x), {.axis = 2})")
       .omits("reduce_sum(ctx, x,")
       .given({"float[2, 3, 4, 5]", "int64[1] {1}"})
       .matches_reference();
