@@ -2,19 +2,19 @@
 
 using onnxconv::testing::Model;
 
-// One query goes by rows, and 70 or more take several tiles each way, the last of them ragged.
+// A few queries go by rows, and 70 or more take several tiles each way, the last of them ragged.
 
-TEST_CASE("Attention shares heads, hides the future, and adds a mask") {
+TEST_CASE("Attention shares heads, caps its scores, hides the future, and adds a mask") {
   Model(23,
         R"(g (float[b, 4, n, 19] q, float[b, 2, m, 19] k, float[b, 2, m, 21] v, float[n, m] mask)
-                   => (float[] plain, float[] causal, float[] masked) {
-                 plain = Attention(q, k, v)
+                   => (float[] capped, float[] causal, float[] masked) {
+                 capped = Attention<softcap = 0.5>(q, k, v)
                  causal = Attention<is_causal = 1, scale = 2.0>(q, k, v)
                  masked = Attention(q, k, v, mask)
                })")
       .also_without_rewrites()
       .infers({"float[b, 4, n, 21]", "float[b, 4, n, 21]", "float[b, 4, n, 21]"})
-      .given({"float[2, 4, 1, 19]", "float[2, 2, 9, 19]", "float[2, 2, 9, 21]", "float[1, 9]"})
+      .given({"float[2, 4, 2, 19]", "float[2, 2, 9, 19]", "float[2, 2, 9, 21]", "float[2, 9]"})
       .matches_reference()
       .given({"float[2, 4, 150, 19]", "float[2, 2, 150, 19]", "float[2, 2, 150, 21]",
               "float[150, 150]"})
@@ -24,11 +24,11 @@ TEST_CASE("Attention shares heads, hides the future, and adds a mask") {
       .matches_reference();
 }
 
-TEST_CASE("Attention takes merged heads, a cache and a cap, and shows its scores") {
+TEST_CASE("Attention takes merged heads and a cache, and shows its scores") {
   Model(23, R"(g (float[b, n, 16] q, float[b, n, 8] k, float[b, n, 8] v, float[b, 2, p, 4] old_k,
                   float[b, 2, p, 4] old_v) => (float[] y, float[] new_k, float[] new_v, float[] s) {
                  y, new_k, new_v, s = Attention<q_num_heads = 4, kv_num_heads = 2, is_causal = 1,
-                     softcap = 0.5, qk_matmul_output_mode = 3>(q, k, v, "", old_k, old_v)
+                     qk_matmul_output_mode = 3>(q, k, v, "", old_k, old_v)
                })")
       .given({"float[2, 2, 16]", "float[2, 2, 8]", "float[2, 2, 8]", "float[2, 2, 5, 4]",
               "float[2, 2, 5, 4]"})

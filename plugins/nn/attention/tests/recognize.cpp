@@ -32,7 +32,7 @@ TEST_CASE("Attention that is written out absorbs its scale, its mask and the spl
                                                      masked = Add(scaled, mask)
                                                      weights = Softmax(masked))"))
       .also_without_rewrites()
-      .emits("attention(ctx, q, k, v, {.heads = 3, .mask = mask})")
+      .emits("attention(ctx, std::move(q), std::move(k), std::move(v), {.heads = 3, .mask = ")
       .omits("transpose(")
       .given({"float[2, 70, 48]", "float[2, 131, 48]", "float[2, 131, 48]", "float[2, 1, 1, 131]"})
       .matches_reference()
@@ -77,7 +77,7 @@ TEST_CASE("One projection that holds the query, the key and the value is read in
                  y = Reshape(back, merged)
                })")
       .also_without_rewrites()
-      .emits("self_attention(ctx, x, {.heads = 2, .scale = 0.5")
+      .emits("self_attention(ctx, std::move(x), {.heads = 2, .scale = 0.5")
       .given({"float[3, 49, 48]", "float[1, 2, 49, 49]"})
       .matches_reference();
 }

@@ -31,7 +31,7 @@ TEST_CASE("A layer norm that is written out becomes one call") {
   Model(11,
         written_out("(float[a, b, 20] x, float[20] s, float[20] t) => (float[] y)", "[-1]", affine))
       .also_without_rewrites()
-      .emits("layer_norm(ctx, x, s, t, {.epsilon = 0.125")
+      .emits("layer_norm(ctx, std::move(x), std::move(s), std::move(t), {.epsilon = 0.125")
       .given({"float[2, 3, 20]", "float[20]", "float[20]"})
       .matches_reference();
 }
@@ -47,12 +47,12 @@ TEST_CASE("A layer norm across an image's channels is recognized") {
 
 TEST_CASE("A scale stays outside if it varies by row, or if the unscaled result is used") {
   Model(13, written_out("(float[a, 4] x, float[a, 1] s, float[4] t) => (float[] y)", "[1]", affine))
-      .emits("layer_norm(ctx, x, {}, {}")
+      .emits("layer_norm(ctx, std::move(x), {}, {}")
       .given({"float[4, 4]", "float[4, 1]", "float[4]"})
       .matches_reference();
   Model(13, written_out("(float[a, 4] x, float[4] s, float[4] t) => (float[] y, float[] normal)",
                         "[1]", affine))
-      .emits("layer_norm(ctx, x, {}, {}");
+      .emits("layer_norm(ctx, std::move(x), {}, {}");
 }
 
 TEST_CASE("A normalization over a leading axis is left alone") {
@@ -76,7 +76,7 @@ TEST_CASE("An RMS norm that is written out becomes one call") {
   };
   Model(18, graph("2"))
       .also_without_rewrites()
-      .emits("rms_norm(ctx, x, s, {.epsilon = 0.25")
+      .emits("rms_norm(ctx, std::move(x), std::move(s), {.epsilon = 0.25")
       .given({"float[5, 24]", "float[24]"})
       .matches_reference();
   Model(18, graph("4")).omits("rms_norm(");
