@@ -42,7 +42,10 @@ std::string StepWriter::atom_name(int atom) {
   const Atom& given = table.atom(atom);
   if (given.operation == Atom::symbol) refuse("its plugin used a dim that is not known there yet");
   std::string text = print_atom(table, atom, [&](int inner) { return atom_name(inner); });
-  if (width(text) <= widest_inline_dim || given.operation == OC_RATIO) return text;
+  // A comparison reads best in the `if` that tests it, where it also sheds its conversion.
+  const bool compares = given.operation == OC_EQUAL || given.operation == OC_LESS;
+  const size_t widest = compares ? 3 * widest_inline_dim : widest_inline_dim;
+  if (width(text) <= widest || given.operation == OC_RATIO) return text;
   std::set<std::string> names;
   for (const Dim side : {given.a, given.b}) {
     for (const int symbol : table.symbols(side)) {

@@ -1,12 +1,24 @@
 // Operands of one element that steer an op, such as a condition, a count or a position.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "onnxconv/sdk/code.hpp"
 
 namespace onnxconv::sdk {
+namespace detail {
+
+// A dim that is one comparison is spelled as that comparison converted to an integer.
+inline std::optional<Code> comparison(Dim dim) {
+  constexpr std::string_view conversion = "int64_t{";
+  const std::string text = Code(dim).text();
+  if (!text.starts_with(conversion) || text.find('}') != text.size() - 1) return std::nullopt;
+  return Code::raw(text.substr(conversion.size(), text.size() - conversion.size() - 1));
+}
+
+}  // namespace detail
 
 /// Refuses a value that is present and certainly has another number of elements than one.
 inline void require_single(Value value, std::string_view what) {
@@ -30,13 +42,9 @@ inline Code condition(Value value) {
   const Dim known = known_item(value);
   if (!known.known()) return item(value);
   if (known.constant()) return known != 0;
-  // A dim that is one comparison is spelled as that comparison converted to an integer.
-  constexpr std::string_view conversion = "int64_t{";
-  const std::string text = Code(known).text();
-  if (text.starts_with(conversion) && text.find('}') == text.size() - 1) {
-    return Code::raw(text.substr(conversion.size(), text.size() - conversion.size() - 1));
-  }
-  return Code::raw(text + " != 0");
+  if (const auto test = detail::comparison(known)) return *test;
+  if (const auto opposite = detail::comparison(1 - known)) return "!(" + *opposite + ")";
+  return Code(known) + " != 0";
 }
 
 }  // namespace onnxconv::sdk
