@@ -20,3 +20,9 @@ get_target_property(headers Boost::headers INTERFACE_INCLUDE_DIRECTORIES)
 cmake_path(GET headers PARENT_PATH prefix)
 set_property(SOURCE runner/toolchain.cpp PROPERTY COMPILE_DEFINITIONS
   ONNXCONV_COMPILER="${CMAKE_CXX_COMPILER}" ONNXCONV_EIGEN="${eigen}" ONNXCONV_PREFIX="${prefix}")
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME command
+  COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider apps/tests
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(command PROPERTIES LABELS command ENVIRONMENT ONNXCONV=$<TARGET_FILE:onnxconv>)

@@ -11,3 +11,5 @@ set_property(SOURCE programs.cpp PROPERTY COMPILE_DEFINITIONS
   ONNXCONV_COMMAND="$<TARGET_FILE:onnxconv>" ONNXCONV_PYTHON="${Python3_EXECUTABLE}")
 _onnxconv_embed(onnxconv_testing onnxconv_reference ${CMAKE_CURRENT_SOURCE_DIR}/reference.py)
 add_dependencies(onnxconv_testing onnxconv)
+
+onnxconv_add_test(testing tests/checks.cpp)

@@ -24,8 +24,8 @@ apps::Finished call(const Subject& subject, const fs::path& folder, const Words&
   return finished;
 }
 
-std::string on_one_line(const fs::path& file) {
-  std::istringstream lines{std::string(core::map_file(file).bytes)};
+std::string on_one_line(const std::string& code) {
+  std::istringstream lines(code);
   std::string text;
   for (std::string line; std::getline(lines >> std::ws, line);) {
     text += line + " ";
@@ -37,17 +37,20 @@ Conversion convert_anew(const Subject& subject) {
   const core::ScratchFolder scratch(fs::temp_directory_path());
   const fs::path output = scratch.path() / "output";
   const apps::Finished finished = call(subject, scratch.path(), {"convert", "-o", output});
-  if (!finished.succeeded()) return {"", finished.errors};
-  std::string header;
-  std::string source;
+  if (!finished.succeeded()) return {.refusal = finished.errors};
+  Conversion conversion;
   for (const fs::path& file : fs::directory_iterator(output)) {
-    if (file.extension() == ".hpp") header = on_one_line(file);
-    if (file.extension() == ".cpp") source = on_one_line(file);
+    if (file.extension() == ".hpp") conversion.header = core::map_file(file).bytes;
+    if (file.extension() == ".cpp") conversion.source = core::map_file(file).bytes;
   }
-  return {header + source, ""};
+  return conversion;
 }
 
 }  // namespace
+
+bool Conversion::contains(std::string_view code) const {
+  return on_one_line(header + source).find(code) != std::string::npos;
+}
 
 const Conversion& convert(const Subject& subject) {
   static std::map<Subject, Conversion> known;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sdk/testing/subject.hpp"
@@ -9,10 +10,13 @@
 namespace onnxconv::testing {
 
 struct Conversion {
-  /// The model's header and source, with each line break and its indentation as one space.
-  std::string code;
+  std::string header{};
+  std::string source{};
   /// The message, if the model was refused.
-  std::string refusal;
+  std::string refusal{};
+
+  /// Looks in the header and the source, where a line break and its indentation count as a space.
+  bool contains(std::string_view code) const;
 };
 
 /// Both throw if the model's text is wrong or the command crashes.

@@ -47,8 +47,9 @@ void check_code(const Subject& subject, std::string_view code, bool wanted, Plac
   check(place, [&]() -> std::string {
     const Conversion& conversion = convert(subject);
     if (!conversion.refusal.empty()) return "the model was refused: " + conversion.refusal;
-    if ((conversion.code.find(code) != std::string::npos) == wanted) return "";
-    return fmt::format("expected {}`{}` in:\n{}", wanted ? "" : "no ", code, conversion.code);
+    if (conversion.contains(code) == wanted) return "";
+    return fmt::format("expected {}`{}` in the header or in:\n{}", wanted ? "" : "no ", code,
+                       conversion.source);
   });
 }
 

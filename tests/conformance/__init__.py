@@ -1,0 +1,1 @@
+"""The official ONNX tests, through generated and compiled code."""

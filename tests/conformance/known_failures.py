@@ -1,0 +1,34 @@
+"""The list of the tests that are known to fail, and what a run may not do to it."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.conformance.verify import Verdict
+
+FILE = Path(__file__).with_suffix(".toml")
+
+
+@dataclass(frozen=True)
+class KnownFailure:
+    reason: str
+    stage: str
+
+
+def load(symbolic: bool) -> dict[str, KnownFailure]:
+    return {
+        name: KnownFailure(" ".join(group["reason"].split()), group["stage"])
+        for group in tomllib.loads(FILE.read_text())["failures"]
+        if symbolic or not group.get("only_symbolic", False)
+        for name in group["tests"]
+    }
+
+
+def objection(verdict: Verdict, known: KnownFailure | None) -> str | None:
+    """What is wrong with a test's verdict. A refusal may not turn into a wrong result either."""
+    if verdict.stage == (known.stage if known else ""):
+        return None
+    if verdict.passed:
+        return f"it passes now: take it out of {FILE.name}"
+    listed = f", but is listed for {known.stage}" if known else ""
+    return f"({verdict.stage}{listed}) {verdict.message}"
