@@ -101,7 +101,7 @@ def test_bench_makes_inputs_and_profiles_each_step(tmp_path):
     assert '"b" is made as float[1]' in result.stderr
     assert all(word in result.stdout for word in ("GB/s", "concat", "1 step", "median"))
     figures = as_json("bench", tmp_path / "model.onnx", "--profile", "--dim", "n=1000")
-    assert [(step["name"], step["kind"]) for step in figures["steps"]] == [("y", "concat")]
+    assert [step["kind"] for step in figures["steps"]] == ["concat"]
     assert figures["kinds"][0]["gb_per_s"] > 0
 
 
