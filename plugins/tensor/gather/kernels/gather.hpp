@@ -51,7 +51,8 @@ View<T> gather(Context& ctx, View<T> data, int64_t index, GatherOptions options 
   if (data.shape().product(0, axis) != 1) {
     return gather(ctx, data, View<int64_t>(&index, {}), options);
   }
-  const Shape shape = data.shape().slice(axis + 1, data.rank());
+  Shape shape = data.shape().slice(0, axis);
+  shape.append(data.shape().begin() + axis + 1, data.shape().end());
   return data.part(normalize_index(index, data.dim(axis)) * shape.product(), shape);
 }
 

@@ -59,3 +59,9 @@ TEST_CASE("Gather refuses an axis that is not there") {
   Model(13, "g (float[2] x, int64 i) => (float[] y) { y = Gather<axis = 1>(x, i) }")
       .refused("the axis is 1");
 }
+
+TEST_CASE("Gather with one known index keeps the leading axes of size 1") {
+  Model(13, "g (float[n, 2, 2] x) => (float[] y) <int64 i = {1}> { y = Gather<axis = 1>(x, i) }")
+      .given({"float[1, 2, 2] {1, 2, 3, 4}"})
+      .gives({"float[1, 2] {3, 4}"});
+}
