@@ -106,6 +106,10 @@ void ProgramPrinter::name_globals(const std::vector<Function>& functions) {
   }
   Identifiers member_scope;
   member_scope.reserve_identifiers("unpack_strings");
+  // The steps at load time run among the members, which would hide the kernels that they call.
+  for (const Line& line : program_.load) {
+    member_scope.reserve_identifiers(replace_marks(line.text, [](Mark) { return " "; }));
+  }
   for (size_t i = 0; const std::string& wanted : short_names(paths, 2, true)) {
     global_names_[members_[i++]] = member_scope.take(wanted);
   }

@@ -1,4 +1,5 @@
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/sdk/weights.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -53,9 +54,10 @@ struct StringNormalizer {
               " has its own rules for the letter i, which are not supported");
     }
     const auto words = node.get<std::vector<std::string>>("stopwords", {});
-    return {node.choice("case_change_action", {"NONE", "LOWER", "UPPER"}),
-            node.get<bool>("is_case_sensitive", false),
-            words.empty() ? Value() : constant({std::ssize(words)}, words)};
+    return {
+        node.choice("case_change_action", {"NONE", "LOWER", "UPPER"}),
+        node.get<bool>("is_case_sensitive", false),
+        words.empty() ? Value() : as_weight("stop_words", constant({std::ssize(words)}, words))};
   }
 
   static void infer_types(const Config& config, Inference& node) {

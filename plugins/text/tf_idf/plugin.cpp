@@ -4,6 +4,7 @@
 
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/sdk/precision.hpp"
+#include "onnxconv/sdk/weights.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -54,7 +55,7 @@ Value prefix_tree(const std::vector<Ngram>& ngrams) {
       table.insert(table.end(), {edge.first, edge.second, column});
     }
   }
-  return reshaped(constant(table), {std::ssize(table) / 3, 3});
+  return new_weight("ngrams", {std::ssize(table) / 3, 3}, table);
 }
 
 // Gives the distinct words in order, and sets `ids` to the place of each word among them.
@@ -66,7 +67,7 @@ Value number_words(const std::vector<std::string>& words, Int64s& ids) {
     ids.push_back(std::lower_bound(vocabulary.begin(), vocabulary.end(), word) -
                   vocabulary.begin());
   }
-  return constant({std::ssize(vocabulary)}, vocabulary);
+  return as_weight("vocabulary", constant({std::ssize(vocabulary)}, vocabulary));
 }
 
 struct TfIdfVectorizer {
@@ -97,7 +98,8 @@ struct TfIdfVectorizer {
     if (reads_words) config.vocabulary = number_words(words, pool);
     config.ngrams = prefix_tree(cut_pool(pool, node.get<Int64s>("ngram_counts"), columns));
     const auto weights = node.get<Value>("weights", {});
-    if (config.mode != "TF" && weights.size() != 0) config.weights = weights;
+    if (config.mode != "TF" && weights.size() != 0)
+      config.weights = as_weight("ngram_weights", weights);
     return config;
   }
 
