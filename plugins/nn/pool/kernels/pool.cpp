@@ -49,26 +49,50 @@ class RowReducer {
   size_t count_ = 0;
 };
 
+// Copies every `stride`-th element.
+template <class T>
+void thin_out(const T* from, int64_t stride, int64_t count, T* to) {
+  const auto copy = [=](auto step) {
+    for (int64_t i = 0; i < count; ++i) {
+      to[i] = from[i * step];
+    }
+  };
+  // The compiler vectorises a constant step.
+  if (stride == 2) return copy(std::integral_constant<int64_t, 2>());
+  copy(stride);
+}
+
 template <class Reducer, class T>
 class Pooler {
  public:
-  Pooler(const Windows& windows, bool average, bool count_pads)
-      : windows_(windows),
-        last_(windows.axes[windows.rank - 1]),
-        average_(average),
-        count_pads_(count_pads) {}
+  Pooler(Context& ctx, const Windows& windows, Kind kind, bool count_pads)
+      : windows_(windows), last_(windows.axes[windows.rank - 1]), count_pads_(count_pads) {
+    if (kind != Kind::average) return;
+    divisors_ = ctx.allocate<T>({last_.output});
+    for (int64_t i = 0; i < last_.output; ++i) {
+      divisors_[i] = static_cast<T>(max_dim(last_.divisor(i, count_pads), 1));
+    }
+  }
 
   View<T> run(Context& ctx, const T* x) const {
     Tensor<T> result = ctx.allocate<T>(windows_.shape);
     if (result.size() == 0) return result;
     const int64_t row_size = last_.output * windows_.inner;
     // Rounded up to whole cache lines, which threads must not share.
-    const int64_t line_size = 16 * ceil_div(padded_length() * windows_.inner, 16);
-    const Tensor<T> lines = ctx.filled<T>({ctx.threads(), line_size}, Reducer::template start<T>);
-    const double cost = 20 + 0.2 * static_cast<double>(line_size);
+    const int64_t size = 16 * ceil_div(padded_length() * windows_.inner, 16);
+    const Tensor<T> scratch =
+        ctx.filled<T>({ctx.threads(), by_windows() ? 2 : 1, size}, Reducer::template start<T>);
+    const double cost = 20 + 0.2 * static_cast<double>(size);
     ctx.parallel_for(result.size() / row_size, cost, [&](int64_t begin, int64_t end, int thread) {
+      T* line = scratch.data() + thread * scratch.shape().product(1);
       for (int64_t row = begin; row < end; ++row) {
-        pool_row(x, row, lines.data() + thread * line_size, result.data() + row * row_size);
+        T* y = result.data() + row * row_size;
+        reduce_rows(x, row, line);
+        if (by_windows()) {
+          slide_windows(line, line + size, row_divisor(row), y);
+        } else {
+          slide_channels(line, row_divisor(row), y);
+        }
       }
     });
     return result;
@@ -82,30 +106,21 @@ class Pooler {
     return max_dim(last_.before + last_.input, last_.covered()) + simd::width<T>;
   }
 
-  void pool_row(const T* x, int64_t row, T* line, T* y) const {
+  void reduce_rows(const T* x, int64_t row, T* line) const {
     const int64_t length = last_.input * windows_.inner;
     RowReducer<Reducer, T> rows(by_windows() ? line + last_.before : line, length);
     windows_.visit_taps(row, windows_.rank - 1, [&](int64_t i) { rows.add(x + i * length); });
     rows.flush();
-    const int64_t divisor = average_ ? row_divisor(row) : 1;
-    if (by_windows()) {
-      slide_windows(line, divisor, y);
-    } else {
-      slide_channels(line, divisor, y);
-    }
   }
 
-  int64_t row_divisor(int64_t row) const {
+  // What the axes before the last contribute to an average's divisor.
+  T row_divisor(int64_t row) const {
     int64_t divisor = 1;
-    for (int i = windows_.rank - 2; i >= 0; --i) {
+    for (int i = windows_.rank - 2; divisors_.present() && i >= 0; --i) {
       divisor *= windows_.axes[i].divisor(row % windows_.axes[i].output, count_pads_);
       row /= windows_.axes[i].output;
     }
-    return divisor;
-  }
-
-  T window_divisor(int64_t result, int64_t divisor) const {
-    return static_cast<T>(max_dim(divisor * last_.divisor(result, count_pads_), 1));
+    return static_cast<T>(max_dim(divisor, 1));
   }
 
   template <class Step>
@@ -118,14 +133,15 @@ class Pooler {
     return total;
   }
 
-  void slide_channels(const T* line, int64_t divisor, T* y) const {
+  void slide_channels(const T* line, T divisor, T* y) const {
     const int64_t channels = windows_.inner;
     const int64_t step = last_.dilation * channels;
+    const bool average = divisors_.present();
     for (int64_t i = 0; i < last_.output; ++i, y += channels) {
       const Taps taps = last_.taps(i);
       const T* first = line + taps.first * channels;
-      const T count = average_ ? window_divisor(i, divisor) : 1;
-      simd::sweep<T>(0, channels, [=, average = average_](auto at) {
+      const T count = average ? divisors_[i] * divisor : 1;
+      simd::sweep<T>(0, channels, [=](auto at) {
         const simd::Vector<T> total = reduce_taps(at, first, taps.count, step);
         at.store(y, average ? total / count : total);
       });
@@ -133,27 +149,28 @@ class Pooler {
   }
 
   // Reduces a window at each of a vector's positions, and keeps those that the stride meets.
-  void slide_windows(const T* line, int64_t divisor, T* y) const {
+  void slide_windows(const T* line, T* totals, T divisor, T* y) const {
     const Axis axis = last_;
-    const int64_t kept = ceil_div(simd::width<T>, axis.stride);
-    const simd::WholeStep whole{0};
-    std::array<T, simd::width<T>> totals;
-    for (int64_t i = 0; i < axis.output; i += kept) {
-      const T* first = line + i * axis.stride;
-      whole.store(totals.data(), reduce_taps(whole, first, axis.kernel, axis.dilation));
-      for (int64_t k = 0; k < min_dim(kept, axis.output - i); ++k) {
-        y[i + k] = totals[k * axis.stride];
-      }
+    const int64_t step = max_dim(simd::width<T>, axis.stride);
+    for (simd::WholeStep at{0}; at.offset <= (axis.output - 1) * axis.stride; at.offset += step) {
+      at.store(totals, reduce_taps(at, line, axis.kernel, axis.dilation));
     }
-    for (int64_t i = 0; average_ && i < axis.output; ++i) {
-      y[i] /= window_divisor(i, divisor);
+    if (axis.stride > 1) thin_out(totals, axis.stride, axis.output, y);
+    const T* kept = axis.stride > 1 ? y : totals;
+    if (divisors_.present()) {
+      simd::sweep<T>(0, axis.output, [=, counts = divisors_.data()](auto at) {
+        at.store(y, at.load(kept) / (at.load(counts, 1) * divisor));
+      });
+    } else if (kept != y) {
+      std::copy_n(kept, axis.output, y);
     }
   }
 
   const Windows& windows_;
   const Axis& last_;
-  bool average_;
   bool count_pads_;
+  // For an average: what the last axis contributes to each window's divisor.
+  Tensor<T> divisors_;
 };
 
 }  // namespace
@@ -161,9 +178,9 @@ class Pooler {
 template <class T>
 View<T> pool(Context& ctx, const View<T>& x, Kind kind, const PoolOptions& options) {
   const Windows windows(x.shape(), options);
-  if (kind == Kind::max) return Pooler<reducers::Max, T>(windows, false, false).run(ctx, x.data());
-  const Pooler<reducers::Sum, T> sums(windows, kind == Kind::average, options.count_pads);
-  return sums.run(ctx, x.data());
+  if (kind == Kind::max)
+    return Pooler<reducers::Max, T>(ctx, windows, kind, false).run(ctx, x.data());
+  return Pooler<reducers::Sum, T>(ctx, windows, kind, options.count_pads).run(ctx, x.data());
 }
 
 template View<float> pool(Context&, const View<float>&, Kind, const PoolOptions&);

@@ -49,6 +49,10 @@ NearestRows::NearestRows(Context& ctx, const Shape& input, const Axes& axes,
     }
     offsets_[i] = offsets;
   }
+  doubles_ = block_size_ == 1 && axes.shape[last_] % 2 == 0;
+  for (int64_t position = 0; doubles_ && position < axes.shape[last_]; ++position) {
+    doubles_ = offsets_[last_][position] == position / 2;
+  }
 }
 
 int64_t NearestRows::row_offset(int64_t row) const {

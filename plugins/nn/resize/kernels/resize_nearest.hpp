@@ -23,15 +23,25 @@ class NearestRows {
   /// Where each block comes from, within the row.
   const View<int64_t>& block_offsets() const { return offsets_[last_]; }
   int64_t block_size() const { return block_size_; }
+  /// Whether a row is just each element of its source twice.
+  bool doubles() const { return doubles_; }
 
  private:
   std::array<View<int64_t>, max_rank> offsets_;
   int last_;
   int64_t block_size_ = 1;
+  bool doubles_ = false;
 };
 
 template <class T>
 void copy_blocks(const T* from, const NearestRows& rows, const T& filler, T* to) {
+  if (rows.doubles()) {
+    const int64_t count = rows.block_offsets().size() / 2;
+    for (int64_t i = 0; i < count; ++i) {
+      to[2 * i] = to[2 * i + 1] = from[i];
+    }
+    return;
+  }
   const int64_t size = rows.block_size();
   for (const int64_t offset : rows.block_offsets()) {
     if (offset == NearestRows::outside) {

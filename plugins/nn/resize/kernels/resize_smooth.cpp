@@ -1,8 +1,11 @@
-// Interpolation is separable, so each axis that changes takes one pass over the tensor.
+// Interpolation is separable, so each axis that changes takes one pass over the tensor. Two
+// neighbouring axes that grow, as an image's do, share a pass.
 #include "onnxconv/kernels/resize_smooth.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+#include <utility>
 
 #include "onnxconv/kernels/reducers.hpp"
 #include "onnxconv/runtime/sweep.hpp"
@@ -66,56 +69,97 @@ class Weights {
   Tensor<T> weights_;
 };
 
-// In both of these, a `Taps` of zero stands for any number.
-template <int64_t Taps, class T>
-void blend_elements(const T* x, const Weights<T>& weights, T* y) {
-  const int64_t taps = Taps > 0 ? Taps : weights.taps();
-  for (int64_t i = 0; i < weights.count(); ++i) {
-    const T* factors = weights.of(i);
-    y[i] = std::inner_product(factors, factors + taps, x + weights.first(i), T{0});
-  }
-}
-
+// Writes the weighted sum of `taps` successive rows. A `Taps` other than zero is their number.
 template <int64_t Taps, class T>
 void blend_rows(const T* x, int64_t length, const T* factors, int64_t taps, T* y) {
+  if (Taps > 0) taps = Taps;
+  if (length == 1) {
+    *y = std::inner_product(factors + 1, factors + taps, x + 1, *x * *factors);
+    return;
+  }
   simd::sweep<T>(0, length, [=](auto at) {
     simd::Vector<T> sum = at.load(x) * factors[0];
-    for (int64_t k = 1; k < (Taps > 0 ? Taps : taps); ++k) {
+    for (int64_t k = 1; k < taps; ++k) {
       sum = simd::multiply_add(at.load(x + k * length), factors[k], sum);
     }
     at.store(y, sum);
   });
 }
 
+// Resizes [length, inner], for the positions in the result from `begin` to `end`.
 template <int64_t Taps, class T>
-void blend(Context& ctx, const T* x, const Lines& lines, const Weights<T>& weights, T* y) {
-  const int64_t count = weights.count();
-  const auto taps = static_cast<double>(weights.taps());
-  if (lines.inner == 1) {
-    const double cost = 0.5 * taps * static_cast<double>(count);
-    return ctx.parallel_for(lines.outer, cost, [&](int64_t begin, int64_t end) {
-      for (int64_t line = begin; line < end; ++line) {
-        blend_elements<Taps>(x + line * lines.length, weights, y + line * count);
-      }
-    });
-  }
-  const double cost = 3 + 0.1 * taps * static_cast<double>(lines.inner);
-  ctx.parallel_for(lines.outer * count, cost, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      const int64_t first = row / count * lines.length + weights.first(row % count);
-      blend_rows<Taps>(x + first * lines.inner, lines.inner, weights.of(row % count),
-                       weights.taps(), y + row * lines.inner);
+[[gnu::flatten]] void blend_with(const T* x, int64_t inner, const Weights<T>& weights,
+                                 int64_t begin, int64_t end, T* y) {
+  const int64_t taps = weights.taps();
+  if (inner == 1) {
+    for (int64_t i = begin; i < end; ++i) {
+      blend_rows<Taps>(x + weights.first(i), 1, weights.of(i), taps, y + i);
     }
-  });
+    return;
+  }
+  for (int64_t i = begin; i < end; ++i) {
+    blend_rows<Taps>(x + weights.first(i) * inner, inner, weights.of(i), taps, y + i * inner);
+  }
+}
+
+template <class T>
+void blend(const T* x, int64_t inner, const Weights<T>& weights, int64_t begin, int64_t end, T* y) {
+  (weights.taps() == 2 ? blend_with<2, T> : blend_with<0, T>)(x, inner, weights, begin, end, y);
 }
 
 template <class T>
 Tensor<T> resize_axis(Context& ctx, const View<T>& x, int axis, const Weights<T>& weights) {
+  const Lines lines = Lines::along(x.shape(), axis);
+  const int64_t count = weights.count();
   Shape shape = x.shape();
-  shape[axis] = weights.count();
+  shape[axis] = count;
   Tensor<T> result = ctx.allocate<T>(shape);
-  const auto pass = weights.taps() == 2 ? blend<2, T> : blend<0, T>;
-  pass(ctx, x.data(), Lines::along(x.shape(), axis), weights, result.data());
+  const double cost = static_cast<double>(weights.taps()) * (0.5 + 0.1 * lines.inner);
+  ctx.parallel_for(lines.outer * count, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t outer = begin / count; outer * count < end; ++outer) {
+      blend(x.data() + outer * lines.length * lines.inner, lines.inner, weights,
+            max_dim(begin - outer * count, 0), min_dim(end - outer * count, count),
+            result.data() + outer * count * lines.inner);
+    }
+  });
+  return result;
+}
+
+// The most taps along the outer axis of a shared pass.
+constexpr int64_t ring_size = 4;
+
+// Resizes `axis` and the next. The rows that a result needs stay in a ring, already resized.
+template <class T>
+Tensor<T> resize_plane(Context& ctx, const View<T>& x, int axis, const Weights<T>& down,
+                       const Weights<T>& across) {
+  const Lines lines = Lines::along(x.shape(), axis);
+  const int64_t inner = x.shape().product(axis + 2);
+  const int64_t width = across.count() * inner;
+  const int64_t taps = down.taps();
+  Shape shape = x.shape();
+  shape[axis] = down.count();
+  shape[axis + 1] = across.count();
+  Tensor<T> result = ctx.allocate<T>(shape);
+  const Tensor<T> rings = ctx.allocate<T>({ctx.threads(), taps, width});
+  const double cost = 20 + 0.3 * static_cast<double>(width);
+  ctx.parallel_for(result.size() / width, cost, [&](int64_t begin, int64_t end, int thread) {
+    T* ring = rings.data() + thread * taps * width;
+    std::array<int64_t, ring_size> held;
+    held.fill(-1);
+    std::array<T, ring_size> factors{};
+    for (int64_t row = begin; row < end; ++row) {
+      const int64_t i = row % down.count();
+      const int64_t first = row / down.count() * lines.length + down.first(i);
+      for (int64_t k = 0, slot = first % taps; k < taps;
+           ++k, slot = slot + 1 < taps ? slot + 1 : 0) {
+        factors[slot] = down.of(i)[k];
+        if (std::exchange(held[slot], first + k) == first + k) continue;
+        blend(&x[(first + k) * lines.inner], inner, across, 0, across.count(), ring + slot * width);
+      }
+      const auto blend_ring = taps == 2 ? blend_rows<2, T> : blend_rows<0, T>;
+      blend_ring(ring, width, factors.data(), taps, result.data() + row * width);
+    }
+  });
   return result;
 }
 
@@ -138,17 +182,22 @@ template <class T>
 View<T> interpolate(Context& ctx, View<T> x, Filter filter, const ResizeOptions& options) {
   const Axes axes(x.shape(), options);
   if (axes.shape.product() == 0) return ctx.allocate<T>(axes.shape);
-  const auto pass = [&](int i, bool shrinking) {
-    const Axis& axis = axes.each[i];
-    if (!axis.changes() || (axis.output < axis.input) != shrinking) return;
-    x = resize_axis(ctx, x, i, Weights<T>(ctx, axis, filter, options));
-  };
+  const auto weights = [&](int i) { return Weights<T>(ctx, axes.each[i], filter, options); };
   // A pass along an inner axis is the slowest, so it comes when the tensor is smallest.
   for (int i = 0; i < axes.shape.size(); ++i) {
-    pass(i, true);
+    if (axes.each[i].changes() && axes.each[i].scale < 1) x = resize_axis(ctx, x, i, weights(i));
   }
+  // Without shrinking there is no antialiasing, so the taps fit the ring.
+  const auto grows = [&](int i) {
+    return i >= 0 && axes.each[i].changes() && axes.each[i].scale >= 1;
+  };
   for (int i = axes.shape.size() - 1; i >= 0; --i) {
-    pass(i, false);
+    if (grows(i) && grows(i - 1)) {
+      x = resize_plane(ctx, x, i - 1, weights(i - 1), weights(i));
+      --i;
+    } else if (grows(i)) {
+      x = resize_axis(ctx, x, i, weights(i));
+    }
   }
   if (options.grid != ResizeGrid::tf_crop_and_resize) return x;
   Tensor<T> result = ctx.own(std::move(x));

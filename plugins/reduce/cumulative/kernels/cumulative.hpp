@@ -23,6 +23,16 @@ namespace reducers {
 template <class Reducer, class T>
 void accumulate_rows(const T* x, int64_t length, int64_t width, int64_t step, bool exclusive,
                      T* y) {
+  if (width == 1) {
+    // The total stays in a register.
+    T total = Reducer::template start<T>;
+    for (int64_t k = 0; k < length; ++k) {
+      const T next = Reducer::step(total, x[k * step]);
+      y[k * step] = exclusive ? total : next;
+      total = next;
+    }
+    return;
+  }
   if (exclusive) {
     std::fill_n(y, width, Reducer::template start<T>);
   } else {

@@ -34,7 +34,10 @@ template <class Reducer, int64_t Width>
 [[gnu::always_inline]] inline std::array<Floats, Width> reduce_strip(const float* x, int64_t rows,
                                                                      int64_t stride) {
   std::array<Floats, Width> totals;
-  totals.fill(Reducer::template start<float>);
+#pragma GCC unroll 4
+  for (Floats& total : totals) {
+    total = Reducer::template start<float>;
+  }
   for (int64_t row = 0; row < rows; ++row, x += stride) {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < Width; ++i) {
@@ -61,20 +64,28 @@ Floats reduce_run(const float* x, int64_t count) {
 // For inner == 1. One transposition merges the lanes of as many blocks as a vector has lanes.
 template <class Reducer>
 void reduce_runs(const float* x, const Blocks& blocks, int64_t begin, int64_t end, float* y) {
+  constexpr float start = Reducer::template start<float>;
+  const int64_t length = blocks.lines.length;
   for (; begin < end; begin += lanes) {
     const int64_t count = std::min(lanes, end - begin);
     std::array<Floats, lanes> totals;
-    totals.fill(0.0F);
-    for (int64_t i = 0; i < count; ++i) {
-      totals[i] = reduce_run<Reducer>(x + blocks.offset(begin + i), blocks.length(begin + i));
-    }
-    simd::transpose(totals);
-    for (int64_t half = lanes / 2; half > 0; half /= 2) {
-      for (int64_t i = 0; i < half; ++i) {
-        totals[i] = Reducer::Merge::step(totals[i], totals[i + half]);
+    for (int64_t i = 0; i < lanes; ++i) {
+      const int64_t block = begin + i;
+      if (i >= count) {
+        totals[i] = start;
+      } else if (length <= lanes) {
+        totals[i] = Reducer::step(Floats(start), Floats::load(x + block * length, length, start));
+      } else {
+        totals[i] = reduce_run<Reducer>(x + blocks.offset(block), blocks.length(block));
       }
     }
-    totals[0].store(y + begin, count);
+    simd::transpose(totals);
+    Floats total = totals[0];
+#pragma GCC unroll 16
+    for (int64_t i = 1; i < lanes; ++i) {
+      total = Reducer::Merge::step(total, totals[i]);
+    }
+    total.store(y + begin, count);
   }
 }
 
@@ -126,7 +137,9 @@ Tensor<float> reduce_float_lines(Context& ctx, const float* x, const Lines& line
   if (lines.length == 0 || lines.count() == 0) {
     return ctx.filled<float>({lines.outer, lines.inner}, Reducer::template start<float>);
   }
-  const Blocks blocks{.lines = lines, .longest = lines.inner == 1 ? 4096 : 64};
+  // Each wide row of a block is a stream of its own, and the processor prefetches only so many.
+  const int64_t rows = std::clamp<int64_t>(8192 / lines.inner, 16, 128);
+  const Blocks blocks{.lines = lines, .longest = lines.inner == 1 ? 4096 : rows};
   Tensor<float> totals = ctx.allocate<float>({blocks.count(), lines.inner});
   reduce_blocks<Reducer>(ctx, x, blocks, totals.data());
   if (blocks.in_a_line == 1) return totals;
