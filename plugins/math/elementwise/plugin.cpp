@@ -37,7 +37,7 @@ std::optional<int64_t> axes_after(int64_t axis, const Node& node) {
 }
 
 MaybeDims output_shape(const Formula& formula, const Node& node) {
-  const MaybeDims first = node.input(0).shape();
+  MaybeDims first = node.input(0).shape();
   if (formula.scalar_bounds) return first;
   if (!formula.axis) return broadcast(node.inputs());
   const std::optional<int64_t> after = axes_after(*formula.axis, node);

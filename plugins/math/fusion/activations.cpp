@@ -22,7 +22,8 @@ Polynomial number(double value) { return {{{0, 0}, value}}; }
 
 Polynomial operator+(Polynomial sum, const Polynomial& other) {
   for (const auto& [powers, coefficient] : other) {
-    if ((sum[powers] += coefficient) == 0) sum.erase(powers);
+    sum[powers] += coefficient;
+    if (sum[powers] == 0) sum.erase(powers);
   }
   return sum;
 }
