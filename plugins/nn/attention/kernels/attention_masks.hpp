@@ -162,16 +162,7 @@ class BlockMasks {
  private:
   template <bool Value>
   static bool all_are(const bool* run, int64_t count) {
-    constexpr uint64_t expected = Value ? 0x0101010101010101 : 0;
-    constexpr int64_t word_size = sizeof(uint64_t);
-    uint64_t differences = 0;
-    int64_t i = 0;
-    for (; i + word_size <= count; i += word_size) {
-      uint64_t word = 0;
-      std::memcpy(&word, run + i, word_size);
-      differences |= word ^ expected;
-    }
-    return differences == 0 && std::all_of(run + i, run + count, [](bool x) { return x == Value; });
+    return std::memchr(run, Value ? 0 : 1, static_cast<size_t>(count)) == nullptr;
   }
 
   static void add(const MaskBlock<float>& term, float* scores, int64_t stride) {

@@ -26,6 +26,10 @@ constexpr int most_vectors = simd::registers >= 32 ? 4 : 3;
 constexpr int64_t pitch = most_vectors * lanes;
 constexpr int64_t key_block = 64;
 
+// exp(x) for x <= 0. Weights far too small to matter become zero, since subnormal numbers would
+// slow down every product that they enter.
+Floats weight_of(Floats x) { return select(x < -70.0F, 0.0F, simd::quick_exp(x)); }
+
 // A matrix whose element (i, k) is `data[i * row_stride + k * depth_stride]`.
 struct Numbers {
   const float* data;
@@ -201,13 +205,13 @@ class QueryBlock {
     for (int64_t key = 0; key < keys; ++key) {
       sums.for_each([&](Floats& sum, int, int i) {
         float* place = scores + key * pitch + i * lanes;
-        const Floats weight = simd::quick_exp(Floats::load(place) - peaks.sums[0][i]);
+        const Floats weight = weight_of(Floats::load(place) - peaks.sums[0][i]);
         weight.store(place);
         sum = sum + weight;
       });
     }
     sums.for_each([&](Floats& sum, int, int i) {
-      const Floats factor = simd::quick_exp(Floats::load(&largest_[i * lanes]) - peaks.sums[0][i]);
+      const Floats factor = weight_of(Floats::load(&largest_[i * lanes]) - peaks.sums[0][i]);
       factor.store(&factors_[i * lanes]);
       peaks.sums[0][i].store(&largest_[i * lanes]);
       multiply_add(Floats::load(&sums_[i * lanes]), factor, sum).store(&sums_[i * lanes]);
