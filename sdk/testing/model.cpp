@@ -30,7 +30,7 @@ void check_run(const Subject& subject, const Run& run, Place place) {
   Suite& suite = Suite::instance();
   if (suite.collecting()) suite.add(subject, run);
   check(place, [&] {
-    const std::string problem = suite.problem(subject, run);
+    std::string problem = suite.problem(subject, run);
     if (problem.empty()) return problem;
     return fmt::format("{}\ngiven {:.300}{}{}", problem,
                        fmt::to_string(fmt::join(run.inputs, "; ")),
