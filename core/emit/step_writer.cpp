@@ -215,7 +215,9 @@ void StepWriter::write_profile_mark(Node& node) {
   const auto number = [&](Dim amount) {
     return amount.known() ? fmt::format("static_cast<double>({})", dim(amount)) : "0";
   };
-  const std::string name = fmt::format("{} {}", ++steps_, fmt::join(node.path, "/"));
+  const std::string name = node.path.empty()
+                               ? fmt::format("{} {}", ++steps_, node.name)
+                               : fmt::format("{} {}", ++steps_, fmt::join(node.path, "/"));
   const std::string kind = callee_.empty() || !node.bodies().empty() ? node.op : callee_;
   add_line(fmt::format("profile_step({}, {}, {}, {});", string_literal(name), string_literal(kind),
                        number(flops), number(bytes)));
