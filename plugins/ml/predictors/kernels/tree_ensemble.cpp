@@ -27,8 +27,8 @@ class Walker {
 
   // Scores `groups * lanes` rows, tree by tree so that each stays in the cache.
   void score_groups(const T* x, int64_t features, int64_t groups, T* columns, T* scores) const {
-    for (int64_t row = 0; row < groups * lanes; ++row) {
-      load<lanes>(x + row * features, columns + row / lanes * lanes * width_ + row % lanes);
+    for (int64_t row = 0; row < groups * lanes; row += lanes) {
+      load<lanes>(x + row * features, features, columns + row * width_);
     }
     for (int32_t tree = 0; tree < forest_.trees; ++tree) {
       for (int64_t group = 0; group < groups; ++group) {
@@ -41,7 +41,7 @@ class Walker {
   }
 
   void score_row(const T* x, T* columns, T* scores) const {
-    load<1>(x, columns);
+    load<1>(x, 0, columns);
     for (int64_t tree = 0; tree < forest_.trees; tree += lanes) {
       const int64_t count = std::min<int64_t>(lanes, forest_.trees - tree);
       Lanes roots;
@@ -63,12 +63,18 @@ class Walker {
     return field;
   }
 
+  // Interleaves the columns of `Rows` rows.
   template <int Rows>
-  void load(const T* row, T* columns) const {
-    columns[0] = std::numeric_limits<T>::quiet_NaN();
-    for (int64_t i = 1; i < width_; ++i) {
-      const int32_t feature = forest_.columns[i - 1];
-      columns[i * Rows] = feature < 0 ? -row[~feature] : row[feature];
+  void load(const T* __restrict x, int64_t stride, T* __restrict columns) const {
+    std::fill_n(columns, Rows, std::numeric_limits<T>::quiet_NaN());
+    for (const int32_t feature : forest_.columns) {
+      const T sign = feature < 0 ? -1 : 1;
+      const T* from = x + std::max(feature, ~feature);
+      columns += Rows;
+#pragma GCC unroll 8
+      for (int row = 0; row < Rows; ++row) {
+        columns[row] = sign * from[row * stride];
+      }
     }
   }
 

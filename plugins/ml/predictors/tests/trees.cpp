@@ -21,6 +21,13 @@ std::string votes(const std::string& prefix, const std::string& ids, const std::
          "_weights = " + weights;
 }
 
+std::string classifier(const std::string& options, const std::string& ids,
+                       const std::string& weights) {
+  return "ai.onnx.ml.TreeEnsembleClassifier<" + options + ", " + votes("class", ids, weights) +
+         ">(x)\n";
+}
+
+const std::string first_class = "[0, 0, 0, 0, 0, 0]";
 const std::string mixed = "[0.5, -1.5, 2.0, -0.25, 0.75, -0.125]";
 const std::string header = R"(<ir_version: 10, opset_import: ["" : 21, "ai.onnx.ml" : 3]>)";
 
@@ -66,7 +73,7 @@ TEST_CASE("TreeEnsembleRegressor aggregates in every way, for one row and for ma
   std::string nodes;
   for (const std::string aggregate : {"SUM", "AVERAGE", "MIN", "MAX"}) {
     nodes += aggregate + " = ai.onnx.ml.TreeEnsembleRegressor<n_targets = 2, " +
-             "base_values = [1.0, 2.0], aggregate_function = \"" + aggregate + "\", " +
+             "aggregate_function = \"" + aggregate + "\", " +
              votes("target", "[0, 1, 1, 0, 0, 1]", mixed) + ">(x)\n";
   }
   Model(header + "g (float[n, f] x) => (float[] SUM, float[] AVERAGE, float[] MIN, float[] MAX) {" +
@@ -83,26 +90,28 @@ TEST_CASE("TreeEnsembleRegressor aggregates in every way, for one row and for ma
 }
 
 TEST_CASE("TreeEnsembleClassifier gives labels and scores for two classes and for more") {
-  const auto classifier = [](const std::string& options, const std::string& ids,
-                             const std::string& weights) {
-    return " = ai.onnx.ml.TreeEnsembleClassifier<" + options + ", " + votes("class", ids, weights) +
-           ">(x)\n";
-  };
-  const std::string first = "[0, 0, 0, 0, 0, 0]";
-  Model(header + R"(g (float[n, 3] x) => (string[] a, float[] p, int64[] b, float[] q,
-                                          int64[] c, float[] r, int64[] d, float[] s) { a, p)" +
-        classifier(R"(classlabels_strings = ["x", "y", "z"], post_transform = "SOFTMAX",
-                      base_values = [0.1, 0.2, 0.4])",
-                   "[0, 1, 2, 1, 0, 2]", mixed) +
-        "b, q" +
-        classifier(R"(classlabels_int64s = [5, 9], post_transform = "LOGISTIC",
-                      base_values = [0.2])",
-                   first, mixed) +
-        "c, r" +
-        classifier("classlabels_int64s = [5, 9]", first, "[0.1, 0.2, 0.5, 0.0, 0.4, 0.1]") +
-        "d, s" + classifier("classlabels_int64s = [5, 9]", first, mixed) + "}")
+  const std::string three = R"(classlabels_strings = ["x", "y", "z"], post_transform = "SOFTMAX",
+                               base_values = [0.1, 0.2, 0.4])";
+  const std::string logistic =
+      R"(classlabels_int64s = [5, 9], post_transform = "LOGISTIC", base_values = [0.2])";
+  Model(header + "g (float[n, 3] x) => (string[] a, float[] p, int64[] b, float[] q, int64[] c, " +
+        "float[] r) { a, p = " + classifier(three, "[0, 1, 2, 1, 0, 2]", mixed) +
+        "b, q = " + classifier(logistic, first_class, mixed) +
+        "c, r = " + classifier("classlabels_int64s = [5, 9]", first_class, mixed) + "}")
       .given({"float[43, 3]"})
       .matches_reference();
+}
+
+// ONNX Runtime 1.26 gives negative probabilities here, and drops the base of a target without
+// votes.
+TEST_CASE("Positive weights for one class are a probability, and a base needs no votes") {
+  Model(header + "g (float[n, 3] x) => (int64[] a, float[] p, float[] y) { a, p = " +
+        classifier("classlabels_int64s = [5, 9]", first_class, "[0.1, 0.2, 0.5, 0.0, 0.4, 0.1]") +
+        "y = ai.onnx.ml.TreeEnsembleRegressor<n_targets = 2, base_values = [1.0, 2.0], " +
+        votes("target", first_class, mixed) + ">(x) }")
+      .given({"float[2, 3] {1, 1, 0,  0, 0, 0}"})
+      .gives({"int64[2] {5, 9}", "float[2, 2] {0.6, 0.4, 0.1, 0.9}",
+              "float[2, 2] {-0.125, 2, 3.75, 2}"});
 }
 
 TEST_CASE("Trees that lead nowhere are refused") {
