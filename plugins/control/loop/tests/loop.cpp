@@ -122,3 +122,46 @@ TEST_CASE("A scan output must keep its shape, and a carried value its type") {
                })")
       .refused("must agree in all but shape");
 }
+
+TEST_CASE("A step that needs elements may wait for a later iteration") {
+  Model(16, R"(g (int64 count, float[1, 2] x) => (float[] rows)
+                 <float[0, 2] empty = {}, int64 zero = {0}, int64[1] last = {-1}> {
+                 rows = Loop(count, , empty) <body = body (int64 i, bool go, float[] past)
+                     => (bool on, float[] longer) {
+                   on = Identity(go)
+                   first = Equal(i, zero)
+                   row = If(first) <
+                     then_branch = t () => (float[] a) { a = Identity(x) },
+                     else_branch = e () => (float[] a) { b = Gather(past, last) a = Add(b, x) }>
+                   longer = Concat<axis = 0>(past, row)
+                 }>
+               })")
+      .infers({"float[?, 2]"})
+      .given({"int64 {3}", "float[1, 2] {1, 2}"})
+      .gives({"float[3, 2] {1, 2, 2, 4, 3, 6}"});
+}
+
+TEST_CASE("A body may give constants, captured values, its condition and one value twice") {
+  Model(16, R"(g (bool[1] start, float[n] x, string s)
+                 => (float[] a, float[] b, float[] c, float[] d, bool[] flags, string[] words)
+                 <int64 two = {2}, float[2] k = {5, 6}> {
+                 outer = Neg(x)
+                 a, b, c, d, flags, words = Loop(two, start, x, x, outer, outer)
+                     <body = body (int64 i, bool[1] go, float[] p, float[] q, float[] r, float[] u)
+                     => (bool[1] on, float[] a1, float[] b1, float[] c1, float[] d1, bool[1] flag,
+                         string word) {
+                   on = Identity(go)
+                   a1 = Identity(k)
+                   b1 = Identity(outer)
+                   c1 = Add(r, u)
+                   d1 = Identity(c1)
+                   flag = Identity(go)
+                   word = Identity(s)
+                 }>
+               })")
+      .given({"bool[1] {1}", "float[1] {1}", R"(string {"a word too long to be held inline"})"})
+      .gives({"float[2] {5, 6}", "float[1] {-1}", "float[1] {-4}", "float[1] {-4}",
+              "bool[2, 1] {1, 1}",
+              R"(string[2] {"a word too long to be held inline",
+                            "a word too long to be held inline"})"});
+}

@@ -75,19 +75,6 @@ struct Windows {
   View<int64_t> taps;
 };
 
-void add_scaled(int32_t* __restrict sums, int64_t count, const int16_t* x, int64_t stride,
-                int16_t weight) {
-  const auto add = [&](int64_t step) {
-    for (int64_t i = 0; i < count; ++i) {
-      sums[i] = static_cast<int32_t>(static_cast<uint32_t>(sums[i]) + x[i * step] * weight);
-    }
-  };
-  // A step that the compiler knows gives whole vector loads.
-  if (stride == 1) return add(1);
-  if (stride == 2) return add(2);
-  add(stride);
-}
-
 // With few filters in a group, as in a depthwise convolution, gathering windows does not pay.
 void convolve_rows(Context& ctx, const Windows& plan, const View<int16_t>& weights, int32_t* y) {
   const int64_t pixels = plan.windows.size();

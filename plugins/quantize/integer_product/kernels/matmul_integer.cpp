@@ -45,6 +45,27 @@ void columns_to_rows(const int16_t* columns, int64_t count, int64_t depth, int64
   }
 }
 
+// For a few rows, turning the columns into rows would take longer than the product itself.
+void multiply_few_rows(Context& ctx, const View<int16_t>& a, const View<int16_t>& b,
+                       const Tensor<int32_t>& result) {
+  const int64_t depth = b.dim(0);
+  const int64_t columns = b.dim(1);
+  const int64_t rows = result.size() / columns;
+  std::fill(result.begin(), result.end(), 0);
+  constexpr int64_t strip = 256;
+  const double cost = 0.05 * static_cast<double>(strip * a.size());
+  ctx.parallel_for(ceil_div(columns, strip), cost, [&](int64_t begin, int64_t end) {
+    const int64_t first = begin * strip;
+    const int64_t count = std::min(end * strip, columns) - first;
+    for (int64_t k = 0; k < depth; ++k) {
+      for (int64_t i = 0; i < rows; ++i) {
+        add_scaled(result.data() + i * columns + first, count, b.data() + k * columns + first, 1,
+                   a[i * depth + k]);
+      }
+    }
+  });
+}
+
 }  // namespace
 
 Tensor<int32_t> multiply_centered(Context& ctx, const View<int16_t>& a, const View<int16_t>& b) {
@@ -63,6 +84,10 @@ Tensor<int32_t> multiply_centered(Context& ctx, const View<int16_t>& a, const Vi
   shape.push_back(columns);
   Tensor<int32_t> result = ctx.allocate<int32_t>(shape);
   if (result.size() == 0) return result;
+  if (tall && rows <= 4) {
+    multiply_few_rows(ctx, a, b, result);
+    return result;
+  }
 
   const int64_t length = padded_depth(depth);
   const View<int16_t> left = pad_rows(ctx, a, all_rows, depth);

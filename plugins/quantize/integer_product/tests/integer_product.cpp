@@ -13,14 +13,15 @@ TEST_CASE("MatMulInteger takes any sizes, and a zero point for each column") {
       .given({"uint8[2, 7, 75] in [0, 255]", "uint8[75, 70] in [0, 255]", "uint8 {255}",
               "uint8[70] in [0, 255]"})
       .matches_reference()
-      .given({"uint8[1, 1, 64]", "uint8[64, 3]", "uint8 {1}", "uint8[1] {200}"})
+      .given({"uint8[1, 3, 64]", "uint8[64, 300]", "uint8 {1}", "uint8[1] {200}"})
       .matches_reference()
       .given({"uint8[1, 1, 0] {}", "uint8[0, 2] {}", "uint8 {1}", "uint8[1] {2}"})
       .gives({"int32[1, 1, 2] {0, 0}", "int32[1, 1, 2] {0, 0}"})
       // 40000 * 255 * 255 wraps.
-      .given({"uint8[1, 1, 40000] in [255, 255]", "uint8[40000, 1] in [255, 255]", "uint8 {254}",
+      .given({"uint8[5, 1, 40000] in [255, 255]", "uint8[40000, 1] in [255, 255]", "uint8 {254}",
               "uint8[1] {0}"})
-      .gives({"int32[1, 1, 1] {10200000}", "int32[1, 1, 1] {-1693967296}"})
+      .gives({"int32[5, 1, 1] in [10200000, 10200000]",
+              "int32[5, 1, 1] in [-1693967296, -1693967296]"})
       .given({"uint8[1, 2, 3]", "uint8[4, 2]", "uint8 {1}", "uint8[1] {2}"})
       .fails("cannot multiply")
       .given({"uint8[1, 2, 3]", "uint8[3, 2]", "uint8 {1}", "uint8[3]"})
