@@ -114,19 +114,20 @@ template <class Window, bool Whole>
   }
 }
 
+// Computes a row from `place`, whose column is a multiple of `pixels`, up to the column `end`.
 template <class Inner, class Edge>
-void convolve_row(const Layer& layer, int64_t image, int64_t row) {
+void convolve_row(const Layer& layer, Place place, int64_t end) {
   const ConvAxis& width = layer.image.width;
   const int64_t channels = layer.image.inputs;
   const int64_t whole = channels / Floats::size * Floats::size;
-  for (int64_t column = 0; column < width.output; column += pixels) {
-    const Place place{image, row, column};
+  for (; place.column < end; place.column += pixels) {
+    const int64_t column = place.column;
     const bool inside = width.source(column, 0) >= 0 &&
                         width.source(column + pixels - 1, width.kernel - 1) < width.input;
     (inside ? convolve_pixels<Inner, true> : convolve_pixels<Edge, true>)(layer, place, 0, whole);
     if (whole < channels) convolve_pixels<Edge, false>(layer, place, whole, channels);
     const int64_t count = std::min<int64_t>(pixels, width.output - column);
-    float* y = layer.epilogue.y + layer.image.result_offset(image, row, column);
+    float* y = layer.epilogue.y + layer.image.result_offset(place.image, place.row, column);
     layer.epilogue.activation(y, 1, count * channels, 0);
   }
 }
@@ -178,7 +179,7 @@ void convolve_in_ring(const Layer& layer, const MatrixProduct& expansion, int64_
       product.c = expansion.c + (next & layer.row_mask) * product.rows * product.c_stride;
       matrix_product(product);
     }
-    convolve(layer, image, row);
+    convolve(layer, {image, row, 0}, layer.image.width.output);
   }
 }
 
@@ -219,9 +220,14 @@ Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& wei
   const Layer layer{image, weights.data(), result.epilogue()};
   const auto convolve = row_function(image.width);
   const int64_t rows = image.height.output;
-  ctx.parallel_for(image.batch * rows, row_cost(image), [&](int64_t begin, int64_t end) {
+  // A sequence is one long row, which threads must share too.
+  constexpr int64_t longest = 32 * pixels;
+  const int64_t parts = ceil_div(image.width.output, longest);
+  const double cost = row_cost(image) / static_cast<double>(parts);
+  ctx.parallel_for(image.batch * rows * parts, cost, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
-      convolve(layer, i / rows, i % rows);
+      const Place place{i / parts / rows, i / parts % rows, i % parts * longest};
+      convolve(layer, place, std::min(place.column + longest, image.width.output));
     }
   });
   return result.finish(ctx);
