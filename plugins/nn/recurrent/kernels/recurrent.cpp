@@ -186,6 +186,7 @@ class Layer {
             .hidden = sizes_.hidden,
             .padded = sizes_.padded,
             .time = time,
+            .descending = count % 2 != 0,
             .recurrence = recurrence_.data() + direction * width_ * sizes_.hidden,
             .recurrence_bias = bias_.data() + (direction * 2 + 1) * width_,
             .peepholes = peepholes != nullptr ? peepholes + direction * 3 * sizes_.hidden : nullptr,
@@ -218,8 +219,7 @@ class Layer {
       for (int phase = 0; phase < phases; ++phase) {
         share(ceil_div(sizes_.hidden, chunk), [&](int64_t begin, int64_t end) {
           for (int64_t i = begin; i < end; ++i) {
-            // Going back and forth starts each step on the weights that are still in the cache.
-            const int64_t first = (count % 2 == 0 ? i : begin + end - 1 - i) * chunk;
+            const int64_t first = (current.descending ? begin + end - 1 - i : i) * chunk;
             const detail::Units units{first, std::min(first + chunk, sizes_.hidden)};
             Cell::advance(current, phase, units);
             if (phase == phases - 1) record(current, direction, units);

@@ -121,6 +121,8 @@ struct Step {
   int64_t hidden;
   int64_t padded;
   int64_t time;
+  /// Going back and forth starts each step on the weights that are still in the cache.
+  bool descending;
   const T* recurrence;
   const T* recurrence_bias;
   const T* peepholes;
@@ -136,6 +138,12 @@ struct Step {
   void multiply(Strided<const T> state, int gate, Units units) const {
     const int64_t column = gate * padded + units.first;
     const int64_t columns = ceil_div(units.last - units.first, gate_panel) * gate_panel;
+    // The weights have pushed the input's share out of the cache, and it is needed next.
+    for (int64_t item = 0; item < batch; ++item) {
+      for (int64_t i = 0; i < columns; i += gate_panel) {
+        __builtin_prefetch(from_input[item] + column + i);
+      }
+    }
     GateProduct<T>{state,
                    recurrence + column * hidden,
                    recurrence_bias + column,
@@ -144,6 +152,13 @@ struct Step {
                    columns,
                    hidden}
         .run();
+  }
+
+  /// Sets the first `count` gates of from_state, from the previous state.
+  void multiply_gates(int count, Units units) const {
+    for (int i = 0; i < count; ++i) {
+      multiply(previous, descending ? count - 1 - i : i, units);
+    }
   }
 
   /// Calls `body(item, at)` for the vectors of each sequence that has not ended. The others keep
@@ -191,7 +206,7 @@ struct RnnCell {
 
   template <class T>
   static void advance(const Step<T>& step, int, Units units) {
-    step.multiply(step.previous, 0, units);
+    step.multiply_gates(gates, units);
     step.update(units, [&](int64_t item, auto at) {
       at.store(step.next[item], step.gate(0, step.sum(item, 0, at)));
     });
@@ -211,9 +226,7 @@ struct LstmCell {
 
   template <class T>
   static void advance(const Step<T>& step, int, Units units) {
-    for (int gate = 0; gate < gates; ++gate) {
-      step.multiply(step.previous, gate, units);
-    }
+    step.multiply_gates(gates, units);
     step.update(units, [&](int64_t item, auto at) { combine(step, item, at); });
   }
 
@@ -247,15 +260,12 @@ struct GruCell {
 
   template <class T>
   static void advance(const Step<T>& step, int phase, Units units) {
-    if (phase == 0) {
-      step.multiply(step.previous, update, units);
-      step.multiply(step.previous, reset, units);
-    }
     if (step.options->linear_before_reset) {
-      step.multiply(step.previous, candidate, units);
+      step.multiply_gates(gates, units);
     } else if (phase == 1) {
       step.multiply({step.cell.data, step.cell.stride}, candidate, units);
     } else {
+      step.multiply_gates(candidate, units);
       return step.update(units, [&](int64_t item, auto at) {
         at.store(step.cell[item],
                  step.gate(0, step.sum(item, reset, at)) * at.load(step.previous[item]));
