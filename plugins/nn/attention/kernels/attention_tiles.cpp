@@ -30,6 +30,17 @@ constexpr int64_t key_block = 64;
 // slow down every product that they enter.
 Floats weight_of(Floats x) { return select(x < -70.0F, 0.0F, simd::quick_exp(x)); }
 
+// Asks the cache for a head's rows from `first` up to `last`. They lie too far apart for the
+// processor to foresee them.
+template <class T>
+void fetch_rows(const Heads<T>& operand, int64_t item, int64_t head, int64_t first, int64_t last) {
+  for (int64_t position = first; position < last; ++position) {
+    for (int64_t i = 0; i < operand.size; i += alignment / sizeof(float)) {
+      __builtin_prefetch(operand.row(item, head, position) + i, 0, 2);
+    }
+  }
+}
+
 // A matrix whose element (i, k) is `data[i * row_stride + k * depth_stride]`.
 struct Numbers {
   const float* data;
@@ -116,6 +127,8 @@ class QueryBlock {
     if constexpr (Vectors > 1) {
       if (count_ <= (Vectors - 1) * lanes) return attend<Vectors - 1>();
     }
+    fetch_rows(problem_.query, item_, head_, first_, first_ + count_);
+    fetch_rows(problem_.result, item_, head_, first_, first_ + count_);
     load_queries();
     const int64_t visible = problem_.visible_keys(item_, first_ + count_ - 1);
     if (visible == 0) std::fill_n(scratch_.mixed, problem_.value.size * pitch, 0.0F);
@@ -123,6 +136,10 @@ class QueryBlock {
       const int64_t keys = std::min(key_block, visible - key);
       const BlockMasks masks(problem_, item_, head_, first_, count_, key, keys);
       if (key > 0 && masks.hide_all() && all_have_scores()) continue;
+      if (first_ == 0) {
+        fetch_rows(problem_.key, item_, problem_.key_head(head_), key, key + keys);
+        fetch_rows(problem_.value, item_, problem_.key_head(head_), key, key + keys);
+      }
       score<Vectors>(key, keys);
       if (problem_.softcap > 0) cap(keys);
       masks.apply(scratch_.scores, pitch);
