@@ -35,13 +35,15 @@ struct TileJob {
   Activation activation;
 };
 
-// Spreads the fetching of a slice of weights over the tiles that work on the slice before it. They
-// take turns among its panels.
+// Spreads the fetching of what comes next, as four runs of `length` floats, over the tiles that
+// work on a slice. They take turns among the runs.
 class NextSlice {
  public:
-  NextSlice(const Panels& slice, int64_t depth, int64_t tiles, bool wanted)
+  static constexpr int64_t panels = strip_width / panel_width;
+
+  NextSlice(const Panels& slice, int64_t length, int64_t depth, int64_t tiles)
       : slice_(slice),
-        step_(wanted && tiles > 1 ? ceil_div(panel_width, max_dim(tiles / panels, 1)) : 0),
+        step_(length > 0 && tiles > 1 ? ceil_div(length, depth * max_dim(tiles / panels, 1)) : 0),
         share_(step_ * depth) {}
 
   Lookahead take_share() {
@@ -51,7 +53,6 @@ class NextSlice {
   }
 
  private:
-  static constexpr int64_t panels = strip_width / panel_width;
   Panels slice_;
   int64_t step_;
   int64_t share_;
@@ -147,7 +148,7 @@ class Blocks {
         strip_panels_(ceil_div(product.columns, panel_width) / max_dim(strips_, 1)),
         wider_strips_(ceil_div(product.columns, panel_width) - strip_panels_ * strips_) {
     // Weights that stay in the cache cost nothing to revisit, and short blocks write c in order.
-    small_weights_ = product.depth * product.columns <= 32 * 1024;
+    small_weights_ = product.depth * product.columns <= 64 * 1024;
     row_blocks_ = ceil_div(product.rows, small_weights_ ? 8 * tile_rows : most_block_rows);
     if (threads > 1 && row_blocks_ * strips_ < 8 * threads && strips_ % threads != 0) {
       row_blocks_ = std::min(ceil_div(row_blocks_, threads) * threads, product.rows);
@@ -207,6 +208,21 @@ class Blocks {
     }
   }
 
+  // Weights that stay in the cache leave the last strip free to fetch the next block of a.
+  NextSlice next_slice(const Block& block, int64_t k, int64_t depth, int64_t tiles) const {
+    const MatrixProduct& p = product_;
+    const bool last_strip = block.end_column == p.columns;
+    if (small_weights_ && last_strip && p.row_offsets == nullptr && p.a_stride == p.depth) {
+      const int64_t length = block.rows * depth / NextSlice::panels;
+      const int64_t start = (block.first_row + block.rows) * p.depth + k * block.rows;
+      if (start < p.rows * p.depth) return {{p.a + start, length}, length, depth, tiles};
+    }
+    const Panels following = k + depth < p.depth ? p.b.from(k + depth, block.first_column)
+                                                 : p.b.from(0, last_strip ? 0 : block.end_column);
+    const bool wanted = p.cold && (!small_weights_ || block.first_row == 0);
+    return {following, wanted ? depth * panel_width : 0, depth, tiles};
+  }
+
   void compute_slice(const Block& block, int64_t k, TileJob job) const {
     const MatrixProduct& p = product_;
     const int64_t depth = job.runs * job.run_length;
@@ -222,10 +238,8 @@ class Blocks {
     const int64_t tiles = ceil_div(block.rows, tile_rows);
     const int64_t short_rows = block.rows / tiles;
     const int64_t tall_tiles = block.rows - short_rows * tiles;
-    const Panels following =
-        last ? p.b.from(0, end < p.columns ? end : 0) : p.b.from(k + depth, block.first_column);
-    NextSlice next(following, depth, tiles * ceil_div(end - block.first_column, tile_columns),
-                   p.cold && (!small_weights_ || block.first_row == 0));
+    NextSlice next =
+        next_slice(block, k, depth, tiles * ceil_div(end - block.first_column, tile_columns));
     for (int64_t column = block.first_column; column < end; column += tile_columns) {
       const int64_t start = block.first_row * p.c_stride + column;
       job.a = block.a;
