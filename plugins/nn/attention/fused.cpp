@@ -7,7 +7,7 @@ using namespace onnxconv::sdk;
 
 namespace {
 
-enum Input : uint8_t { query, key, value, bias, keep, mask };
+using namespace fused_input;
 
 struct FusedAttention {
   using Config = AttentionSettings;

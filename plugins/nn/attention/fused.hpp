@@ -7,9 +7,12 @@
 
 #include "onnxconv/plugin.hpp"
 
-/// Its inputs are the query, the key, the value, the bias, `keep` and the mask. Without a key and a
-/// value, the first input holds all three.
 inline constexpr const char* fused_attention = "onnxconv::Attention";
+
+namespace fused_input {
+/// Its inputs. Without a key and a value, the first input holds all three.
+enum Input : uint8_t { query, key, value, bias, keep, mask };
+}  // namespace fused_input
 
 /// The members of the kernel's AttentionOptions that are known ahead of time.
 struct AttentionSettings {

@@ -7,6 +7,7 @@
 
 #include "absorb.hpp"
 #include "fused.hpp"
+#include "one_token.hpp"
 #include "onnxconv/sdk/precision.hpp"
 #include "recognize.hpp"
 
@@ -162,4 +163,6 @@ void absorb_layouts(Rewriter& node) {
 
 ONNXCONV_PLUGIN("attention", op<Attention>("Attention", since(23)), fused_attention_op(),
                 rewrite("attention", stage::recognize, "MatMul", recognize_attention),
-                rewrite("layouts into attention", stage::recognize, "Attention", absorb_layouts));
+                rewrite("layouts into attention", stage::recognize, "Attention", absorb_layouts),
+                rewrite("pick a token earlier", stage::recognize + 50, "Gather",
+                        pick_token_earlier));
