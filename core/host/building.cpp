@@ -4,6 +4,7 @@
 #include "core/error.hpp"
 #include "core/host/registry.hpp"
 #include "core/host/session.hpp"
+#include "core/import/standard.hpp"
 #include "core/ir/printer.hpp"
 #include "core/phases/infer.hpp"
 
@@ -147,7 +148,7 @@ Attribute from_raw(const oc_attribute& raw) {
 
 oc_node* new_node(Session& session, const oc_node_info* info, const oc_attribute* attributes,
                   size_t count, oc_node* like) {
-  expect(session.rewriting, "only a rewrite may add nodes");
+  inferrer_of(session);
   const Node& origin = like != nullptr ? from_handle(like) : session.node;
   Node node;
   node.name = origin.name;
@@ -163,7 +164,10 @@ oc_node* new_node(Session& session, const oc_node_info* info, const oc_attribute
   } else {
     node.op = to_view(info->op);
     node.implementation = inferrer_of(session).registry().find_newest(node.op);
-    if (node.implementation == nullptr || node.implementation->overrides) throw Abandoned();
+    if (node.implementation == nullptr || (session.rewriting && node.implementation->overrides)) {
+      if (session.rewriting) throw Abandoned();
+      refuse("it is made of other ops, and no plugin has {}", node.op);
+    }
     node.opset = std::min(node.implementation->functions.last_opset, newest_opset);
   }
   for (const oc_attribute& raw : std::span(attributes, count)) {
@@ -177,8 +181,11 @@ oc_node* new_node(Session& session, const oc_node_info* info, const oc_attribute
   Node* added = session.model.insert(std::move(node), *session.node.graph, session.node.position);
   session.new_nodes.push_back(added);
   try {
+    // The parts of a composite op get operands from the file, which nothing has checked yet.
+    if (!session.rewriting) check_signature(session.model, *added);
     inferrer_of(session).run_plugin(*added);
   } catch (const ModelError& error) {
+    if (!session.rewriting) refuse("in the {} that it is made of: {}", added->op, error.what());
     refuse("its new {} node is invalid: {}", added->op, error.what());
   }
   // A node that folded at once hands on its results.

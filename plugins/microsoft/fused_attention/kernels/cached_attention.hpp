@@ -1,0 +1,83 @@
+// Causal attention over a cache of [batch, heads, room, size], which may have room to spare and
+// whose items may be filled to different lengths. `starts` holds each item's length before the
+// call.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+#include "onnxconv/runtime/context.hpp"
+
+namespace onnxconv {
+
+/// Fails unless each item's `added` positions fit into a cache with that much room.
+void check_cache_starts(const View<int64_t>& starts, int64_t batch, int64_t added, int64_t room);
+
+struct CacheOptions {
+  int64_t heads = 1;
+  /// The cache grows if it has less room than this.
+  int64_t length = 0;
+};
+
+/// Writes `fresh`, which is [batch, length, heads * size], into the cache. One that was moved in
+/// and has the room is updated in place. Otherwise it is copied, with zeros after the new
+/// positions.
+template <class T>
+Tensor<T> update_cache(Context& ctx, std::type_identity_t<View<T>> cache, View<T> fresh,
+                       View<int64_t> starts, const CacheOptions& options) {
+  const int64_t heads = options.heads;
+  if (fresh.rank() != 3 || heads < 1 || fresh.dim(2) % heads != 0) {
+    fail("cannot split ", fresh.shape(), " into ", heads, " heads");
+  }
+  const int64_t batch = fresh.dim(0);
+  const int64_t added = fresh.dim(1);
+  const int64_t size = fresh.dim(2) / heads;
+  const int64_t held = cache.present() ? cache.dim(2) : 0;
+  if (cache.present() && cache.shape() != Shape{batch, heads, held, size}) {
+    fail("cannot add ", fresh.shape(), " to a cache of shape ", cache.shape());
+  }
+  const int64_t room = max_dim(held, options.length);
+  check_cache_starts(starts, batch, added, room);
+  for (const int64_t start : starts) {
+    if (start > held) fail("the cache holds ", held, " positions, not ", start);
+  }
+  Tensor<T> result = cache.present() && room == held ? ctx.reuse(cache)
+                                                     : ctx.allocate<T>({batch, heads, room, size});
+  if (result.size() == 0) return result;
+  const bool in_place = result.data() == cache.data();
+  const double cost = 0.1 * static_cast<double>((in_place ? added : room) * size);
+  ctx.parallel_for(batch * heads, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t head = begin; head < end; ++head) {
+      const int64_t item = head / heads;
+      T* rows = result.data() + head * room * size;
+      if (!in_place) std::copy_n(cache.data() + head * held * size, starts[item] * size, rows);
+      T* to = rows + starts[item] * size;
+      for (int64_t token = item * added; token < (item + 1) * added; ++token) {
+        to = std::copy_n(fresh.data() + (token * heads + head % heads) * size, size, to);
+      }
+      if (!in_place) std::fill(to, rows + room * size, T{});
+    }
+  });
+  return result;
+}
+
+struct CachedAttentionOptions {
+  /// The heads of the query.
+  int64_t heads = 1;
+  /// 1 / sqrt(size) if 0.
+  float scale = 0;
+  /// If positive, each score becomes softcap * tanh(score / softcap).
+  float softcap = 0;
+  /// Added to the scores: [batch or 1, heads or 1, queries, keys].
+  View<float> bias = {};
+  /// If positive, how many positions a query sees, its own included.
+  int64_t window = -1;
+};
+
+/// The query and the result are [batch, length, heads * size].
+Tensor<float> cached_attention(Context& ctx, View<float> query, View<float> keys,
+                               View<float> values, View<int64_t> starts,
+                               const CachedAttentionOptions& options);
+
+}  // namespace onnxconv

@@ -1,0 +1,155 @@
+// Attention and MultiHeadAttention differ in how they get their operands, and share the rest.
+#include "onnxconv/sdk/composite.hpp"
+#include "ops.hpp"
+
+namespace {
+
+using namespace onnxconv::sdk;
+
+// Each operand is [batch, length, heads * size] or [batch, heads, length, size].
+struct Operands {
+  Value query;
+  Value key;
+  Value value;
+  Value past_key = {};
+  Value past_value = {};
+  Value padding = {};
+  Value bias = {};
+};
+
+Value slice(Rewriter& node, Value list, Value start, Value end) {
+  return node.add("Slice", {list, start, end});
+}
+
+// [batch, keys], from a list that holds each item's end and then perhaps each item's start.
+Value keys_between(Rewriter& node, const Operands& operands) {
+  const Value batch = axis_size(node, operands.query, 0);
+  Value count = axis_size(node, operands.key, -2);
+  if (operands.past_key) count = node.add("Add", {count, axis_size(node, operands.past_key, 2)});
+  const Value keys = count_up(node, count);
+  const Value list = cast(node, operands.padding, Element::int64);
+  const Value upright = node.add("Concat", {batch, constant({1})}, {{"axis", 0}});
+  const auto column = [&](Value row) { return node.add("Reshape", {row, upright}); };
+
+  const Value twice = node.add("Add", {batch, batch});
+  const Value has_starts = node.add("Equal", {axis_size(node, list, 0), twice});
+  const Value second = slice(node, node.add("Concat", {list, list}, {{"axis", 0}}), batch, twice);
+  const Value starts = node.add("Where", {has_starts, second, number_like(list, 0)});
+  const Value ends = slice(node, list, constant({0}), batch);
+  return node.add("And", {node.add("GreaterOrEqual", {keys, column(starts)}),
+                          node.add("Less", {keys, column(ends)})});
+}
+
+// What the padding adds to the scores, as [batch, 1, 1 or queries, keys].
+Value padding_term(Rewriter& node, const Operands& operands, float hidden) {
+  const Value padding = operands.padding;
+  const int rank = padding.rank().value_or(0);
+  require(rank >= 1 && rank <= 3, "its mask is ", padding.type(), ", but must have rank 1, 2 or 3");
+  Value shown = rank == 1 ? keys_between(node, operands)
+                          : node.add("Greater", {padding, number_like(padding, 0)});
+  shown = node.add("Unsqueeze", {shown, constant(rank == 3 ? Int64s{1} : Int64s{1, 2})});
+  const Value like = operands.query;
+  return node.add("Where", {shown, number_like(like, 0), number_like(like, hidden)});
+}
+
+// The result and, if `cached`, the keys and the values so far.
+Values attend(Rewriter& node, const Operands& operands, bool cached) {
+  const auto hidden = node.get<float>("mask_filter_value", -10000);
+  Value term = operands.bias;
+  if (operands.padding) term = plus_optional(node, padding_term(node, operands, hidden), term);
+  const int64_t heads = head_count(node, "num_heads");
+  Attributes attributes{{"q_num_heads", heads},
+                        {"kv_num_heads", heads},
+                        {"is_causal", node.get<int64_t>("unidirectional", 0)}};
+  if (const auto scale = node.get<float>("scale", 0); scale != 0) {
+    attributes.emplace_back("scale", scale);
+  }
+  return node.add_tuple(
+      cached ? 3 : 1, "Attention",
+      {operands.query, operands.key, operands.value, term, operands.past_key, operands.past_value},
+      attributes);
+}
+
+Value pick(Rewriter& node, Value x, int64_t axis, int64_t index) {
+  const Value position = constant(Element::int64, {}, {static_cast<double>(index)});
+  return node.add("Gather", {x, position}, {{"axis", axis}});
+}
+
+Values attention(Rewriter& node) {
+  enum Input : uint8_t { x, weights, bias, padding, past, score_bias };
+  for (const char* name : {"do_rotary", "past_present_share_buffer"}) {
+    require(!node.get<bool>(name, false), name, " is not supported");
+  }
+  node.ignore("rotary_embedding_dim");
+  require_rank(required_input(node, x), 3, 3);
+  const Value product = node.add("MatMul", {node.input(x), node.input(weights)});
+  const Value projection = plus_optional(node, product, node.input(bias));
+  const auto widths = node.get<Int64s>("qkv_hidden_sizes", {});
+  const Values parts =
+      widths.empty() ? node.add_tuple(3, "Split", {projection}, {{"axis", 2}, {"num_outputs", 3}})
+                     : node.add_tuple(3, "Split", {projection, constant(widths)}, {{"axis", 2}});
+  Operands operands{.query = parts[0],
+                    .key = parts[1],
+                    .value = parts[2],
+                    .padding = node.input(padding),
+                    .bias = node.input(score_bias)};
+  if (const Value both = node.input(past)) {
+    operands.past_key = pick(node, both, 0, 0);
+    operands.past_value = pick(node, both, 0, 1);
+  }
+  Values results = attend(node, operands, static_cast<bool>(node.output(1)));
+  if (!node.output(1)) return results;
+  const auto lifted = [&](Value cache) { return node.add("Unsqueeze", {cache, constant({0})}); };
+  return {results[0], node.add("Concat", {lifted(results[1]), lifted(results[2])}, {{"axis", 0}})};
+}
+
+// One operand from [batch, length, heads, operands, size].
+Value unpack(Rewriter& node, Value packed, int64_t index) {
+  return node.add("Reshape", {pick(node, packed, 3, index), constant({0, 0, -1})});
+}
+
+Operands unpack_operands(Rewriter& node) {
+  const Value first = required_input(node, 0);
+  const Value second = node.input(1);
+  if (!second) {
+    require_rank(first, 5, 5);
+    return {unpack(node, first, 0), unpack(node, first, 1), unpack(node, first, 2)};
+  }
+  require_rank(first, 3, 3);
+  if (node.input(2)) return {first, second, node.input(2)};
+  require_rank(second, 5, 5);
+  return {first, unpack(node, second, 0), unpack(node, second, 1)};
+}
+
+// The bias holds those of the three operands, end to end. Keys and values that come split into
+// heads are a cache, and have theirs already.
+void add_biases(Rewriter& node, Operands& operands, Value bias) {
+  require(operands.key.rank().has_value(), "with a bias, its key must have a known rank");
+  Value start = constant({0});
+  for (Value* operand : {&operands.query, &operands.key, &operands.value}) {
+    if (operand->rank() == 4) return;
+    const Value end = node.add("Add", {start, axis_size(node, *operand, -1)});
+    *operand = node.add("Add", {*operand, slice(node, bias, start, end)});
+    start = end;
+  }
+}
+
+Values multi_head_attention(Rewriter& node) {
+  enum Input : uint8_t { bias = 3, padding, score_bias, past_key, past_value };
+  require(node.inputs().size() <= past_value + 1,
+          "past_sequence_length and cache_indirection are not supported");
+  Operands operands = unpack_operands(node);
+  if (node.input(bias)) add_biases(node, operands, node.input(bias));
+  operands.past_key = node.input(past_key);
+  operands.past_value = node.input(past_value);
+  operands.padding = node.input(padding);
+  operands.bias = node.input(score_bias);
+  return attend(node, operands, node.output(1) || node.output(2));
+}
+
+}  // namespace
+
+Entries multi_head_entries() {
+  return {composite<attention>("com.microsoft::Attention", since(1)),
+          composite<multi_head_attention>("com.microsoft::MultiHeadAttention", since(1))};
+}

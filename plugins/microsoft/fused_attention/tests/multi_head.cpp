@@ -1,0 +1,85 @@
+#include "onnxconv/testing.hpp"
+
+using onnxconv::testing::Model;
+
+TEST_CASE("Attention takes each form of mask") {
+  Model(17, R"(g (float[b, n, 12] x, int32[k] index, int32[b, n] keys, int32[b, n, n] pairs,
+                  float[1, 2, n, n] scores, float[12, 24] w, float[24] bias)
+                   => (float[] plain, float[] listed, float[] padded, float[] paired, float[] uneven) {
+                 plain = com.microsoft.Attention<num_heads = 2>(x, w, bias)
+                 listed = com.microsoft.Attention<num_heads = 2, scale = 0.9>(x, w, bias, index)
+                 padded = com.microsoft.Attention<num_heads = 4, mask_filter_value = -2.0>
+                     (x, w, bias, keys)
+                 paired = com.microsoft.Attention<num_heads = 2, mask_filter_value = -2.0>
+                     (x, w, bias, pairs, "", scores)
+                 uneven = com.microsoft.Attention<num_heads = 2, qkv_hidden_sizes = [6, 6, 12]>
+                     (x, w, bias)
+               })")
+      .with_weights({"w = float[12, 24]", "bias = float[24]"})
+      .also_without_rewrites()
+      .infers({"float[b, n, 8]", "float[b, n, 8]", "float[b, n, 8]", "float[b, n, 8]",
+               "float[b, n, 12]"})
+      .given({"float[2, 5, 12]", "int32[2] {5, 2}", "int32[2, 5] in [0, 1]",
+              "int32[2, 5, 5] in [0, 1]", "float[1, 2, 5, 5]"})
+      .matches_reference()
+      .given({"float[2, 40, 12]", "int32[4] {40, 22, 7, 0}", "int32[2, 40] in [0, 1]",
+              "int32[2, 40, 40] in [0, 1]", "float[1, 2, 40, 40]"})
+      .matches_reference();
+}
+
+TEST_CASE("Attention extends its cache and hides the future") {
+  Model(17, R"(g (float[b, n, 8] x, int32[b, t] mask, float[2, b, 2, p, 4] past, float[8, 24] w,
+                  float[24] bias) => (float[] y, float[] present) {
+                 y, present = com.microsoft.Attention<num_heads = 2, unidirectional = 1>
+                     (x, w, bias, mask, past)
+               })")
+      .with_weights({"w = float[8, 24]", "bias = float[24]"})
+      .given(
+          {"float[2, 2, 8]", "int32[2, 5] {1, 1, 1, 1, 1, 0, 0, 1, 1, 1}", "float[2, 2, 2, 3, 4]"})
+      .matches_reference()
+      .given({"float[1, 3, 8]", "int32[1, 3] {1, 1, 1}", "float[2, 1, 2, 0, 4]"})
+      .matches_reference();
+}
+
+TEST_CASE("MultiHeadAttention attends to itself, to others and to a cache") {
+  Model(17, R"(g (float[b, n, 8] q, float[b, n, 8] k, float[b, m, 8] other, float[b, m, 12] wide,
+                  float[b, 2, m, 4] old_k, float[b, 2, m, 4] old_v, int32[b, m] mask, int32[b] ends,
+                  float[b, 1, n, m] scores, float[24] bias, float[28] wide_bias)
+                   => (float[] cross, float[] split, float[] y, float[] new_k, float[] new_v) {
+                 cross = com.microsoft.MultiHeadAttention<num_heads = 2, mask_filter_value = -2.0>
+                     (q, other, wide, wide_bias, mask, scores)
+                 split = com.microsoft.MultiHeadAttention<num_heads = 2, scale = 1.0>
+                     (q, old_k, old_v, bias, ends)
+                 y, new_k, new_v = com.microsoft.MultiHeadAttention<num_heads = 2, unidirectional = 1>
+                     (q, k, q, bias, "", "", old_k, old_v)
+               })")
+      .with_weights({"bias = float[24]", "wide_bias = float[28]"})
+      .given({"float[2, 3, 8]", "float[2, 3, 8]", "float[2, 5, 8]", "float[2, 5, 12]",
+              "float[2, 2, 5, 4]", "float[2, 2, 5, 4]", "int32[2, 5] in [0, 1]", "int32[2] {2, 5}",
+              "float[2, 1, 3, 5]"})
+      .matches_reference();
+}
+
+// ONNX Runtime has these forms only for GPUs.
+TEST_CASE("MultiHeadAttention unpacks its operands") {
+  Model(17, R"(g (float[1, 2, 1, 3, 1] qkv, float[1, 1, 1] q, float[1, 2, 1, 2, 1] kv)
+                   => (float[] y, float[] z) {
+                 y = com.microsoft.MultiHeadAttention<num_heads = 1>(qkv)
+                 z = com.microsoft.MultiHeadAttention<num_heads = 1>(q, kv)
+               })")
+      .given({"float[1, 2, 1, 3, 1] {0, 0, 2, 50, 1, 6}", "float[1, 1, 1] {-50}",
+              "float[1, 2, 1, 2, 1] {0, 3, 1, 7}"})
+      .gives({"float[1, 2, 1] {4, 6}", "float[1, 1, 1] {3}"});
+}
+
+TEST_CASE("Attention refuses the forms that it lacks") {
+  Model(17, R"(g (float[1, 2, 4] x, float[4, 12] w) => (float[] y) {
+                 y = com.microsoft.Attention<num_heads = 2, do_rotary = 1>(x, w) })")
+      .refused("do_rotary");
+  Model(17, R"(g (float[1, 2, 4] x, float[4, 12] w, int32[1, 1, 8, 8] mask) => (float[] y) {
+                 y = com.microsoft.Attention<num_heads = 2>(x, w, "", mask) })")
+      .refused("must have rank 1, 2 or 3");
+  Model(17, R"(g (float[1, 2, 4] x) => (float[] y, float[] s) {
+                 y, "", "", s = com.microsoft.MultiHeadAttention<num_heads = 2>(x, x, x) })")
+      .refused("is not supported");
+}
