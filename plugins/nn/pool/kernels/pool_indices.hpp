@@ -88,7 +88,7 @@ std::tuple<Tensor<T>, Tensor<int64_t>> max_pool_with_indices(Context& ctx, View<
       int64_t where = -1;
       windows.visit_taps(i, windows.rank, [&](int64_t position) {
         const Compute<T> value = x[position];
-        if (where >= 0 && (value <= best || best != best)) return;
+        if (where >= 0 && (value <= best || reducers::is_nan(best))) return;
         best = value;
         where = position;
       });

@@ -19,9 +19,7 @@ namespace reducers {
 /// For one value of `outer`, finds each line's extreme, which is known to be there.
 template <class T>
 void locate(const T* x, const T* extremes, const Lines& lines, bool last, int64_t* positions) {
-  const auto matches = [](T element, T extreme) {
-    return element == extreme || element != element;
-  };
+  const auto matches = [](T element, T extreme) { return element == extreme || is_nan(element); };
   if (lines.inner == 1) {
     int64_t k = last ? lines.length - 1 : 0;
     while (!matches(x[k], *extremes)) {

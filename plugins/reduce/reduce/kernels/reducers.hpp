@@ -26,7 +26,7 @@ struct Lines {
   int64_t start(int64_t line) const { return line / inner * length * inner + line % inner; }
 };
 
-// Vectors find their own forms of these four.
+// Vectors find their own forms of max, min, select and abs.
 using std::max;
 using std::min;
 
@@ -54,6 +54,11 @@ T abs(T x) {
   } else {
     return x < 0 ? static_cast<T>(-wrapping(x)) : x;
   }
+}
+
+template <class T>
+auto is_nan(T x) {
+  return x != x;  // NOLINT(misc-redundant-expression): std::isnan takes no vectors
 }
 
 struct Sum {
@@ -98,7 +103,7 @@ struct Max {
                                                          : std::numeric_limits<T>::lowest();
   template <class T>
   static T step(T total, T x) {
-    return select(x != x, x, max(total, x));
+    return select(is_nan(x), x, max(total, x));
   }
 };
 
@@ -109,7 +114,7 @@ struct Min {
                                                          : std::numeric_limits<T>::max();
   template <class T>
   static T step(T total, T x) {
-    return select(x != x, x, min(total, x));
+    return select(is_nan(x), x, min(total, x));
   }
 };
 
