@@ -93,6 +93,7 @@ struct Loop : NoConfig {
     const Body body = code.body("body");
     const size_t count = carried_count(code);
     std::vector<Carried> carried;
+    carried.reserve(count);
     for (size_t i = 0; i < count; ++i) {
       carried.emplace_back(code, code.input(2 + i), body.inputs[2 + i], body.outputs[1 + i],
                            code.output(i));

@@ -75,12 +75,13 @@ class CommonLength {
 
   // Declares a variable for the length, unless a dim expresses it.
   Code declare(Emitter& code, const char* name) const {
-    std::vector<Code> lengths;
     bool proven = true;
     for (const auto& [value, axis] : axes_) {
       proven = proven && value.dim(axis) == dim();
     }
     if (proven) return dim();
+    std::vector<Code> lengths;
+    lengths.reserve(axes_.size());
     for (const auto& [value, axis] : axes_) {
       lengths.push_back(call(peek(value) + ".dim", axis));
     }
@@ -168,10 +169,12 @@ struct Scan {
     const size_t count = layout.states.size();
     const Code length = steps(layout).declare(code, "steps");
     std::vector<Carried> states;
+    states.reserve(count);
     for (size_t i = 0; i < count; ++i) {
       states.emplace_back(code, layout.states[i], body.inputs[i], body.outputs[i], code.output(i));
     }
     std::vector<Collector> collectors;
+    collectors.reserve(layout.output_tracks.size());
     for (size_t i = 0; i < layout.output_tracks.size(); ++i) {
       collectors.emplace_back(code, code.output(count + i), length);
     }
@@ -258,6 +261,7 @@ struct BatchedScan {
                 call("unpadded_length", peek(code.input(0)), row, longest) + ";");
     }
     std::vector<Carried> states;
+    states.reserve(count);
     for (size_t i = 0; i < count; ++i) {
       states.emplace_back(code, of_row(layout.states[i]), body.inputs[i], body.outputs[i], Value());
     }
