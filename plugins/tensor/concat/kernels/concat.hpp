@@ -29,19 +29,20 @@ Tensor<T> concat_all(Context& ctx, std::span<const View<T>> parts, int64_t signe
   }
   Tensor<T> result = ctx.allocate<T>(shape);
   if (result.size() == 0) return result;
-  int64_t rows = 1;
-  for (int i = 0; i < axis; ++i) {
-    rows *= shape[i];
-  }
+  const int64_t rows = shape.product(0, axis);
   const int64_t row_size = result.size() / rows;
+  // Each part fills its share of a block of rows while that block is in the cache.
+  const int64_t block = ceil_div(2048, row_size);
   ctx.parallel_for(rows, 0.1 * static_cast<double>(row_size), [&](int64_t begin, int64_t end) {
-    T* target = result.data();
-    for (const View<T>& part : parts) {
-      const int64_t run = part.size() / rows;
-      for (int64_t row = begin; row < end; ++row) {
-        std::copy_n(part.data() + row * run, run, target + row * row_size);
+    for (; begin < end; begin += block) {
+      T* target = result.data();
+      for (const View<T>& part : parts) {
+        const int64_t run = part.size() / rows;
+        for (int64_t row = begin; row < std::min(begin + block, end); ++row) {
+          std::copy_n(part.data() + row * run, run, target + row * row_size);
+        }
+        target += run;
       }
-      target += run;
     }
   });
   return result;
