@@ -36,7 +36,9 @@ bool absorb_residual(Rewriter& layer, const Node& user) {
   if (!adds || layer.input(residual_input) || other == y || !may_have_same_shape(y, other)) {
     return false;
   }
-  const Values inputs{layer.input(0), layer.input(1), layer.input(bias_input), other};
+  Values inputs = layer.inputs();
+  inputs.resize(std::max(inputs.size(), residual_input + 1));
+  inputs[residual_input] = other;
   layer.replace(user.output(), layer.copy(layer, inputs).front());
   return true;
 }

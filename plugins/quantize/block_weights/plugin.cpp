@@ -1,0 +1,182 @@
+// MatMulNBits. With constant weights it becomes a layer on packed ones, which are just as narrow.
+#include "onnxconv/plugin.hpp"
+
+#include "entries.hpp"
+#include "onnxconv/kernels/block_packing.hpp"
+#include "onnxconv/sdk/narrow_layer.hpp"
+
+using namespace onnxconv::sdk;
+using onnxconv::BlockPacking;
+
+int64_t code_bits(const Node& node) {
+  const auto bits = node.get<int64_t>("bits", 4);
+  require(bits == 2 || bits == 4 || bits == 8, "bits is ", bits, ", but must be 2, 4 or 8");
+  return bits;
+}
+
+void require_float_scales(Value scales) {
+  const Element element = scales.element();
+  require(
+      element == Element::float32 || element == Element::float16 || element == Element::bfloat16,
+      "the scales are ", element, ", but must be float, float16 or bfloat16");
+}
+
+namespace {
+
+constexpr const char* matmul_op = "com.microsoft::MatMulNBits";
+constexpr const char* layer_op = "onnxconv::BlockLinear";
+
+BlockPacking packing_of(const Node& node) {
+  const BlockPacking packing{node.get<int64_t>("K"), node.get<int64_t>("N"), code_bits(node),
+                             node.get<int64_t>("block_size")};
+  const auto in_range = [](int64_t size) { return size > 0 && size < int64_t{1} << 30; };
+  require(in_range(packing.inputs) && in_range(packing.outputs), "K and N are ", packing.inputs,
+          " and ", packing.outputs, ", but must be positive and below 2^30");
+  require(in_range(packing.block_size) && packing.block_size % 16 == 0, "the block_size is ",
+          packing.block_size, ", but must be a positive multiple of 16");
+  return packing;
+}
+
+MaybeDims result_shape(Value x, const BlockPacking& packing) {
+  require_rank(x, 1, onnxconv::max_rank);
+  unify(x.dim(-1), packing.inputs, "the input's last dim and K");
+  MaybeDims shape = x.shape();
+  if (shape) shape->back() = packing.outputs;
+  return shape;
+}
+
+struct MatMulNBits {
+  enum Input : uint8_t { x, codes, scales, zeros, groups, bias };
+
+  struct Config {
+    BlockPacking packing;
+    bool int8;
+  };
+
+  static Config extract_config(const Node& node) {
+    const BlockPacking packing = packing_of(node);
+    // The level allows rounding the input. Like ONNX Runtime, do so only where it pays.
+    const bool allowed = node.get<int64_t>("accuracy_level", 0) == 4;
+    const bool whole_zeros = !node.input(zeros) || node.input(zeros).element() == Element::uint8;
+    return {packing, allowed && whole_zeros && packing.bits > 2};
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    const BlockPacking& packing = config.packing;
+    require(node.input(x) && node.input(codes) && node.input(scales),
+            "it needs an input, weights and scales");
+    require(!node.input(groups), "the deprecated input g_idx is not supported");
+    require_float_scales(node.input(scales));
+    const Element element = node.input(scales).element();
+    const auto check = [&](Input index, Element expected, Dim size, const std::string& what) {
+      const Value operand = node.input(index);
+      require(!operand || (operand.element() == expected && !differ(operand.size(), size)), what,
+              " must be ", size, " elements of ", expected);
+    };
+    require(node.input(x).element() == element, "the input is ", node.input(x).element(),
+            ", but the scales are ", element);
+    const int64_t blocks = packing.outputs * packing.blocks();
+    check(codes, Element::uint8, packing.code_bytes(), "the weights");
+    check(scales, element, blocks, "the scales");
+    const bool zero_codes = node.input(zeros) && node.input(zeros).element() == Element::uint8;
+    check(zeros, zero_codes ? Element::uint8 : element, zero_codes ? packing.zero_bytes() : blocks,
+          "the zero points");
+    check(bias, element, packing.outputs, "the bias");
+    node.set_output(0, element, result_shape(node.input(x), packing));
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    const BlockPacking& packing = config.packing;
+    include_kernel("matmul_nbits.hpp");
+    code.call("matmul_nbits", code.input(x), code.input(codes), code.input(scales),
+              code.input(zeros), code.input(bias),
+              Options("inputs", packing.inputs)
+                  .add("outputs", packing.outputs)
+                  .add("bits", packing.bits, 4)
+                  .add("block_size", packing.block_size, 32),
+              config.int8 ? Code(true) : Code());
+  }
+};
+
+// A layer whose further inputs are the scales and the zero points.
+struct BlockLinear {
+  struct Config {
+    BlockPacking packing;
+    bool int8;
+    Epilogue epilogue;
+  };
+
+  static Config extract_config(const Node& node) {
+    return {packing_of(node), node.get<bool>("int8"), Epilogue::of(node)};
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    Epilogue::infer(node, result_shape(node.input(0), config.packing));
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    const BlockPacking& packing = config.packing;
+    Options options;
+    if (packing.inputs % packing.block_size != 0) options.add("inputs", packing.inputs);
+    if (packing.outputs % panel_width != 0) options.add("outputs", packing.outputs);
+    options.add("bits", packing.bits, 4).add("zero_points", code.input(5));
+    options.add("int8", config.int8, false);
+    config.epilogue.add_options(code, options);
+    include_kernel("block_linear.hpp");
+    code.call("block_linear", code.input(0), code.input(1), code.input(4), options);
+  }
+
+  static Dim flops(const Config& config, const Node& node) {
+    return 2 * node.output().size() * config.packing.inputs;
+  }
+};
+
+Int64s to_list(const onnxconv::Shape& shape) { return {shape.begin(), shape.end()}; }
+
+Value pack_numbers(Value numbers, const BlockPacking& packing) {
+  if (!numbers) return {};
+  const auto packed = new_constant(numbers.element(), to_list(packing.numbers_shape()), numbers);
+  const auto pack_as = [&]<class T>(T) {
+    if (element_size(numbers.element()) != sizeof(T)) return;
+    packing.pack_numbers(numbers.data<T>().data(), reinterpret_cast<T*>(packed.data.data()));
+  };
+  pack_as(uint8_t{});
+  pack_as(uint16_t{});
+  pack_as(float{});
+  return packed.value;
+}
+
+void pack_weights(Rewriter& node) {
+  using Op = MatMulNBits;
+  const Value codes = node.input(Op::codes);
+  const Value zeros = node.input(Op::zeros);
+  if (!codes.is_constant() || !node.input(Op::scales).is_constant() ||
+      (zeros && !zeros.is_constant())) {
+    return;
+  }
+  const auto [packing, int8] = Op::extract_config(node);
+  const auto packed = new_constant<uint8_t>(to_list(packing.codes_shape()), codes);
+  packing.pack_codes(codes.data<uint8_t>().data(), packed.data.data());
+  const Values inputs{widened(node, node.input(Op::x)),
+                      packed.value,
+                      widened(node, node.input(Op::bias)),
+                      Value(),
+                      pack_numbers(node.input(Op::scales), packing),
+                      pack_numbers(zeros, packing)};
+  const Value y = node.add(layer_op, inputs,
+                           {{"K", packing.inputs},
+                            {"N", packing.outputs},
+                            {"bits", packing.bits},
+                            {"block_size", packing.block_size},
+                            {"int8", int64_t{int8}}});
+  node.replace(narrowed(node, y, node.output().element()));
+}
+
+}  // namespace
+
+ONNXCONV_PLUGIN("block_weights", op<MatMulNBits>(matmul_op, since(1)),
+                op<BlockLinear>(layer_op, since(1)),
+                rewrite("pack MatMulNBits weights", widening_stage, matmul_op, pack_weights),
+                rewrite("BlockLinear bias", stage::lower, layer_op, absorb_bias),
+                rewrite("BlockLinear epilogue", stage::epilogue, layer_op, absorb_epilogue),
+                gather_blocks_entries());

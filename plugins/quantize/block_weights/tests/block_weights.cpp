@@ -1,0 +1,119 @@
+#include <string>
+
+#include "onnxconv/testing.hpp"
+
+using onnxconv::testing::Model;
+
+TEST_CASE("MatMulNBits multiplies few and many rows, and takes over what follows it") {
+  Model(21, R"(g (float[b, n, 200] x, float[b, n, 83] r, uint8[83, 7, 16] w, float[83, 7] s,
+                  uint8[83, 4] z, float[83] t, uint8[16, 2, 128] w8, float[32] s8, float[16] t8,
+                  uint8[5, 13, 8] w4, float[65] s4, float[65] z4, uint8[40, 4, 16] w2, float[160] s2)
+               => (float[] y, float[] y8, float[] y4, float[] y2) {
+                 p = com.microsoft.MatMulNBits<K = 200, N = 83, bits = 4, block_size = 32>(x, w, s, z)
+                 shifted = Add(p, t)
+                 sum = Add(r, shifted)
+                 y = Relu(sum)
+                 y8 = com.microsoft.MatMulNBits<K = 200, N = 16, bits = 8, block_size = 128>(x, w8, s8, "", "", t8)
+                 y4 = com.microsoft.MatMulNBits<K = 200, N = 5, bits = 4, block_size = 16>(x, w4, s4, z4)
+                 y2 = com.microsoft.MatMulNBits<K = 200, N = 40, bits = 2, block_size = 64>(x, w2, s2)
+               })")
+      .with_weights({"w = uint8[83, 7, 16] in [0, 255]", "s = float[83, 7]",
+                     "z = uint8[83, 4] in [0, 255]", "t = float[83]",
+                     "w8 = uint8[16, 2, 128] in [0, 255]", "s8 = float[32]", "t8 = float[16]",
+                     "w4 = uint8[5, 13, 8] in [0, 255]", "s4 = float[65]", "z4 = float[65]",
+                     "w2 = uint8[40, 4, 16] in [0, 255]", "s2 = float[160]"})
+      .also_without_rewrites()
+      .emits(".residual =")
+      .omits("matmul_nbits")
+      .omits("add(ctx")
+      .given({"float[1, 1, 200]", "float[1, 1, 83]"})
+      .matches_reference()
+      .given({"float[1, 3, 200]", "float[1, 3, 83]"})
+      .matches_reference()
+      .given({"float[2, 55, 200]", "float[2, 55, 83]"})
+      .matches_reference()
+      .given({"float[2, 0, 200] {}", "float[2, 0, 83] {}"})
+      .gives(
+          {"float[2, 0, 83] {}", "float[2, 0, 16] {}", "float[2, 0, 5] {}", "float[2, 0, 40] {}"});
+}
+
+TEST_CASE("At accuracy level 4, MatMulNBits rounds its input as ONNX Runtime does") {
+  Model(21, R"(g (float[n, k] x, uint8[83, 7, 16] w, float[83, 7] s, uint8[83, 4] z,
+                  uint8[32, 4, 64] w8, float[32, 4] s8) => (float[] y, float[] y8) {
+                 y = com.microsoft.MatMulNBits<K = 200, N = 83, bits = 4, block_size = 32, accuracy_level = 4>(x, w, s, z)
+                 y8 = com.microsoft.MatMulNBits<K = 200, N = 32, bits = 8, block_size = 64, accuracy_level = 4>(x, w8, s8)
+               })")
+      .with_weights({"w = uint8[83, 7, 16] in [0, 255]", "s = float[83, 7]",
+                     "z = uint8[83, 4] in [0, 255]", "w8 = uint8[32, 4, 64] in [0, 255]",
+                     "s8 = float[32, 4]"})
+      .emits(".int8 = true")
+      .given({"float[1, 200]"})
+      .matches_reference()
+      .given({"float[6, 200]"})
+      .matches_reference()
+      .given({"float[103, 200]"})
+      .matches_reference()
+      .given({"float[1, 199]"})
+      .fails("cannot multiply [1, 199]");
+}
+
+TEST_CASE("MatMulNBits keeps float16 scales") {
+  Model(21, R"(g (float16[n, 64] x, uint8[20, 2, 16] w, float16[20, 2] s, float16[20] t)
+               => (float16[] y) {
+                 y = com.microsoft.MatMulNBits<K = 64, N = 20, bits = 4, block_size = 32>(x, w, s, "", "", t)
+               })")
+      .with_weights({"w = uint8[20, 2, 16] in [0, 255]", "s = float16[20, 2]", "t = float16[20]"})
+      .also_without_rewrites()
+      .emits("block_linear(")
+      .given({"float16[1, 64]"})
+      .matches_reference()
+      .given({"float16[9, 64]"})
+      .matches_reference();
+}
+
+TEST_CASE("MatMulNBits refuses what does not fit") {
+  const auto model = [](const std::string& attributes, const std::string& inputs) {
+    return Model(21,
+                 "g (float[n, 32] x, uint8[2, 1, 16] w, float[2] s, int32[32] i) => (float[] y) {"
+                 "y = com.microsoft.MatMulNBits<K = 32, " +
+                     attributes + ">(" + inputs + ") }");
+  };
+  model("N = 2, block_size = 32, bits = 3", "x, w, s").refused("bits is 3");
+  model("N = 2, block_size = 8", "x, w, s").refused("block_size is 8");
+  model("N = 3, block_size = 32", "x, w, s").refused("the weights must be 48");
+  model("N = 2, block_size = 32", R"(x, w, s, "", i)").refused("g_idx");
+}
+
+TEST_CASE("GatherBlockQuantized widens the rows that it takes") {
+  Model(
+      21,
+      R"(g (int64[a, b] i, uint8[9, 32] t, float[9, 4] s4, uint8[9, 2] z, float[9, 3] s, uint8[9, 48] t8,
+                  int4[9, 48] ti, uint4[9, 48] tu, uint4[9, 3] zu, int4[20, 9] tc, float[2, 9] sc)
+               => (float[] y, float[] y8, float[] yi, float[] yu, float[] yz, float[] yc) {
+                 y = com.microsoft.GatherBlockQuantized<block_size = 16>(t, i, s4, z)
+                 y8 = com.microsoft.GatherBlockQuantized<block_size = 16, bits = 8>(t8, i, s)
+                 yi = com.microsoft.GatherBlockQuantized<block_size = 16>(ti, i, s)
+                 yu = com.microsoft.GatherBlockQuantized<block_size = 16>(tu, i, s)
+                 yz = com.microsoft.GatherBlockQuantized<block_size = 16>(tu, i, s, zu)
+                 yc = com.microsoft.GatherBlockQuantized<block_size = 16, gather_axis = 1, quantize_axis = 0>(tc, i, sc)
+               })")
+      .with_weights({"t = uint8[9, 32] in [0, 255]", "s4 = float[9, 4]", "s = float[9, 3]",
+                     "z = uint8[9, 2] in [0, 255]", "t8 = uint8[9, 48] in [0, 255]",
+                     "ti = int4[9, 48] in [-8, 7]", "tu = uint4[9, 48] in [0, 15]",
+                     "zu = uint4[9, 3] in [0, 15]", "tc = int4[20, 9] in [-8, 7]",
+                     "sc = float[2, 9]"})
+      .also_without_rewrites()
+      .given({"int64[2, 5] in [-9, 8]"})
+      .matches_reference()
+      .given({"int64[1, 1] {9}"})
+      .fails("index 9 is out of range");
+}
+
+// As ONNX Runtime's quantizer writes them. Its kernel, in 1.26, reads them as one run.
+TEST_CASE("Each row's zero points start at a whole byte") {
+  Model(21, R"(g (uint8[2, 1] t, int32[1] i, float[2, 1] s, uint8[2, 1] z) => (float[] y) {
+                 y = com.microsoft.GatherBlockQuantized<block_size = 16>(t, i, s, z)
+               })")
+      .given({"uint8[2, 1] {0, 151}", "int32[1] {1}", "float[2, 1] {1, 2}", "uint8[2, 1] {1, 3}"})
+      .gives({"float[1, 2] {8, 12}"});
+}

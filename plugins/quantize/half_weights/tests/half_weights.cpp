@@ -1,0 +1,67 @@
+#include "onnxconv/testing.hpp"
+
+using onnxconv::testing::Model;
+
+TEST_CASE("float16 matrices stay narrow, and what lies between them is float32") {
+  Model(17, R"(g (float16[b, n, 40] x, float16[40, 83] w, float16[83] t, float16[83, 40] v,
+                  float16[40] gain) => (float16[] y) {
+                 product = MatMul(x, w)
+                 shifted = Add(product, t)
+                 hidden = Relu(shifted)
+                 back = MatMul(hidden, v)
+                 sum = Add(back, x)
+                 wide = Cast<to = 1>(sum)
+                 size = Abs(wide)
+                 narrow = Cast<to = 10>(size)
+                 y = LayerNormalization(narrow, gain)
+               })")
+      .with_weights(
+          {"w = float16[40, 83]", "t = float16[83]", "v = float16[83, 40]", "gain = float16[40]"})
+      .emits("half_linear(")
+      .emits(".clamp =")
+      .emits(".residual =")
+      .omits("matmul(")
+      .given({"float16[1, 1, 40]"})
+      .matches_reference()
+      .given({"float16[2, 13, 40]"})
+      .matches_reference()
+      .given({"float16[2, 0, 40] {}"})
+      .gives({"float16[2, 0, 40] {}"});
+}
+
+TEST_CASE("A bfloat16 Gemm takes its transposed matrix and its bias") {
+  Model(17, R"(g (bfloat16[n, 2] x, bfloat16[3, 2] w, bfloat16[3] c) => (bfloat16[] y) {
+                 y = Gemm<transB = 1>(x, w, c)
+               })")
+      .with_weights({"w = bfloat16[3, 2] {1, 2, -3, 4, 0.5, 6}", "c = bfloat16[3] {10, 20, 30}"})
+      .also_without_rewrites()
+      .emits("half_linear(")
+      .emits(".bias =")
+      .given({"bfloat16[1, 2] {2, -1}"})
+      .gives_exactly({"bfloat16[1, 3] {10, 10, 25}"})
+      .given({"bfloat16[2, 2] {2, -1, 0, 1}"})
+      .gives_exactly({"bfloat16[2, 3] {10, 10, 25, 12, 24, 36}"});
+}
+
+TEST_CASE("A matrix that is stored in float16 and cast to float is not widened") {
+  Model(17, R"(g (float[n, 70] x, float16[70, 80] w) => (float[] y) {
+                 wide = Cast<to = 1>(w)
+                 y = MatMul(x, wide)
+               })")
+      .with_weights({"w = float16[70, 80]"})
+      .emits("half_linear(")
+      .omits("cast<float>(ctx")
+      .given({"float[5, 70]"})
+      .matches_reference();
+}
+
+TEST_CASE("A rounding to float16 that the model asks for is kept") {
+  Model(17, R"(g (float[1, 1] x, float16[1, 1] w) => (float[] y) {
+                 narrow = Cast<to = 10>(x)
+                 product = MatMul(narrow, w)
+                 y = Cast<to = 1>(product)
+               })")
+      .with_weights({"w = float16[1, 1] {2}"})
+      .given({"float[1, 1] {2049}"})
+      .gives_exactly({"float[1, 1] {4096}"});
+}

@@ -1,0 +1,22 @@
+// For layers whose weights are narrower than float32, but whose sums are not.
+#pragma once
+
+#include "onnxconv/sdk/layer.hpp"
+
+namespace onnxconv::sdk {
+
+/// When ops on 16-bit floats become ops on float32: before patterns are recognized.
+inline constexpr int64_t widening_stage = stage::tidy - 25;
+
+/// A Cast from float32 to 16 bits that the model did not ask for, so that its users may skip it.
+inline constexpr const char* narrow_op = "onnxconv::Narrow";
+
+/// A float value as float32: what it was before a Narrow, or else a Cast. Absent stays absent.
+Value widened(Rewriter& graph, Value value);
+/// A float32 value as one of the given type, through a Narrow if they differ.
+Value narrowed(Rewriter& graph, Value value, Element element);
+
+/// The rewrite by which a layer takes over the constants that are added along its last axis.
+void absorb_bias(Rewriter& layer);
+
+}  // namespace onnxconv::sdk
