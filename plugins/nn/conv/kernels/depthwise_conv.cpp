@@ -192,7 +192,7 @@ void convolve_in_rings(Context& ctx, const Layer& layer, MatrixProduct expansion
   // Neighbouring bands both expand the rows that they share, so there are few bands.
   const int64_t rows = image.batch * image.height.output;
   const int64_t bands = std::clamp<int64_t>(rows / 14 / ctx.threads(), 1, 4) * ctx.threads();
-  const double cost = row_cost(image) * static_cast<double>(rows / bands + 1);
+  const double cost = row_cost(image) * static_cast<double>(ceil_div(rows, bands));
   ctx.parallel_for(bands, cost, [&](int64_t begin, int64_t end, int thread) {
     MatrixProduct product = expansion;
     ConvImage ring = image;
