@@ -142,7 +142,7 @@ Dim DimTable::compute(int32_t operation, Dim a, Dim b) {
   if (operation_of(a, OC_RATIO) != nullptr || operation_of(b, OC_RATIO) != nullptr) return {};
   switch (operation) {
     case OC_ADD:
-      return intern(polynomial(a) + polynomial(b));
+      return intern(join_halves(polynomial(a) + polynomial(b)));
     case OC_MULTIPLY:
       return intern(polynomial(a) * polynomial(b));
     case OC_FLOOR_DIV:
@@ -176,7 +176,27 @@ Dim DimTable::round_ratio(int32_t rounding, Dim a) {
   if (ratio == nullptr) return a;
   if (rounding == OC_TRUNCATE) return apply(OC_TRUNCATED_DIV, ratio->a, ratio->b);
   const Dim sign = Dim::of(rounding == OC_CEIL ? -1 : 1);
-  return apply(OC_MULTIPLY, sign, apply(OC_FLOOR_DIV, apply(OC_MULTIPLY, sign, ratio->a), ratio->b));
+  return apply(OC_MULTIPLY, sign,
+               apply(OC_FLOOR_DIV, apply(OC_MULTIPLY, sign, ratio->a), ratio->b));
+}
+
+// A number is its half rounded down plus its half rounded up. Using that wherever it saves a term
+// turns `n - n / 2` into `(n + 1) / 2`, so that repeated halving stays one division.
+Polynomial DimTable::join_halves(const Polynomial& sum) {
+  if (sum.size() - static_cast<size_t>(constant_term(sum) != 0) < 2) return sum;
+  for (const auto& [monomial, coefficient] : sum) {
+    if (monomial.size() != 1) continue;
+    const Atom& half = atom(monomial.front());
+    if (half.operation != OC_FLOOR_DIV || !half.b.is_constant() || half.b.constant % 2 != 0)
+      continue;
+    const int64_t divisor = half.b.constant;
+    const Polynomial numerator = polynomial(half.a);
+    const Dim whole = floor_div_by_constant(numerator, divisor / 2);
+    const Dim other = floor_div_by_constant(numerator + constant_polynomial(divisor / 2), divisor);
+    Polynomial joined = substitute(sum, monomial.front(), polynomial(whole) - polynomial(other));
+    if (joined.size() < sum.size()) return joined;
+  }
+  return sum;
 }
 
 Dim DimTable::floor_div(Dim a, Dim b) {

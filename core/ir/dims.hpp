@@ -74,6 +74,7 @@ class DimTable {
   const Atom* operation_of(Dim dim, int32_t operation) const;
   int size(Dim dim) const;
 
+  Polynomial join_halves(const Polynomial& sum);
   Dim floor_div(Dim a, Dim b);
   Dim floor_div_by_constant(const Polynomial& a, int64_t divisor);
   Dim broadcast(Dim a, Dim b);

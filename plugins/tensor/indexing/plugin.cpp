@@ -1,5 +1,6 @@
 // Ops that read or write at the positions in a tensor of indices, Gather itself aside.
 #include "onnxconv/plugin.hpp"
+#include "in_order.hpp"
 #include "onnxconv/kernels/indexing.hpp"
 
 using namespace onnxconv::sdk;
@@ -167,4 +168,4 @@ ONNXCONV_PLUGIN("indexing", op<GatherElements>("GatherElements", since(11)),
                 op<GatherND>("GatherND", since(11)), op<ScatterElements>("Scatter", since(9)),
                 op<ScatterElements>("ScatterElements", since(11)),
                 op<ScatterND>("ScatterND", since(11)),
-                op<TensorScatter>("TensorScatter", since(24)));
+                op<TensorScatter>("TensorScatter", since(24)), in_order_rewrites());

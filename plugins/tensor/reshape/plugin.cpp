@@ -144,7 +144,8 @@ void skip_producer(Rewriter& node) {
   const Value origin = node.input(0).producer().input(0);
   if (!all_known(shape)) return;
   if (shape == origin.shape()) return node.replace(origin);
-  if (!node.input(0).has_one_user()) return;
+  const std::vector<Node> users = node.input(0).users();
+  if (!std::all_of(users.begin(), users.end(), only_reshapes)) return;
   node.replace(node.add("Reshape", {origin, symbolic(*shape)}, {{"allowzero", 1}}));
 }
 

@@ -1,6 +1,9 @@
-// PyTorch exports `x[a:b, c:d] = values` as a ScatterND whose indices list every position. This
-// finds the slice again, so that the indices are never built.
+// PyTorch exports `x[a:b, c:d] = values` as a ScatterND whose indices list every position, or as
+// one ScatterND for each axis, between Transposes. These rewrites find the slice again.
+#include <algorithm>
+
 #include "cuts.hpp"
+#include "onnxconv/sdk/permutation.hpp"
 #include "onnxconv/sdk/reshaping.hpp"
 #include "onnxconv/sdk/scalars.hpp"
 
@@ -67,44 +70,100 @@ Value grid_line(Value coordinates, const Dims& grid, size_t axis) {
   return shape == expected ? before_reshapes(line) : Value();
 }
 
-// What broadcasts to these values.
-Value before_broadcast(Value values) {
-  if (values.producer().is("Expand")) return values.producer().input(0);
-  const Node source = before_reshapes(values).producer();
-  if (!source.is("ConstantOfShape")) return values;
-  return reshaped(source.get<Value>("value", constant(Element::float32, {}, {0})), {});
+void replace_by_assignment(Rewriter& node, Value data, const std::vector<AxisCut>& cuts,
+                           Value values) {
+  Values inputs = slice_inputs(data, cuts);
+  inputs.push_back(values);
+  node.replace(node.add(AssignSlice::name, inputs));
+}
+
+// One tensor for each coordinate of the indices, which must form a grid with an axis for each.
+Values coordinates_of(Value indices) {
+  const int64_t depth = indices.rank().value_or(0) - 1;
+  if (depth < 1 || indices.dim(-1) != depth) return {};
+  if (depth == 1) return {indices};
+  const Node concat = indices.producer();
+  const Values parts = concat.is("Concat") ? concat.inputs() : Values();
+  const bool stacks =
+      std::ssize(parts) == depth &&
+      std::all_of(parts.begin(), parts.end(), [](Value v) { return v.dim(-1) == 1; });
+  return stacks ? parts : Values();
 }
 
 void recognize_assignment(Rewriter& node) {
   const Value data = node.input(0);
-  const Node concat = node.input(1).producer();
-  if (!concat.is("Concat") || !data.shape() || !node.input(1).shape()) return;
-  const size_t depth = concat.inputs().size();
-  const Dims grid = slice(*node.input(1).shape(), 0, depth);
-  if (node.input(1).shape() != join(grid, {static_cast<int64_t>(depth)}) || grid.size() != depth ||
-      normalize_axis(concat.get<int64_t>("axis", 1), depth + 1) != depth ||
-      node.input(2).shape() != join(grid, slice(*data.shape(), depth)) ||
-      depth > data.shape()->size() || node.get<std::string>("reduction", "none") != "none") {
+  const Values coordinates = coordinates_of(node.input(1));
+  if (coordinates.empty() || data.rank() < std::ssize(coordinates) ||
+      node.input(2).rank() != data.rank() || node.get<std::string>("reduction", "none") != "none") {
     return;
   }
+  const Dims grid = slice(*node.input(1).shape(), 0, coordinates.size());
   std::vector<AxisCut> cuts;
-  for (size_t k = 0; k < depth; ++k) {
-    const auto axis = static_cast<int64_t>(k);
-    const Value line = concat.input(k).dim(-1) == 1 ? grid_line(concat.input(k), grid, k) : Value();
+  for (int64_t axis = 0; axis < std::ssize(coordinates); ++axis) {
+    const Value line = grid_line(coordinates[axis], grid, axis);
     const std::optional<AxisCut> cut = line ? cut_of(line, axis, data.dim(axis)) : std::nullopt;
     if (!cut) return;
     cuts.push_back(*cut);
   }
-  Values inputs = slice_inputs(data, cuts);
-  inputs.push_back(before_broadcast(node.input(2)));
-  node.replace(node.add(AssignSlice::name, inputs));
+  replace_by_assignment(node, data, cuts, node.input(2));
+}
+
+// What broadcasts to these values, if that is less.
+Value before_broadcast(Value values) {
+  if (values.producer().is("Expand")) return values.producer().input(0);
+  const Node source = before_reshapes(values).producer();
+  if (!source.is("ConstantOfShape")) return {};
+  return reshaped(source.get<Value>("value", constant(Element::float32, {}, {0})), {});
+}
+
+void skip_broadcast(Rewriter& node) {
+  if (const Value values = before_broadcast(node.input(5))) {
+    replace_by_assignment(node, node.input(0), *SliceOperands(node).known_cuts(), values);
+  }
+}
+
+// Transpose(assign(Transpose(x))), where the second undoes the first, assigns to other axes of x.
+void assign_without_transposes(Rewriter& node) {
+  const Node assign = node.input(0).producer();
+  if (!assign.is(AssignSlice::name) || !node.input(0).has_one_user()) return;
+  const Node first = assign.input(0).producer();
+  const std::optional<Int64s> order = permutation_of(first);
+  if (!order || permutation_of(node) != inverse_permutation(*order)) return;
+  Value values = assign.input(5);
+  if (values.rank() != 0) {
+    if (values.rank() != std::ssize(*order)) return;
+    values = node.copy(node, {values}).front();
+  }
+  std::vector<AxisCut> cuts = *SliceOperands(assign).known_cuts();
+  for (AxisCut& cut : cuts) {
+    cut.axis = (*order)[cut.axis];
+  }
+  replace_by_assignment(node, first.input(0), cuts, values);
+}
+
+// Takes a slice, assigns to a part of it, and puts it back.
+void merge_assignments(Rewriter& node) {
+  const Node inner = node.input(5).producer();
+  if (!inner.is(AssignSlice::name) || !node.input(5).has_one_user()) return;
+  const Node part = inner.input(0).producer();
+  const std::vector<AxisCut> outer = *SliceOperands(node).known_cuts();
+  if (!part.is("Slice") || part.input(0) != node.input(0) ||
+      SliceOperands(part).known_cuts() != outer) {
+    return;
+  }
+  if (const auto cuts = combined(outer, *SliceOperands(inner).known_cuts())) {
+    replace_by_assignment(node, node.input(0), *cuts, inner.input(5));
+  }
 }
 
 }  // namespace
 
 Entries slice_assignment() {
   return {op<AssignSlice>(AssignSlice::name, since(1)),
-          rewrite("recognize_assignment", stage::recognize, "ScatterND", recognize_assignment)};
+          rewrite("recognize_assignment", stage::tidy, "ScatterND", recognize_assignment),
+          rewrite("skip_broadcast", stage::tidy, AssignSlice::name, skip_broadcast),
+          rewrite("assign_without_transposes", stage::tidy, "Transpose", assign_without_transposes),
+          rewrite("merge_assignments", stage::tidy, AssignSlice::name, merge_assignments)};
 }
 
 }  // namespace onnxconv::sdk

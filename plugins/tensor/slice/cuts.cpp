@@ -9,9 +9,12 @@ namespace {
 // No tensor has a dim this large, and arithmetic on larger bounds could overflow.
 constexpr int64_t beyond_any_dim = int64_t{1} << 49;
 
-Dim position(Dim bound, Dim size, Dim low, Dim high) {
-  bound = min(max(bound, -beyond_any_dim), beyond_any_dim);
-  return select(less(bound, 0), min(max(bound + size, low), high), min(bound, high));
+// A bound as one that counts from the start, and is at least `low`.
+Dim from_start(Dim bound, Dim size, Dim low) {
+  if (const std::optional<int64_t> number = bound.constant()) {
+    bound = std::clamp(*number, -beyond_any_dim, beyond_any_dim);
+  }
+  return max(bound + less(bound, 0) * size, low);
 }
 
 Dims entries_or(Value list, size_t count, Dim fallback) {
@@ -28,9 +31,12 @@ Dim AxisCut::length(Dim size) const {
   if (!known_step) return {};
   const int64_t stride = std::clamp(*known_step, -beyond_any_dim, beyond_any_dim);
   const Dim last = stride > 0 ? size : size - 1;
-  const Dim distance =
-      position(end, size, stride > 0 ? 0 : -1, last) - position(start, size, 0, last);
-  return max(ceil_div(distance, stride), 0);
+  const Dim first = from_start(start, size, 0);
+  const Dim stop = min(from_start(end, size, stride > 0 ? 0 : -1), last);
+  // The forms below are equal to the general one, and are those that cancel or broadcast best.
+  if (stride > 1) return max(ceil_div(stop - first, stride), 0);
+  if (stride == 1 && stop == size && start == -1) return min(size, 1);
+  return max(ceil_div(stop - min(first, last), stride), 0);
 }
 
 SliceOperands::SliceOperands(const Node& slice)
@@ -59,8 +65,11 @@ std::optional<std::vector<AxisCut>> SliceOperands::cuts() const {
   for (size_t i = 0; i < named->size(); ++i) {
     require(strides[i] != 0, "a step must not be 0");
     const int64_t axis = (*named)[i] < 0 ? (*named)[i] + rank.value_or(0) : (*named)[i];
-    // Exporters with 32-bit indices write this for an open end.
-    result.push_back({axis, first[i], last[i] == INT32_MAX ? INT64_MAX : last[i], strides[i]});
+    // Exporters write these for an open end. The number of elements is only below the dim in an
+    // empty tensor, which stays empty.
+    const bool is_size = !last[i].constant() && last[i] == input.size() && less(strides[i], 0) == 0;
+    const Dim end = last[i] == INT32_MAX || is_size ? INT64_MAX : last[i];
+    result.push_back({axis, first[i], end, strides[i]});
   }
   return result;
 }
@@ -70,6 +79,16 @@ std::optional<std::vector<AxisCut>> SliceOperands::known_cuts() const {
   if (!all || !std::all_of(all->begin(), all->end(), std::mem_fn(&AxisCut::known))) return {};
   std::erase_if(*all, [&](const AxisCut& cut) { return cut.keeps_all(input.dim(cut.axis)); });
   return all;
+}
+
+std::optional<std::vector<AxisCut>> combined(std::vector<AxisCut> first,
+                                             const std::vector<AxisCut>& second) {
+  for (const AxisCut& cut : second) {
+    const auto same_axis = [&](const AxisCut& other) { return other.axis == cut.axis; };
+    if (std::any_of(first.begin(), first.end(), same_axis)) return std::nullopt;
+    first.push_back(cut);
+  }
+  return first;
 }
 
 Values slice_inputs(Value input, const std::vector<AxisCut>& cuts) {

@@ -20,6 +20,7 @@ struct AxisCut {
   /// Whether it certainly takes them all, in order.
   bool keeps_all(Dim size) const { return step == 1 && length(size) == size; }
   bool known() const { return start.known() && end.known() && step.known(); }
+  bool operator==(const AxisCut&) const = default;
 };
 
 struct SliceOperands {
@@ -37,6 +38,9 @@ struct SliceOperands {
   Value steps;
 };
 
+/// Cuts that do both in one go, if no axis occurs twice.
+std::optional<std::vector<AxisCut>> combined(std::vector<AxisCut> first,
+                                             const std::vector<AxisCut>& second);
 /// The inputs of a Slice that makes these cuts, which must be known.
 Values slice_inputs(Value input, const std::vector<AxisCut>& cuts);
 /// Each cut as the kernels take it.

@@ -27,15 +27,14 @@ std::optional<std::vector<AxisCut>> cuts_of(Node node) {
 
 void merge_slices(Rewriter& node) {
   const Node first = node.input(0).producer();
-  auto cuts = cuts_of(first);
+  const auto cuts = cuts_of(first);
   const auto later = cuts_of(node);
-  if (!cuts || !later || !node.input(0).has_one_user()) return;
-  for (const AxisCut& cut : *later) {
-    const auto same_axis = [&](const AxisCut& other) { return other.axis == cut.axis; };
-    if (std::any_of(cuts->begin(), cuts->end(), same_axis)) return;
-    cuts->push_back(cut);
+  if (!cuts || !later) return;
+  const std::vector<Node> users = node.input(0).users();
+  if (!std::all_of(users.begin(), users.end(), [](Node user) { return user.is("Slice"); })) return;
+  if (const auto both = combined(*cuts, *later)) {
+    node.replace(node.add("Slice", slice_inputs(first.input(0), *both)));
   }
-  node.replace(node.add("Slice", slice_inputs(first.input(0), *cuts)));
 }
 
 // The cut of a Slice that has only one, on this axis and without gaps.

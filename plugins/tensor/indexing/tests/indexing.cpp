@@ -1,3 +1,5 @@
+#include <string>
+
 #include "onnxconv/testing.hpp"
 
 using onnxconv::testing::Model;
@@ -88,4 +90,46 @@ TEST_CASE("TensorScatter writes each sample at its own place") {
               "float[2, 3] {2, 0, 1, 0, 3, 4}"})
       .given({"float[2, 3]", "float[2, 2]", "int64[2] {2, 0}", "int64[2]"})
       .fails("cannot write 2 entries at 2");
+}
+
+namespace {
+
+// Both of PyTorch's exports of `x[arange(b)[:, None], arange(n)]`, with some parts to vary.
+std::string grid_lookup(const std::string& coordinates, const std::string& row_step) {
+  return R"(g (float[b, n] x) => (float[] y, float[] z)
+            <int64 zero = {0}, int64 one = {1}, int64[1] last = {-1}> {
+              shape = Shape(x)
+              b = Gather(shape, zero)
+              n = Gather(shape, one)
+              rows = Range(zero, b, one)
+              columns = Range(zero, n, one)
+              tall = Unsqueeze(rows, last)
+              i = Expand(tall, shape)
+              j = Expand(columns, shape)
+              I = Unsqueeze(i, last)
+              J = Unsqueeze(j, last)
+              indices = Concat<axis = -1>()" +
+         coordinates + R"()
+              y = GatherND(x, indices)
+              flat = Reshape(x, last)
+              starts = Mul(tall, )" +
+         row_step + R"()
+              positions = Add(starts, columns)
+              z = Gather(flat, positions)
+            })";
+}
+
+}  // namespace
+
+TEST_CASE("A gather of every entry in order is a reshape, and no other is") {
+  Model(17, grid_lookup("I, J", "n"))
+      .also_without_rewrites()
+      .omits("gather")
+      .given({"float[3, 4]"})
+      .matches_reference();
+  Model(17, grid_lookup("J, I", "one"))
+      .emits("gather_nd(")
+      .emits("gather(")
+      .given({"float[3, 3]"})
+      .matches_reference();
 }

@@ -51,8 +51,7 @@ TEST_CASE("Pad has attributes before opset 11, and exact dims") {
 
 TEST_CASE("Pad vanishes only if every pad is 0") {
   Model(2, "g (float[n] x) => (float[] y) { y = Pad<pads = [0, 0]>(x) }").omits("pad(");
-  Model(2, "g (float[n] x) => (float[] y) { y = Pad<pads = [1, -1]>(x) }")
-      .emits("pad(ctx, x, {1, -1})");
+  Model(2, "g (float[n] x) => (float[] y) { y = Pad<pads = [1, -1]>(x) }").emits("{1, -1}");
 }
 
 TEST_CASE("Pad refuses a wrong number of pads, and an unknown mode") {

@@ -158,11 +158,66 @@ std::string assignment(const std::string& coordinates) {
 TEST_CASE("A ScatterND over a grid of ranges becomes an assignment to a slice") {
   Model(17, assignment("I, J"))
       .also_without_rewrites()
-      .emits("{{.axis = 0, .start = 1, .end = -1}, {.axis = 1, .step = 2}}, u)")
+      .emits("{{.axis = 0, .start = 1, .end = -1}, {.axis = 1, .step = 2}}, std::move(u))")
       .omits("range<")
       .given({"float[5, 5, 2]", "float[2]"})
       .matches_reference()
       .given({"float[1, 1, 2] {1, 2}", "float[2]"})
       .gives({"float[1, 1, 2] {1, 2}"});
   Model(17, assignment("J, I")).omits("assign_slice(");
+}
+
+TEST_CASE("A ScatterND for each axis becomes one assignment") {
+  Model(17, R"(g (float[a, b] x, float[p, q] u) => (float[] y)
+               <int64 zero = {0}, int64 one = {1}, int64[1] second = {1}, int64[1] last = {-1},
+                int64[1] four = {4}> {
+                 shape = Shape(x)
+                 height = Gather(shape, zero)
+                 width = Gather(shape, one)
+                 all_rows = Range(zero, height, one)
+                 all_columns = Range(zero, width, one)
+                 rows = Slice(all_rows, second, last)
+                 columns = Slice(all_columns, second, four)
+                 i = Unsqueeze(rows, last)
+                 j = Unsqueeze(columns, last)
+                 part = Slice(x, second, last)
+                 turned = Transpose(part)
+                 updates = Transpose(u)
+                 written = ScatterND(turned, j, updates)
+                 back = Transpose(written)
+                 y = ScatterND(x, i, back)
+               })")
+      .also_without_rewrites()
+      .emits("{{.axis = 0, .start = 1, .end = -1}, {.axis = 1, .start = 1, .end = 4}}")
+      .omits("transpose(")
+      .given({"float[4, 6]", "float[2, 3]"})
+      .matches_reference()
+      .given({"float[4, 6]", "float[3, 3]"})
+      .fails("shape");
+}
+
+TEST_CASE("Known indices become an assignment only if they are evenly spaced and in range") {
+  const auto scatter = [](const std::string& indices) {
+    return Model(17, "g (float[5] x, float[3] u) => (float[] y) <int64[3, 1] i = {" + indices +
+                         "}> { y = ScatterND(x, i, u) }");
+  };
+  scatter("0, 2, 4").emits("assign_slice(").given({"float[5]", "float[3]"}).matches_reference();
+  for (const char* indices : {"0, 1, 3", "3, 4, 5", "-1, 0, 1", "2, 1, 0"}) {
+    scatter(indices).emits("scatter_nd(");
+  }
+}
+
+TEST_CASE("Repeated halving stays one division") {
+  Model(13, R"(g (float[n] x) => (float[] odd, float[] even, float[] all)
+               <int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2}> {
+                 size = Shape(x)
+                 odd = Slice(x, one, size, zero, two)
+                 half = Shape(odd)
+                 rest = Slice(x, half, size)
+                 even = Slice(rest, zero, size, zero, two)
+                 all = Concat<axis = 0>(odd, rest)
+               })")
+      .infers({"float[n / 2]", "float[(n + 3) / 4]", "float[n]"})
+      .given({"float[5]"})
+      .matches_reference();
 }

@@ -95,8 +95,8 @@ TEST_CASE("A Transpose sinks through the old forms, and past a part that was not
                 y = Transpose(joined)
               })")
       .also_without_rewrites()
-      .omits("transpose(ctx, x")
-      .emits("transpose(ctx, z")
+      .omits("transpose(ctx, std::move(x)")
+      .emits("transpose(ctx, std::move(z)")
       .given({"float[4, 3]", "float[2, 6]"})
       .matches_reference();
 }
@@ -106,5 +106,5 @@ TEST_CASE("A Transpose stays where nothing would undo it") {
                  t = Transpose(x)
                  a, b = Split<num_outputs = 2>(t)
                })")
-      .emits("transpose(ctx, x");
+      .emits("transpose(ctx, std::move(x)");
 }
