@@ -1,5 +1,6 @@
 // Ops that make a tensor from a few numbers: ConstantOfShape, Range, EyeLike and OneHot.
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/kernels/one_hot.hpp"
 #include "onnxconv/kernels/range.hpp"
 #include "onnxconv/sdk/scalars.hpp"
 
@@ -126,6 +127,16 @@ struct OneHot {
       shape = join(join(slice(*shape, 0, axis), {depth}), slice(*shape, axis));
     }
     node.set_output(0, values.element(), shape);
+  }
+
+  // PyTorch builds the repeats of `repeat_interleave` this way.
+  static void fold(const Config& config, Folding& node) {
+    const std::optional<double> depth = node.input(1).number();
+    if (!depth || !node.input(0).ints() || node.input(0).is_learned()) return;
+    node.rearrange({node.input(2)}, [&](onnxconv::Context& ctx, std::span<const Tokens> values) {
+      return onnxconv::one_hot(ctx, int_tensor(ctx, node.input(0)), *depth, values[0],
+                               {config.axis});
+    });
   }
 
   static void emit(const Config& config, Emitter& code) {

@@ -34,6 +34,7 @@ Dim AxisCut::length(Dim size) const {
   const Dim first = from_start(start, size, 0);
   const Dim stop = min(from_start(end, size, stride > 0 ? 0 : -1), last);
   // The forms below are equal to the general one, and are those that cancel or broadcast best.
+  if (stride == 1 && start == 0) return stop;
   if (stride > 1) return max(ceil_div(stop - first, stride), 0);
   if (stride == 1 && stop == size && start == -1) return min(size, 1);
   return max(ceil_div(stop - min(first, last), stride), 0);

@@ -77,3 +77,11 @@ TEST_CASE("OneHot wraps negative indices, and ignores those out of range") {
       .given({"float[1]", "int32 {-1}", "int64[2]"})
       .fails("depth");
 }
+
+TEST_CASE("OneHot folds over dims") {
+  Model(11, R"(g (float[a, b] x) => (int64[] y) <int64 i = {1}, int64 depth = {3}> {
+                 values = Shape(x)
+                 y = OneHot(i, depth, values)
+               })")
+      .emits("{a, b, a}");
+}
