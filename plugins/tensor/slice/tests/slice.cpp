@@ -221,3 +221,28 @@ TEST_CASE("Repeated halving stays one division") {
       .given({"float[5]"})
       .matches_reference();
 }
+
+// Each run compares every inferred length with the real one.
+TEST_CASE("Slice infers the length for every kind of bound") {
+  std::string steps;
+  std::string parts = "x";
+  int count = 0;
+  for (const char* start : {"0", "2", "-1", "-3"}) {
+    for (const char* end : {"3", "-2", "-9223372036854775807"}) {
+      for (const char* step : {"1", "2", "-2"}) {
+        const std::string y = "y" + std::to_string(count++);
+        steps += y + "s = Constant<value_ints = [" + start + "]>()\n";
+        steps += y + "e = Constant<value_ints = [" + end + "]>()\n";
+        steps += y + "t = Constant<value_ints = [" + step + "]>()\n";
+        steps += y + " = Slice(x, " + y + "s, " + y + "e, axes, " + y + "t)\n";
+        parts += ", " + y;
+      }
+    }
+  }
+  Model model(13, "g (float[n] x) => (float[] y) <int64[1] axes = {0}> {" + steps +
+                      "y = Concat<axis = 0>(" + parts + ") }");
+  for (const char* x : {"float[1]", "float[2]", "float[3]", "float[4]", "float[7]"}) {
+    model.given({x}).matches_reference();
+  }
+  model.given({"float[0] {}"}).gives({"float[0] {}"});
+}
