@@ -28,6 +28,8 @@ std::vector<std::string> from_name(const std::string& name) {
   std::vector<std::string> path;
   boost::split(path, name.substr(0, name.find(';')), boost::is_any_of("/"));
   path.pop_back();
+  // ONNX Runtime's inliner puts If_0_then_branch__Inline_0__ before the names of a body.
+  std::erase_if(path, [](const std::string& module) { return module.ends_with("__"); });
   return path;
 }
 
