@@ -51,7 +51,7 @@ struct Attention {
     require(stage >= 0 && stage <= 3, "qk_matmul_output_mode is ", stage,
             ", but must be from 0 to 3");
     const std::optional<float> scale = node.find<float>("scale");
-    // The erratum to opset 23 gives zeros for a query that sees no key, as PyTorch does.
+    // A query that sees no key gives zeros, as in PyTorch. ONNX's reference code gives NaN.
     const AttentionSettings settings{.heads = node.get<int64_t>("q_num_heads", 0),
                                      .key_heads = node.get<int64_t>("kv_num_heads", 0),
                                      .scale = scale,

@@ -86,10 +86,9 @@ class QueryRow {
 
   void mask(T* scores) const {
     add(scores, problem_.bias);
-    if (const bool* keep = problem_.keep.row(item_, head_, position_)) {
-      for (int64_t i = 0; i < visible_; ++i) {
-        if (!keep[i * problem_.keep.key_stride]) scores[i] = problem_.fill;
-      }
+    const bool* keep = problem_.keep.row(item_, head_, position_);
+    for (int64_t i = 0; keep != nullptr && i < visible_; ++i) {
+      if (!keep[i * problem_.keep.key_stride]) scores[i] = problem_.fill;
     }
     add(scores, problem_.mask);
   }
