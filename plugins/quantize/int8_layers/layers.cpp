@@ -1,0 +1,92 @@
+// The two layers on 8 bits, and what they take over from the ops that follow them.
+#include "onnxconv/sdk/convolution.hpp"
+#include "onnxconv/sdk/narrow_layer.hpp"
+#include "quantized.hpp"
+
+namespace int8 {
+namespace {
+
+namespace in = layer_input;
+
+struct Layer {
+  struct Config {
+    std::optional<Convolution> window;
+    int64_t run_length;
+    Element result;
+    Epilogue epilogue;
+  };
+
+  static Config extract_config(const Node& node) {
+    return {node.is(conv_op) ? std::optional(Convolution::of(node)) : std::nullopt,
+            node.get<int64_t>("run_length"), node.get<Element>("to", Element::float32),
+            Epilogue::of(node)};
+  }
+
+  static void infer_types(const Config& config, Inference& node) {
+    const Value x = node.input(in::x);
+    MaybeDims shape = x.shape();
+    for (size_t axis = 0; config.window && axis < config.window->kernel.size(); ++axis) {
+      shape->at(axis + 1) = config.window->output_size(axis, shape->at(axis + 1), {});
+    }
+    if (shape) shape->back() = node.input(in::sums).size();
+    const Value residual = node.input(in::residual);
+    node.set_output(0, config.result, residual ? broadcast(shape, residual.shape()) : shape);
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    Options weights("codes", code.input(in::codes));
+    weights.add("scales", code.input(in::scales))
+        .add("zero_points", code.input(in::zeros))
+        .add("sums", code.input(in::sums))
+        .add("bias", code.input(in::integer_bias));
+    if (config.run_length % 4 != 0) weights.add("run_length", config.run_length);
+    Options options;
+    if (config.window) {
+      weights.add("kernel", config.window->kernel);
+      config.window->add_window(options);
+    }
+    config.epilogue.add_options(code, options);
+
+    include_kernel(config.window ? "quantized_conv.hpp" : "quantized_linear.hpp");
+    const Code kernel = config.window ? "quantized_conv" : "quantized_linear";
+    const Quantized x{code.input(in::x), code.input(in::x_scale), code.input(in::x_zero)};
+    if (config.result == Element::float32) return code.call(kernel, x.code(), weights, options);
+    const Quantized output{{}, code.input(in::output_scale), code.input(in::output_zero)};
+    code.call(templated(kernel, config.result), x.code(), weights,
+              Code(options).empty() ? Code("{}") : Code(options), output.code());
+  }
+
+  static Dim flops(const Config& config, const Node& node) {
+    const Value codes = node.input(in::codes);
+    const Dim depth = codes.rank() == 2 ? codes.dim(0) : codes.dim(2) * config.run_length;
+    return 2 * node.output().size() * depth;
+  }
+};
+
+void absorb_quantization(Rewriter& layer) {
+  const Value y = layer.output();
+  if (!y.has_one_user() || layer.input(in::residual) || Epilogue::of(layer).activation) return;
+  const Node user = y.users().front();
+  const Quantized output = Quantized::made_by(user);
+  if (!output.is_ordered() || (output.zero && !output.zero.is_constant())) return;
+  Values inputs = layer.inputs();
+  inputs.resize(in::count);
+  inputs[in::output_scale] = output.scale;
+  inputs[in::output_zero] = output.zero;
+  const Attributes type{{"to", static_cast<int64_t>(output.codes.element())}};
+  layer.replace(output.codes, layer.copy(layer, inputs, type).front());
+}
+
+Entries entries_of(const char* name) {
+  return {op<Layer>(name, since(1)),
+          rewrite("bias into an 8-bit layer", stage::epilogue - 50, name, absorb_bias),
+          rewrite("epilogue of an 8-bit layer", stage::epilogue, name, absorb_epilogue),
+          rewrite("QuantizeLinear into an 8-bit layer", stage::epilogue + 25, name,
+                  absorb_quantization)};
+}
+
+}  // namespace
+
+Entries layer_entries() { return {entries_of(linear_op), entries_of(conv_op)}; }
+
+}  // namespace int8

@@ -1,0 +1,145 @@
+// ONNX Runtime's own quantized ops. Each is taken apart into standard ops, which the rewrites for
+// those then keep in 8 bits.
+#include "onnxconv/plugin.hpp"
+
+#include "onnxconv/sdk/composite.hpp"
+#include "onnxconv/sdk/convolution.hpp"
+
+namespace {
+
+using namespace onnxconv::sdk;
+
+// The operand whose codes, scale and zero point are the inputs from `first` on.
+Value dequantized(Rewriter& node, size_t first, int64_t axis = 1) {
+  return node.add(
+      "DequantizeLinear",
+      {required_input(node, first), required_input(node, first + 1), node.input(first + 2)},
+      {{"axis", axis}});
+}
+
+// By the scale and the zero point from input `first` on. Without the latter, like input `like`.
+Values quantized(Rewriter& node, Value y, size_t first, size_t like = 0) {
+  const Value zero = node.input(first + 1);
+  const Element element = (zero ? zero : node.input(like)).element();
+  return {node.add("QuantizeLinear", {y, required_input(node, first), zero},
+                   {{"output_dtype", static_cast<int64_t>(element)}})};
+}
+
+Values binary(Rewriter& node) {
+  const char* op = node.is("com.microsoft::QLinearAdd") ? "Add" : "Mul";
+  return quantized(node, node.add(op, {dequantized(node, 0), dequantized(node, 3)}), 6);
+}
+
+Values sigmoid(Rewriter& node) {
+  return quantized(node, node.add("Sigmoid", {dequantized(node, 0)}), 3);
+}
+
+Values leaky_relu(Rewriter& node) {
+  const Attributes alpha{{"alpha", node.get<float>("alpha", 0.01F)}};
+  return quantized(node, node.add("LeakyRelu", {dequantized(node, 0)}, alpha), 3);
+}
+
+Values softmax(Rewriter& node) {
+  const Value x = dequantized(node, 0);
+  const Attributes axis{{"axis", node.get<int64_t>("axis", -1)}};
+  if (node.get<int64_t>("opset") >= 13) return quantized(node, node.add("Softmax", {x}, axis), 3);
+  const Value rows = node.add("Softmax", {node.add("Flatten", {x}, axis)});
+  return quantized(node, node.add("Reshape", {rows, node.add("Shape", {x})}, {{"allowzero", 1}}),
+                   3);
+}
+
+Values where(Rewriter& node) {
+  const Values inputs{required_input(node, 0), dequantized(node, 1), dequantized(node, 4)};
+  return quantized(node, node.add("Where", inputs), 7, 1);
+}
+
+Values concat(Rewriter& node) {
+  Values parts;
+  for (size_t first = 2; first < node.inputs().size(); first += 3) {
+    parts.push_back(dequantized(node, first));
+  }
+  return quantized(node, node.add("Concat", parts, {{"axis", node.get<int64_t>("axis")}}), 0, 2);
+}
+
+Values pool(Rewriter& node, const char* op, const Attributes& attributes) {
+  const Value x = dequantized(node, 0);
+  if (!node.get<bool>("channels_last", false)) {
+    return quantized(node, node.add(op, {x}, attributes), 3);
+  }
+  require(x.rank() >= 3, "with channels_last, the input's rank must be known, and at least 3");
+  const Value y = node.add(op, {to_channels_first(node, x)}, attributes);
+  return quantized(node, to_channels_last(node, y), 3);
+}
+
+Values global_average_pool(Rewriter& node) { return pool(node, "GlobalAveragePool", {}); }
+
+Values average_pool(Rewriter& node) {
+  Attributes attributes = Convolution::of(node).window_attributes();
+  for (const char* name : {"ceil_mode", "count_include_pad"}) {
+    attributes.emplace_back(name, node.get<int64_t>(name, 0));
+  }
+  return pool(node, "AveragePool", attributes);
+}
+
+Values gemm(Rewriter& node) {
+  const auto transpose_b = node.get<int64_t>("transB", 0);
+  const auto alpha = node.get<float>("alpha", 1);
+  Values inputs{dequantized(node, 0), dequantized(node, 3, transpose_b != 0 ? 0 : 1)};
+  if (const Value bias = node.input(6)) {
+    const Value step = node.add("Mul", {node.input(1), node.input(4)});
+    inputs.push_back(bias.rank() == 1 && bias.size() != 1
+                         ? node.add("DequantizeLinear", {bias, step}, {{"axis", 0}})
+                         : node.add("Mul", {cast(node, bias, Element::float32), step}));
+  }
+  const Value y = node.add("Gemm", inputs,
+                           {{"alpha", alpha},
+                            {"beta", alpha},
+                            {"transA", node.get<int64_t>("transA", 0)},
+                            {"transB", transpose_b}});
+  return node.input(7) ? quantized(node, y, 7) : Values{y};
+}
+
+// `operands` are those of MatMulInteger.
+Values scaled_product(Rewriter& node, const Values& operands, Value a_scale, Value b_scale,
+                      Value bias) {
+  const Value sums = cast(node, node.add("MatMulInteger", operands), Element::float32);
+  const Value factor = node.add(
+      "Mul", {cast(node, a_scale, Element::float32), cast(node, b_scale, Element::float32)});
+  return {
+      plus_optional(node, cast(node, node.add("Mul", {sums, factor}), b_scale.element()), bias)};
+}
+
+Values matmul_to_float(Rewriter& node) {
+  const Values operands{node.input(0), node.input(1), node.input(4), node.input(5)};
+  return scaled_product(node, operands, required_input(node, 2), required_input(node, 3),
+                        node.input(6));
+}
+
+Values dynamic_matmul(Rewriter& node) {
+  const Values a = node.add_tuple(3, "DynamicQuantizeLinear", {required_input(node, 0)});
+  return scaled_product(node, {a[0], node.input(1), a[2], node.input(3)}, a[1],
+                        required_input(node, 2), node.input(4));
+}
+
+// The same as the standard's, from before those took 16 and 4 bits.
+Values quantize(Rewriter& node) {
+  const char* op = node.is("com.microsoft::QuantizeLinear") ? "QuantizeLinear" : "DequantizeLinear";
+  return {node.add(op, node.inputs(), {{"axis", node.get<int64_t>("axis", 1)}})};
+}
+
+}  // namespace
+
+ONNXCONV_PLUGIN("qlinear", composite<binary>("com.microsoft::QLinearAdd", since(1)),
+                composite<binary>("com.microsoft::QLinearMul", since(1)),
+                composite<sigmoid>("com.microsoft::QLinearSigmoid", since(1)),
+                composite<leaky_relu>("com.microsoft::QLinearLeakyRelu", since(1)),
+                composite<softmax>("com.microsoft::QLinearSoftmax", since(1)),
+                composite<where>("com.microsoft::QLinearWhere", since(1)),
+                composite<concat>("com.microsoft::QLinearConcat", since(1)),
+                composite<global_average_pool>("com.microsoft::QLinearGlobalAveragePool", since(1)),
+                composite<average_pool>("com.microsoft::QLinearAveragePool", since(1)),
+                composite<gemm>("com.microsoft::QGemm", since(1)),
+                composite<matmul_to_float>("com.microsoft::MatMulIntegerToFloat", since(1)),
+                composite<dynamic_matmul>("com.microsoft::DynamicQuantizeMatMul", since(1)),
+                composite<quantize>("com.microsoft::QuantizeLinear", since(1)),
+                composite<quantize>("com.microsoft::DequantizeLinear", since(1)));
