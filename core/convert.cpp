@@ -79,6 +79,7 @@ Generated Conversion::generate() {
   name_weights(model_.main);
   std::set<const Plugin*> rewriters;
   if (options_.rewrite) rewriters = run_rewrites(model_, *inferrer_);
+  merge_derived_constants(model_);
   dump("simplify");
   schedule(model_);
   dump("schedule");

@@ -36,7 +36,14 @@ std::string print_outputs(const Model& model, const Generated& generated) {
     text += lay_out_comment("    /// ", describe_port(model, port));
     text += fmt::format("    {} {};\n", port.spelled, port.identifier);
   }
-  return text + "  };\n\n";
+  std::vector<std::string> members;
+  for (const Port& port : generated.outputs) {
+    members.push_back("outputs." + port.identifier);
+  }
+  text += "\n    /// References to the members, in order, for code that treats many alike.\n";
+  text += "    friend auto as_tuple(Outputs& outputs) {\n";
+  text += lay_out(3, fmt::format("return std::tie({});", fmt::join(members, ", ")));
+  return text + "    }\n  };\n\n";
 }
 
 std::string print_forward(const Model& model, const Generated& generated) {
@@ -93,6 +100,7 @@ std::string print_header(const Model& model, const Generated& generated,
 #include <memory>
 #include <span>
 #include <string>
+#include <tuple>
 
 #include "onnxconv/runtime/{runtime}.hpp"
 

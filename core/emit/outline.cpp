@@ -56,6 +56,15 @@ size_t end_of_module(std::span<const Step> steps, size_t depth) {
   return end;
 }
 
+// The node itself or one around it, whichever lies directly in a body of `owner`. Null if none
+// does.
+const Node* enclosing(const Node* node, const Node* owner) {
+  while (node != nullptr && node->graph->owner != owner) {
+    node = node->graph->owner;
+  }
+  return node;
+}
+
 void append(Steps& target, Steps source) { std::ranges::move(source, std::back_inserter(target)); }
 
 Steps take(std::span<Step> steps) {
@@ -67,34 +76,54 @@ class Outliner {
   explicit Outliner(Program& program) : program_(program), last_use_(program.variables.size()) {}
 
   std::vector<Function> run() {
-    Steps steps = split(std::exchange(program_.forward, {}));
+    lines_ = std::exchange(program_.forward, {});
+    for (size_t i = 0; i < lines_.size(); ++i) {
+      for (const Mark mark : find_marks(lines_[i].text)) {
+        last_use_[mark.variable] = i;
+      }
+    }
+    size_t position = 0;
+    Steps steps = split(position, nullptr);
     // The checks of the inputs and the return belong to no node, and stay.
     const auto first = std::ranges::find_if(steps, [](const Step& s) { return s.path != nullptr; });
     const auto last = std::max(first, std::prev(steps.end()));
     Steps all = take({steps.begin(), first});
-    append(all, by_length(by_module(take({first, last}), {}), {}));
+    append(all, cut(take({first, last})));
     append(all, take({last, steps.end()}));
     program_.forward = joined(std::move(all));
     return std::move(functions_);
   }
 
  private:
-  Steps split(Lines lines) {
+  Steps cut(Steps steps) { return by_length(by_module(std::move(steps), {}), {}); }
+
+  // The steps from `position` to the end of a body of `owner`, or of `forward` if that is null. The
+  // bodies of these steps are cut already.
+  Steps split(size_t& position, const Node* owner) {
     Steps steps;
-    for (size_t i = 0; i < lines.size(); ++i) {
-      const std::vector<Mark> marks = find_marks(lines[i].text);
-      for (const Mark mark : marks) {
-        last_use_[mark.variable] = i;
+    while (position < lines_.size()) {
+      Line& line = lines_[position];
+      const Node* node = enclosing(line.node, owner);
+      if (node == nullptr && owner != nullptr) break;
+      if (steps.empty() || node == nullptr || steps.back().is_dim ||
+          steps.back().path != &node->path) {
+        steps.push_back(
+            {{}, node != nullptr ? &node->path : nullptr, node == line.node && is_dim(line)});
       }
-      const Node* node = lines[i].node;
-      if (i == 0 || node == nullptr || steps.back().is_dim || steps.back().lines[0].node != node) {
-        const bool is_dim = lines[i].is_pure && program_.variables[marks[0].variable].kind == Kind::dim;
-        steps.push_back({{}, node != nullptr ? &node->path : nullptr, is_dim});
+      if (node == line.node) {
+        steps.back().lines.push_back(std::move(line));
+        ++position;
+      } else {
+        std::ranges::move(joined(cut(split(position, node))),
+                          std::back_inserter(steps.back().lines));
       }
-      steps.back().lines.push_back(std::move(lines[i]));
-      steps.back().end = i;
+      steps.back().end = position - 1;
     }
     return steps;
+  }
+
+  bool is_dim(const Line& line) const {
+    return line.is_pure && program_.variables[find_marks(line.text)[0].variable].kind == Kind::dim;
   }
 
   static Lines joined(Steps steps) {
@@ -172,7 +201,8 @@ class Outliner {
     for (const Step& step : steps) {
       for (const Mark mark : marks_of(step)) {
         const bool counts = with_dims || program_.variables[mark.variable].kind != Kind::dim;
-        if (mark.use == Mark::Use::defines && counts && last_use_[mark.variable] > steps.back().end) {
+        if (mark.use == Mark::Use::defines && counts &&
+            last_use_[mark.variable] > steps.back().end) {
           results.push_back(mark.variable);
         }
       }
@@ -266,6 +296,7 @@ class Outliner {
   }
 
   Program& program_;
+  Lines lines_;
   std::vector<size_t> last_use_;
   std::vector<Function> functions_;
   int parts_ = 0;

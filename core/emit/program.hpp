@@ -55,7 +55,7 @@ std::string replace_marks(std::string_view text, const std::function<std::string
 struct Line {
   std::string text;
   int32_t kind = OC_LINE;
-  /// The node of the main graph that it belongs to.
+  /// The node that wrote it, which may lie in a body.
   const Node* node = nullptr;
   /// The value whose shape goes in its comment.
   const Value* shown = nullptr;

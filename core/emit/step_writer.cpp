@@ -86,7 +86,7 @@ void StepWriter::write_node(Node& node) {
 
 void StepWriter::add_line(std::string text, const Value* shown, bool is_pure) {
   lines_->push_back(
-      {std::move(text), OC_LINE, nodes_.empty() ? nullptr : nodes_.front(), shown, is_pure});
+      {std::move(text), OC_LINE, nodes_.empty() ? nullptr : nodes_.back(), shown, is_pure});
 }
 
 void StepWriter::write_line(std::string code, int32_t kind) {

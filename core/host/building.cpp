@@ -24,12 +24,15 @@ Type constant_type(const oc_type* raw) {
   return fixed_type(raw->element, dims);
 }
 
+void derive(Value& value, const Value& source) {
+  value.name = source.name;
+  value.learned = source.learned;
+  value.origin = source.origin != nullptr ? source.origin : &source;
+}
+
 oc_value* new_constant(Session& session, const oc_type* type, oc_value* like, void** data) {
   const auto [value, bytes] = session.model.new_constant(constant_type(type));
-  if (like != nullptr) {
-    value->name = from_handle(like).name;
-    value->learned = from_handle(like).learned;
-  }
+  if (like != nullptr) derive(*value, from_handle(like));
   *data = bytes;
   return to_handle(value);
 }
@@ -53,11 +56,11 @@ oc_value* new_symbolic(Session& session, const oc_type* type, const oc_dim* elem
 
 oc_value* new_alias(Session& session, const oc_type* type, oc_value* like) {
   const Value& original = from_handle(like);
-  Value* value = session.model.new_value(original.name);
+  Value* value = session.model.new_value("");
+  derive(*value, original);
   value->type = constant_type(type);
   value->constant = original.constant;
   value->symbolic = original.symbolic;
-  value->learned = original.learned;
   expect(value->bytes().size() == original.bytes().size(), "an alias must keep the size");
   return to_handle(value);
 }

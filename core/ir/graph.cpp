@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/error.hpp"
 #include "core/ir/dim_printer.hpp"
@@ -105,10 +104,9 @@ std::pair<Value*, std::byte*> Model::new_constant(const Type& type) {
   expect(type.fixed_size().has_value(), "a constant needs a fixed shape");
   Value* value = new_value("");
   value->type = type;
-  void* data = std::calloc(value->bytes().size() + 1, 1);
-  if (data == nullptr) throw std::bad_alloc();
-  value->constant = std::shared_ptr<void>(data, std::free);
-  return {value, static_cast<std::byte*>(data)};
+  const std::shared_ptr<void> data = storage_.allocate(value->bytes().size());
+  value->constant = data;
+  return {value, static_cast<std::byte*>(data.get())};
 }
 
 Value* Model::new_strings(const Type& type, std::vector<std::string> strings) {

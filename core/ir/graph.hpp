@@ -13,6 +13,7 @@
 
 #include "core/ir/dims.hpp"
 #include "core/ir/element.hpp"
+#include "core/ir/storage.hpp"
 #include "onnxconv/abi.h"
 
 namespace onnx {
@@ -61,6 +62,8 @@ struct Value {
   std::optional<std::vector<Dim>> symbolic;
   /// Whether retraining may change the constant, so that it must stay out of the source.
   bool learned = false;
+  /// The constant of the file that a plugin made this one from.
+  const Value* origin = nullptr;
 
   Node* producer = nullptr;
   /// Where it is defined. Known contents belong to no graph.
@@ -174,6 +177,7 @@ class Model {
   std::vector<int> input_positions;
 
  private:
+  Storage storage_;
   std::deque<Value> values_;
   std::deque<Node> nodes_;
   std::deque<Graph> graphs_;

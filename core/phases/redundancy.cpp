@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <unordered_map>
 
 #include "core/emit/literals.hpp"
@@ -97,7 +98,43 @@ void remove_dead_nodes(Model& model, Graph& graph) {
   }
 }
 
+bool have_equal_elements(const Value& a, const Value& b) {
+  return a.type == b.type && std::memcmp(a.constant.get(), b.constant.get(), a.bytes().size()) == 0;
+}
+
+// For each weight of the file, what was made from it, in the order of first use.
+using Derived = std::unordered_map<const Value*, std::vector<Value*>>;
+
+// Only constants of different graphs are compared. Within one, rewrites share what they make, and
+// two slices of a weight that happen to be equal must not change the source.
+void merge_derived(Model& model, const Graph& graph, Derived& earlier) {
+  Derived own;
+  for (const Node* node : graph.nodes) {
+    for (Value* input : node->inputs) {
+      if (input == nullptr || !input->learned || input->origin == nullptr) continue;
+      const std::vector<Value*>& kin = earlier[input->origin];
+      if (std::ranges::find(kin, input) != kin.end()) continue;
+      const auto twin = std::ranges::find_if(
+          kin, [&](const Value* other) { return have_equal_elements(*other, *input); });
+      twin != kin.end() ? model.replace(*input, **twin) : own[input->origin].push_back(input);
+    }
+  }
+  for (const auto& [origin, values] : own) {
+    std::ranges::copy(values, std::back_inserter(earlier[origin]));
+  }
+  for (const Node* node : graph.nodes) {
+    for (const Graph* body : node->bodies()) {
+      merge_derived(model, *body, earlier);
+    }
+  }
+}
+
 }  // namespace
+
+void merge_derived_constants(Model& model) {
+  Derived earlier;
+  merge_derived(model, model.main, earlier);
+}
 
 void remove_redundancy(Model& model) {
   merge_twins(model, model.main);

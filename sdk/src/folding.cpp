@@ -25,6 +25,13 @@ Value collect_constant(const Values& sources, const std::vector<uint32_t>& start
   const size_t size = element_size(like.element());
   const NewConstant<std::byte> result = new_constant(like.element(), shape, like);
   std::byte* target = result.data.data();
+  if (sources.size() == 1 && size == sizeof(float)) {
+    // Weights that an exporter transposes come this way, by the million.
+    for (const uint32_t token : tokens) {
+      target = std::copy_n(data.front() + token * sizeof(float), sizeof(float), target);
+    }
+    return result.value;
+  }
   for (const uint32_t token : tokens) {
     const auto source = std::upper_bound(starts.begin(), starts.end(), token) - starts.begin() - 1;
     std::memcpy(target, data[source] + (token - starts[source]) * size, size);

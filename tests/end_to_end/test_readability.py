@@ -48,6 +48,17 @@ def test_a_long_chain_without_names_is_cut_into_parts(convert):
     assert max(text.count("softmax(") for text in functions) <= 160
 
 
+def test_the_blocks_of_a_branch_become_functions(convert):
+    model = layered_model(8)
+    body = onnx.helper.make_graph(model.graph.node, "body", [], model.graph.output)
+    choice = onnx.helper.make_node("If", ["c"], ["y"], then_branch=body, else_branch=body)
+    model.graph.ClearField("node")
+    model.graph.node.append(choice)
+    model.graph.input.append(onnx.helper.make_tensor_value_info("c", onnx.TensorProto.BOOL, []))
+    source = (convert(model) / "net.cpp").read_text()
+    assert len(re.findall(r"^View<float> \w*layer\d\(", source, re.M)) == 16
+
+
 def test_wide_statements_are_wrapped(convert):
     names = [f"a_rather_long_name_for_input_number_{i}" for i in range(12)]
     inputs = ", ".join(f"float[n] {name}" for name in names)

@@ -78,6 +78,15 @@ def test_a_weight_under_two_shapes_is_stored_once(convert):
     assert len(read_entries(convert(model) / "net.safetensors")) == 1
 
 
+def test_a_weight_that_both_branches_pack_is_stored_once(convert):
+    graph = """g (float[n, 16] x, bool c) => (float[n, 16] y) {
+      y = If<then_branch = a () => (float[] p) { p = MatMul(x, w) },
+             else_branch = b () => (float[] q) { r = Softmax(x) q = MatMul(r, w) }>(c)
+    }"""
+    model = with_weights(graph, w=np.arange(256, dtype=np.float32).reshape(16, 16))
+    assert len(read_entries(convert(model) / "net.safetensors")) == 1
+
+
 def test_the_same_model_gives_the_same_bytes(convert):
     assert contents(convert(perceptron(0))) == contents(convert(perceptron(0), folder="again"))
 
