@@ -15,12 +15,15 @@ dependencies:
   - eigen=5
   - catch2=3
   - re2 # for models that use RegexFullMatch
-  - clang-tools=21
-  - clang-21 # clang-tidy takes stddef.h from here
+  - clang-tools=22
+  - clang-22 # clang-tidy takes stddef.h from here
   - python=3.11
   - onnx=1.22
   - onnxruntime=1.26.0=*cpu*
   - safetensors
+  - huggingface_hub # the README shows code generated from a published model
+  - pip
+  - scikit-build-core # builds the Python package
   - pytest
   - ruff
   - mypy
