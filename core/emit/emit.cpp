@@ -24,11 +24,16 @@ void add_plugins(const Graph& graph, std::set<const Plugin*>& plugins) {
 }
 
 // The class must not hide a type that the code uses, nor be a macro such as EOF.
-std::string class_name(const std::string& name, std::string_view code) {
+std::string class_name(const Generated& generated, std::string_view code) {
   Identifiers used;
   used.reserve_identifiers(code);
   used.reserve_identifiers("Context Map MapSequence Outputs Sequence Tensor View WeightFile Weights");
-  const std::string wanted = pascal_case(name);
+  for (const auto* ports : {&generated.inputs, &generated.outputs}) {
+    for (const Port& port : *ports) {
+      used.reserve_identifiers(port.spelled);
+    }
+  }
+  const std::string wanted = pascal_case(generated.name);
   const bool is_like_macro = wanted.size() > 2 && std::ranges::none_of(wanted, ::islower);
   return used.is_free(wanted) && !is_like_macro ? wanted : wanted + "Model";
 }
@@ -64,14 +69,16 @@ std::string print_weights(const Program& program, ProgramPrinter& printer, Weigh
     }
   }
   const std::string head = "  explicit Weights(WeightFile opened) : file(std::move(opened)) {";
-  std::string text = "struct Weights {\n  WeightFile file;\n" + stored;
+  const std::string text = "// Views of the file, by offset and stored shape. That of a packed matrix or filter is not the model's.\n"
+      "struct Weights {\n  WeightFile file;\n" + stored;
   if (derived.empty()) return text + "\n" + head + "}\n};\n\n";
   const std::string load = printer.print_load();
   return fmt::format("{}\n  // These are worked out once, from the others.\n{}\n{}\n{}    Weights& w = *this;\n{}  }}\n}};\n\n",
                      text, derived, head, load.find("ctx") != std::string::npos ? "    Context ctx;\n" : "", load);
 }
 
-std::string print_forward(const Program& program, ProgramPrinter& printer, const Generated& generated) {
+// The definition of `forward`, up to its first step.
+std::string print_forward_head(const Program& program, const ProgramPrinter& printer, const Generated& generated) {
   std::set<std::string> unused;
   for (const size_t input : program.inputs) {
     unused.insert(printer.name(input));
@@ -91,8 +98,7 @@ std::string print_forward(const Program& program, ProgramPrinter& printer, const
   const std::string result =
       generated.outputs.size() == 1 ? generated.outputs.front().spelled : type + "::Outputs";
   return lay_out(0, fmt::format("{} {}::{} {{", result, type, forward_signature(generated, unused))) +
-         (uses_weights ? "  const Weights& w = *static_cast<const Weights*>(weights_.get());\n" : "") +
-         printer.print_forward() + "}\n";
+         (uses_weights ? "  const Weights& w = *static_cast<const Weights*>(weights_.get());\n" : "");
 }
 
 std::string print_includes(const Program& program, const Options& options) {
@@ -121,7 +127,8 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
                std::set<const Plugin*> plugins) {
   Program program = StepWriter(model, options).write_model();
   const std::vector<Function> functions = outline(program);
-  ProgramPrinter printer(model, program, functions);
+  const std::string includes = print_includes(program, options);
+  ProgramPrinter printer(model, program, functions, library_functions(includes, registry));
   const auto file = std::make_shared<WeightsFile>();
   std::string definitions = print_weights(program, printer, *file);
   for (const Function& function : functions) {
@@ -130,12 +137,13 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
 
   Generated generated;
   generated.name = options.name;
-  generated.class_name = class_name(options.name, definitions + printer.print_forward());
   add_ports(model, program, printer, generated);
+  const std::string statements = printer.print_forward();
+  generated.class_name = class_name(generated, definitions + statements);
   add_plugins(model.main, plugins);
   generated.header = print_header(model, generated, plugins);
 
-  const std::string forward = print_forward(program, printer, generated);
+  const std::string forward = print_forward_head(program, printer, generated) + statements + "}\n";
   const std::string fingerprint = fingerprint_of(definitions + forward);
   generated.source = fmt::format(
       R"(// {generated_by}. The comment on a step is the shape of its result.
@@ -163,7 +171,7 @@ constexpr WeightFile::Signature signature{{"{fingerprint}", {size}}};
 }}  // namespace onnxconv::models
 )",
       fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
-      fmt::arg("includes", print_includes(program, options)), fmt::arg("fingerprint", fingerprint),
+      fmt::arg("includes", includes), fmt::arg("fingerprint", fingerprint),
       fmt::arg("size", file->data_size()), fmt::arg("definitions", definitions),
       fmt::arg("type", generated.class_name), fmt::arg("forward", forward));
   generated.weights = file->finish(fingerprint);

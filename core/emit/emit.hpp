@@ -24,6 +24,9 @@ std::string print_header(const Model& model, const Generated& generated,
 /// The signature of `forward` after its return type. `unused` are the inputs that it ignores.
 std::string forward_signature(const Generated& generated, const std::set<std::string>& unused = {});
 
+/// The names of the functions in the headers that `code` includes, directly or not.
+std::set<std::string> library_functions(std::string_view code, const Registry& registry);
+
 /// Sets the library, the packages and the CMake file of a result that has its header and source.
 void add_library(Generated& generated, const Registry& registry);
 

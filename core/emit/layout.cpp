@@ -34,6 +34,17 @@ std::vector<Break> find_breaks(std::string_view code) {
   return breaks;
 }
 
+// Up to the last space that fits. A word that is too long is cut between two characters of UTF-8.
+size_t first_line_size(std::string_view text, size_t room) {
+  if (text.size() <= room) return text.size();
+  if (const size_t space = text.rfind(' ', room); space != std::string_view::npos) return space;
+  size_t size = room;
+  while (size + 3 > room && (static_cast<unsigned char>(text[size]) & 0xC0U) == 0x80U) {
+    --size;
+  }
+  return size;
+}
+
 }  // namespace
 
 std::string lay_out(size_t depth, std::string_view code, std::string_view comment) {
@@ -63,17 +74,17 @@ std::string lay_out(size_t depth, std::string_view code, std::string_view commen
 }
 
 std::string lay_out_comment(std::string_view prefix, std::string_view text) {
-  const size_t room = page_width - prefix.size();
+  const size_t room = page_width - prefix.size() - std::string_view(" .").size();
   std::string result;
   while (!text.empty()) {
-    size_t size = text.size() <= room ? text.size() : std::min(text.rfind(' ', room), text.find(' ', room));
-    size = std::min(size, text.size());
+    const size_t size = first_line_size(text, room);
     // A backslash at the end of a line would make the next one a comment too.
     const std::string_view line = text.substr(0, size);
     const size_t last = line.find_last_not_of(' ');
     const bool splices = last != std::string_view::npos && line[last] == '\\';
     result += fmt::format("{}{}{}\n", prefix, line, splices ? " ." : "");
-    text.remove_prefix(std::min(size + 1, text.size()));
+    text.remove_prefix(size);
+    if (text.starts_with(' ')) text.remove_prefix(1);
   }
   return result;
 }

@@ -47,6 +47,25 @@ void gather(Generated& generated, const Registry& registry) {
 
 }  // namespace
 
+std::set<std::string> library_functions(std::string_view code, const Registry& registry) {
+  Generated sample;
+  sample.source = code;
+  gather(sample, registry);
+  std::set<std::string> names;
+  for (const auto& [path, text] : sample.library) {
+    if (path.ends_with(".cpp")) continue;
+    std::istringstream lines{std::string(text)};
+    for (std::string line; std::getline(lines, line);) {
+      // What a namespace holds is not indented.
+      const size_t end = line.find('(');
+      if (end == std::string::npos || line.starts_with(' ') || line.starts_with('/')) continue;
+      const size_t begin = line.find_last_of(" &*", end) + 1;
+      names.insert(line.substr(begin, end - begin));
+    }
+  }
+  return names;
+}
+
 void add_library(Generated& generated, const Registry& registry) {
   gather(generated, registry);
   std::vector<std::string> sources{generated.name + ".cpp"};

@@ -33,6 +33,10 @@ bool is_reserved(const std::string& name) {
         "xor xor_eq "
         "alloca assert complex errno i386 linux major math_errhandling minor offsetof "
         "sched_priority setjmp stderr stdin stdout unix va_arg va_copy va_end va_start "
+        "be16toh be32toh be64toh htobe16 htobe32 htobe64 htole16 htole32 htole64 le16toh le32toh "
+        "le64toh assert_perror issubnormal h_addr h_errno sa_handler sa_sigaction si_addr si_band "
+        "si_fd si_int si_lower si_pid si_ptr si_status si_uid si_upper si_value sigmask st_atime "
+        "st_ctime st_mtime "
         "int8_t int16_t int32_t int64_t size_t uint8_t uint16_t uint32_t uint64_t "
         "ctx file forward models onnxconv signature std w weights_";
     std::set<std::string> words;
@@ -198,7 +202,7 @@ void Identifiers::reserve_identifiers(std::string_view code) {
 }
 
 bool Identifiers::is_free(const std::string& name) const {
-  return !taken_.contains(name) && !is_reserved(name);
+  return !taken_.contains(name) && (outer_ != nullptr ? outer_->is_free(name) : !is_reserved(name));
 }
 
 std::string Identifiers::take(std::string_view wanted) {

@@ -38,6 +38,11 @@ void name_weights(const Graph& graph);
 /// The identifiers of one scope. It never gives a keyword or a macro of the standard library.
 class Identifiers {
  public:
+  Identifiers() = default;
+  /// A scope that hides nothing of `outer`, which must outlive it.
+  explicit Identifiers(const Identifiers* outer) : outer_(outer) {}
+
+  void reserve(std::string name) { taken_.insert(std::move(name)); }
   /// Keeps free whatever a piece of code refers to.
   void reserve_identifiers(std::string_view code);
   bool is_free(const std::string& name) const;
@@ -45,6 +50,7 @@ class Identifiers {
   std::string take(std::string_view wanted);
 
  private:
+  const Identifiers* outer_ = nullptr;
   std::set<std::string> taken_;
   std::map<std::string, int> numbers_;
 };

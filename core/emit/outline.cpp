@@ -172,13 +172,16 @@ class Outliner {
     return result;
   }
 
+  // No part ends in a dim: one that was taken out of the next call is numbered as if it followed it.
   size_t narrowest_cut(std::span<const Step> steps) const {
     std::vector<size_t> live_until;
-    std::pair best(SIZE_MAX, longest_function);
-    for (size_t size = 1; size <= longest_function; ++size) {
+    std::pair best(SIZE_MAX, steps.size());
+    for (size_t size = 1; size < steps.size(); ++size) {
+      if (size > longest_function && best.second < steps.size()) break;
       for (const Mark mark : marks_of(steps[size - 1])) {
         if (mark.use == Mark::Use::defines) live_until.push_back(last_use_[mark.variable]);
       }
+      if (steps[size - 1].is_dim) continue;
       std::erase_if(live_until, [&](size_t line) { return line <= steps[size - 1].end; });
       if (2 * size >= longest_function && live_until.size() <= best.first) {
         best = {live_until.size(), size};

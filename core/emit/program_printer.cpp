@@ -16,6 +16,8 @@ namespace {
 using Kind = Variable::Kind;
 
 constexpr size_t widest_dim_in_comment = 28;
+// A longer line is a long list of operands, which is not worth a search for options.
+constexpr size_t longest_call = 1000;
 
 // The part of a path that lies inside a module, or all of one that does not.
 Words words_inside(const std::vector<std::string>& path, const std::vector<std::string>& module) {
@@ -51,7 +53,7 @@ std::vector<size_t> variables_in(const Lines& lines, std::vector<size_t> first =
 }  // namespace
 
 ProgramPrinter::ProgramPrinter(const Model& model, const Program& program,
-                               const std::vector<Function>& functions)
+                               const std::vector<Function>& functions, const std::set<std::string>& kernels)
     : model_(model), program_(program) {
   std::vector<const Lines*> all{&program.load, &program.forward};
   for (const Function& function : functions) {
@@ -73,15 +75,17 @@ ProgramPrinter::ProgramPrinter(const Model& model, const Program& program,
     find_roles(function);
   }
   members_.assign(members.begin(), members.end());
-  name_globals(functions);
+  name_members();
+  name_globals(functions, kernels);
 }
 
 // A value that several blocks get as the same option, such as a mask, is named after that option.
 void ProgramPrinter::find_roles(const Function& function) {
   for (const Line& line : function.lines) {
-    if (line.shown == nullptr || line.node == nullptr) continue;
+    if (line.shown == nullptr || line.node == nullptr || line.text.size() > longest_call) continue;
     const std::vector<Mark> marks = find_marks(line.text);
     for (const Mark mark : marks) {
+      if (roles_.contains(mark.variable)) continue;
       const Variable& variable = program_.variables[mark.variable];
       const bool is_shared = variable.kind == Kind::value && variable.node != nullptr &&
                              variable.value->uses.size() > 1;
@@ -99,7 +103,7 @@ void ProgramPrinter::find_roles(const Function& function) {
   }
 }
 
-void ProgramPrinter::name_globals(const std::vector<Function>& functions) {
+void ProgramPrinter::name_members() {
   std::vector<Words> paths;
   for (const size_t member : members_) {
     paths.push_back(member_words(program_.variables[member]));
@@ -113,7 +117,9 @@ void ProgramPrinter::name_globals(const std::vector<Function>& functions) {
   for (size_t i = 0; const std::string& wanted : short_names(paths, 2, true)) {
     global_names_[members_[i++]] = member_scope.take(wanted);
   }
+}
 
+void ProgramPrinter::name_globals(const std::vector<Function>& functions, const std::set<std::string>& kernels) {
   Identifiers inputs = outer_scope_;
   for (const size_t input : program_.inputs) {
     const std::string& given = program_.variables[input].value->name;
@@ -121,24 +127,24 @@ void ProgramPrinter::name_globals(const std::vector<Function>& functions) {
     const bool serves = is_identifier(plain) && outer_scope_.is_free(plain);
     global_names_[input] = inputs.take(serves ? plain : "input_" + plain);
   }
-  paths.clear();
+  std::vector<Words> paths;
   for (const Function& function : functions) {
     paths.push_back(program_.variables[function.name].words);
   }
   for (size_t i = 0; const std::string& wanted : short_names(paths, 2, true)) {
-    const bool serves = is_identifier(wanted) && outer_scope_.is_free(wanted);
+    // A call finds the kernels too, through the types of its arguments.
+    const bool serves = is_identifier(wanted) && outer_scope_.is_free(wanted) && !kernels.contains(wanted);
     const std::string name = inputs.take(serves ? wanted : "block_" + wanted);
-    outer_scope_.reserve_identifiers(name + "(");
+    outer_scope_.reserve(name);
     global_names_[functions[i++].name] = name;
   }
   forward_scope_ = inputs;
 }
 
 // A value is named after its module, and after its step too unless it is that module's only one.
-Words ProgramPrinter::words_of(size_t index, const Function& function, bool is_alone) const {
+Words ProgramPrinter::words_of(size_t index, const Function& function, bool is_parameter, bool is_alone) const {
   const Variable& variable = program_.variables[index];
   if (variable.kind != Kind::value) return {snake_case(variable.words.back())};
-  const bool is_parameter = std::ranges::count(function.parameters, index) > 0;
   if (is_parameter && index == function.parameters.front() && variable.node != nullptr) return {"x"};
   if (const auto role = roles_.find(index); role != roles_.end()) return {role->second};
   if (const auto found = returned_by_.find(index); found != returned_by_.end()) {
@@ -153,11 +159,12 @@ Words ProgramPrinter::words_of(size_t index, const Function& function, bool is_a
     return {snake_case(is_made_up(own) ? step_word(variable) : own)};
   }
   Words words = words_inside(variable.node->path, function.path);
-  if (words.empty() || !(is_alone || is_parameter)) words.push_back(snake_case(step_word(variable)));
+  const bool tells_nothing = words.empty() || words.back() == "self";
+  if (tells_nothing || !(is_alone || is_parameter)) words.push_back(snake_case(step_word(variable)));
   return words;
 }
 
-void ProgramPrinter::name_locals(const Function& function, Identifiers scope, bool is_forward) {
+void ProgramPrinter::name_locals(const Function& function, const Identifiers& outer, bool is_forward) {
   local_names_.clear();
   atom_names_.clear();
   std::vector<size_t> locals = variables_in(function.lines, function.parameters);
@@ -171,10 +178,11 @@ void ProgramPrinter::name_locals(const Function& function, Identifiers scope, bo
   std::vector<Words> paths;
   for (const size_t index : locals) {
     const Node* node = program_.variables[index].node;
-    paths.push_back(words_of(index, function, node != nullptr && steps_in_module[node->path] == 1));
+    const bool is_parameter = paths.size() < function.parameters.size();
+    paths.push_back(words_of(index, function, is_parameter, node != nullptr && steps_in_module[node->path] == 1));
     std::erase(paths.back(), "");
   }
-  const Identifiers outer = scope;
+  Identifiers scope(&outer);
   const std::vector<std::string> shortest = short_names(paths, 1, false);
   const std::vector<std::string> longer = short_names(paths, 2, false);
   // The model's own dims choose first.

@@ -1,6 +1,7 @@
 // Gives a program's variables their names, and prints its functions.
 #pragma once
 
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -13,7 +14,9 @@ namespace onnxconv::core {
 
 class ProgramPrinter {
  public:
-  ProgramPrinter(const Model& model, const Program& program, const std::vector<Function>& functions);
+  /// `kernels` are the functions that the included headers declare.
+  ProgramPrinter(const Model& model, const Program& program, const std::vector<Function>& functions,
+                 const std::set<std::string>& kernels);
 
   /// The name of an input of `forward`, or of a member of the weights.
   const std::string& name(size_t variable) const { return global_names_.at(variable); }
@@ -28,9 +31,10 @@ class ProgramPrinter {
 
  private:
   void find_roles(const Function& function);
-  void name_globals(const std::vector<Function>& functions);
-  void name_locals(const Function& function, Identifiers scope, bool is_forward);
-  Words words_of(size_t variable, const Function& function, bool is_alone) const;
+  void name_members();
+  void name_globals(const std::vector<Function>& functions, const std::set<std::string>& kernels);
+  void name_locals(const Function& function, const Identifiers& outer, bool is_forward);
+  Words words_of(size_t variable, const Function& function, bool is_parameter, bool is_alone) const;
   std::string declaration(size_t variable) const;
   std::string print_lines(Lines lines, size_t depth) const;
   std::string shape_comment(const Value& value) const;

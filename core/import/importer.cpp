@@ -94,8 +94,13 @@ void Importer::import_main(const Options& options, const std::map<std::string, T
   model_.output_names = options.to.empty() ? output_names(source) : options.to;
   if (model_.output_names.empty()) refuse("the graph has no outputs");
   const Place place{model_.main, model_.main.nodes.end()};
-  for (Value* output : import_nodes(addresses(source.node()), model_.output_names, scope, place)) {
-    model_.main.add_output(output);
+  try {
+    for (Value* output : import_nodes(addresses(source.node()), model_.output_names, scope, place)) {
+      model_.main.add_output(output);
+    }
+  } catch (const ModelError& error) {
+    if (options.from.empty() && options.to.empty()) throw;
+    refuse("in the part of the main graph that --from and --to cut out: {}", error.what());
   }
 }
 

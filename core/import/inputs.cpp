@@ -23,11 +23,11 @@ std::optional<Number> parse(const std::string& text) {
   return number;
 }
 
-// Exporters write "?", "None" or a formula for sizes that they know nothing about.
+// Exporters write "?", "None", "unk__12" or a formula for sizes that they know nothing about.
 bool is_symbol_name(const std::string& name) {
   const auto is_word = [](unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_'); };
   return !name.empty() && std::ranges::all_of(name, is_word) && std::isdigit(name[0]) == 0 &&
-         name != "None";
+         name != "None" && !name.starts_with("unk__");
 }
 
 // Gives inputs their dims, and remembers the symbols so far.

@@ -93,3 +93,11 @@ def test_shape_arithmetic_is_integer_arithmetic(convert):
     assert "{batch * seq, " in source
     assert "gather" not in source
     assert "concat" not in source
+
+
+def test_a_huge_name_is_wrapped_and_placeholders_name_no_dim(convert):
+    name = "n" * 300
+    folder = convert(f"g (float[unk__7, 2] {name}) => (float[] y) {{ y = Softmax({name}) }}")
+    text = (folder / "net.hpp").read_text() + (folder / "net.cpp").read_text()
+    assert max(map(len, text.splitlines())) <= 120
+    assert "unk_" not in text

@@ -43,9 +43,10 @@ View<T> slice(Context& ctx, View<T> input, Cut cut) {
   return slice_all(ctx, input, {&cut, 1});
 }
 
-template <class T>
-View<T> slice(Context& ctx, View<T> input, std::initializer_list<Cut> cuts) {
-  return slice_all(ctx, input, {cuts.begin(), cuts.size()});
+// An array, since g++ 12 would take `{.axis = 0, .end = n}` for an initializer_list too.
+template <class T, size_t Count>
+View<T> slice(Context& ctx, View<T> input, const Cut (&cuts)[Count]) {  // NOLINT(*-c-arrays)
+  return slice_all(ctx, input, cuts);
 }
 
 /// The same from ONNX's lists. The axes default to the first ones, and the steps to 1.
