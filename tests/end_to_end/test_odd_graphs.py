@@ -100,6 +100,18 @@ def values_cross_blocks():
 
 
 @case
+def blocks_inside_a_loop():
+    steps = ["first|on = Identity(go)", "first|count = Cast<to = 1>(i)", "first|a = Mul(v, count)"]
+    steps += ["first|b = Add(a, t)", *chain("first", "b", "c", 12), "first|s = Shape(c)"]
+    steps += ["second|d = Concat<axis = 0>(c, x)", *chain("second", "d", "next", 12)]
+    steps += ["third|e = Expand(t, s)", "third|f = Add(e, v)", "third|seen = ReduceMax(f)"]
+    body = graph(steps, "bool on, float[] next, float[] seen", "int64 i, bool go, float[] v")
+    model = graph(["y, all = Loop(trips, , x)"], "float[] y, float[] all", "float[n, 4] x, int64 trips", TABLE)
+    model.graph.node[0].attribute.append(onnx.helper.make_attribute("body", body.graph))
+    return model
+
+
+@case
 def blocks_named_like_kernels():
     steps = chain("stem", "x", "a", 22) + ["stem|b = Concat<axis = 0>(a, a)"]
     steps += ["|c = Max(b, t)", "|d = ReduceMax<axes = [0]>(c)"]
@@ -190,3 +202,9 @@ def test_blocks_keep_clear_of_the_included_kernels(convert):
     """A call would find them through the types of its arguments."""
     source = (convert(blocks_named_like_kernels()) / "net.cpp").read_text()
     assert "View<float> block_reduce_sum(" in source
+
+
+def test_a_thousand_outputs_compile(convert):
+    outputs = ", ".join(f"float[] y_{i}" for i in range(1000))
+    folder = convert(graph(chain("", "x", "y", 1001), outputs))
+    run(os.environ.get("CXX", "g++"), "-std=c++20", "-fsyntax-only", "-I", folder, folder / "net.cpp")
