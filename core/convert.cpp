@@ -19,8 +19,9 @@ namespace {
 constexpr size_t longest_name = 48;
 
 bool is_cmake_target(const std::string& name) {
-  static const std::set<std::string> targets{"all",     "clean",          "edit_cache",    "help", "install",
-                                             "package", "package_source", "rebuild_cache", "test"};
+  static const std::set<std::string> targets{
+      "all",     "clean",          "edit_cache",    "help", "install",
+      "package", "package_source", "rebuild_cache", "test"};
   return targets.contains(name);
 }
 
@@ -33,8 +34,11 @@ std::string model_name(const std::filesystem::path& file, const std::string& giv
     return serves(stem) ? stem : snake_case("model_" + stem);
   }
   if (!serves(given) || given.size() > longest_name) {
-    refuse("--name is {}, but it must be a letter and then up to {} letters, digits or underscores, and "
-           "no target of CMake's own", quote(given), longest_name - 1);
+    refuse(
+        "--name is {}, but it must be a letter and then up to {} letters, digits or underscores, "
+        "and "
+        "no target of CMake's own",
+        quote(given), longest_name - 1);
   }
   return given;
 }

@@ -27,7 +27,8 @@ void add_plugins(const Graph& graph, std::set<const Plugin*>& plugins) {
 std::string class_name(const Generated& generated, std::string_view code) {
   Identifiers used;
   used.reserve_identifiers(code);
-  used.reserve_identifiers("Context Map MapSequence Outputs Sequence Tensor View WeightFile Weights");
+  used.reserve_identifiers(
+      "Context Map MapSequence Outputs Sequence Tensor View WeightFile Weights");
   for (const auto* ports : {&generated.inputs, &generated.outputs}) {
     for (const Port& port : *ports) {
       used.reserve_identifiers(port.spelled);
@@ -42,7 +43,8 @@ void add_ports(const Model& model, const Program& program, const ProgramPrinter&
                Generated& generated) {
   for (const size_t input : program.inputs) {
     const Value& value = *program.variables[input].value;
-    generated.inputs.push_back({value.name, printer.name(input), value.type, spell_type(value.type)});
+    generated.inputs.push_back(
+        {value.name, printer.name(input), value.type, spell_type(value.type)});
   }
   Identifiers fields;
   for (size_t i = 0; const Value* output : model.main.outputs()) {
@@ -50,10 +52,10 @@ void add_ports(const Model& model, const Program& program, const ProgramPrinter&
     const std::string plain = snake_case(name);
     const bool serves = is_identifier(plain) && Identifiers().is_free(plain);
     const Type& type = output->type;
-    generated.outputs.push_back(
-        {name, fields.take(serves ? plain : "output_" + plain), type,
-         type.is_tensor() ? fmt::format("Tensor<{}>", element_type(type.element).spelled)
-                          : spell_type(type)});
+    generated.outputs.push_back({name, fields.take(serves ? plain : "output_" + plain), type,
+                                 type.is_tensor()
+                                     ? fmt::format("Tensor<{}>", element_type(type.element).spelled)
+                                     : spell_type(type)});
   }
 }
 
@@ -69,16 +71,22 @@ std::string print_weights(const Program& program, ProgramPrinter& printer, Weigh
     }
   }
   const std::string head = "  explicit Weights(WeightFile opened) : file(std::move(opened)) {";
-  const std::string text = "// Views of the file, by offset and stored shape. That of a packed matrix or filter is not the model's.\n"
-      "struct Weights {\n  WeightFile file;\n" + stored;
+  const std::string text =
+      "// Views of the file, by offset and stored shape. That of a packed matrix or filter is not "
+      "the model's.\n"
+      "struct Weights {\n  WeightFile file;\n" +
+      stored;
   if (derived.empty()) return text + "\n" + head + "}\n};\n\n";
   const std::string load = printer.print_load();
-  return fmt::format("{}\n  // These are worked out once, from the others.\n{}\n{}\n{}    Weights& w = *this;\n{}  }}\n}};\n\n",
-                     text, derived, head, load.find("ctx") != std::string::npos ? "    Context ctx;\n" : "", load);
+  return fmt::format(
+      "{}\n  // These are worked out once, from the others.\n{}\n{}\n{}    Weights& w = *this;\n{} "
+      " }}\n}};\n\n",
+      text, derived, head, load.find("ctx") != std::string::npos ? "    Context ctx;\n" : "", load);
 }
 
 // The definition of `forward`, up to its first step.
-std::string print_forward_head(const Program& program, const ProgramPrinter& printer, const Generated& generated) {
+std::string print_forward_head(const Program& program, const ProgramPrinter& printer,
+                               const Generated& generated) {
   std::set<std::string> unused;
   for (const size_t input : program.inputs) {
     unused.insert(printer.name(input));
@@ -97,8 +105,10 @@ std::string print_forward_head(const Program& program, const ProgramPrinter& pri
   const std::string& type = generated.class_name;
   const std::string result =
       generated.outputs.size() == 1 ? generated.outputs.front().spelled : type + "::Outputs";
-  return lay_out(0, fmt::format("{} {}::{} {{", result, type, forward_signature(generated, unused))) +
-         (uses_weights ? "  const Weights& w = *static_cast<const Weights*>(weights_.get());\n" : "");
+  return lay_out(0,
+                 fmt::format("{} {}::{} {{", result, type, forward_signature(generated, unused))) +
+         (uses_weights ? "  const Weights& w = *static_cast<const Weights*>(weights_.get());\n"
+                       : "");
 }
 
 std::string print_includes(const Program& program, const Options& options) {

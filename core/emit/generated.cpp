@@ -22,7 +22,8 @@ void refuse_foreign(const fs::path& file) {
 }  // namespace
 
 void write_folder(const Generated& generated, const fs::path& folder) {
-  if (fs::exists(folder) && !fs::is_directory(folder)) refuse("{} is not a folder", folder.string());
+  if (fs::exists(folder) && !fs::is_directory(folder))
+    refuse("{} is not a folder", folder.string());
   std::map<std::string, std::string_view> texts = {{generated.name + ".hpp", generated.header},
                                                    {generated.name + ".cpp", generated.source},
                                                    {"CMakeLists.txt", generated.cmake}};

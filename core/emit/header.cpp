@@ -26,7 +26,8 @@ std::string describe_port(const Model& model, const Port& port) {
     }
   }
   const std::string text = print_type(model.dims, type);
-  return port.name == port.identifier ? text : fmt::format("{}, {} in the model", text, quote(port.name));
+  return port.name == port.identifier ? text
+                                      : fmt::format("{}, {} in the model", text, quote(port.name));
 }
 
 std::string print_outputs(const Model& model, const Generated& generated) {
@@ -48,17 +49,18 @@ std::string print_outputs(const Model& model, const Generated& generated) {
 
 std::string print_forward(const Model& model, const Generated& generated) {
   std::string text =
-      "  /// Runs the model. Throws std::runtime_error if the inputs do not suit it. Each output owns "
+      "  /// Runs the model. Throws std::runtime_error if the inputs do not suit it. Each output "
+      "owns "
       "its memory.\n";
   for (const Port& port : generated.inputs) {
-    text += lay_out_comment("  /// ",
-                            fmt::format("@param {} {}", port.identifier, describe_port(model, port)));
+    text += lay_out_comment(
+        "  /// ", fmt::format("@param {} {}", port.identifier, describe_port(model, port)));
   }
   const Port& first = generated.outputs.front();
   const bool alone = generated.outputs.size() == 1;
   if (alone) {
-    text += lay_out_comment("  /// ",
-                            fmt::format("@return {} {}", first.identifier, describe_port(model, first)));
+    text += lay_out_comment(
+        "  /// ", fmt::format("@return {} {}", first.identifier, describe_port(model, first)));
   }
   return text + lay_out(1, fmt::format("{} {};", alone ? first.spelled : "Outputs",
                                        forward_signature(generated)));
@@ -70,8 +72,8 @@ std::string print_plugins(const std::set<const Plugin*>& plugins) {
     if (!plugin->built_in) outside.insert(quote(plugin->name));
   }
   if (outside.empty()) return "";
-  return lay_out_comment("// ", fmt::format("Plugins from outside onnxconv took part: {}.",
-                                            fmt::join(outside, ", ")));
+  return lay_out_comment(
+      "// ", fmt::format("Plugins from outside onnxconv took part: {}.", fmt::join(outside, ", ")));
 }
 
 }  // namespace

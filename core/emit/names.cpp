@@ -80,8 +80,8 @@ std::string snake_case(std::string_view text) {
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     const bool separates = !is_word_part(c) || c == '_';
-    const bool starts_word =
-        is_upper(c) && i > 0 && is_lower(text[i - 1]) && i + 1 < text.size() && is_lower(text[i + 1]);
+    const bool starts_word = is_upper(c) && i > 0 && is_lower(text[i - 1]) && i + 1 < text.size() &&
+                             is_lower(text[i + 1]);
     if ((separates || starts_word) && !result.empty() && result.back() != '_') result += '_';
     if (!separates) result += static_cast<char>(std::tolower(c));
   }

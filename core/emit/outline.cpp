@@ -172,7 +172,8 @@ class Outliner {
     return result;
   }
 
-  // No part ends in a dim: one that was taken out of the next call is numbered as if it followed it.
+  // No part ends in a dim: one that was taken out of the next call is numbered as if it followed
+  // it.
   size_t narrowest_cut(std::span<const Step> steps) const {
     std::vector<size_t> live_until;
     std::pair best(SIZE_MAX, steps.size());

@@ -28,7 +28,8 @@ Words words_inside(const std::vector<std::string>& path, const std::vector<std::
 
 std::string step_word(const Variable& variable) {
   if (!variable.callee.empty()) return variable.callee;
-  return variable.node == nullptr ? "value" : variable.node->op.substr(variable.node->op.rfind(':') + 1);
+  return variable.node == nullptr ? "value"
+                                  : variable.node->op.substr(variable.node->op.rfind(':') + 1);
 }
 
 Words member_words(const Variable& member) {
@@ -53,7 +54,8 @@ std::vector<size_t> variables_in(const Lines& lines, std::vector<size_t> first =
 }  // namespace
 
 ProgramPrinter::ProgramPrinter(const Model& model, const Program& program,
-                               const std::vector<Function>& functions, const std::set<std::string>& kernels)
+                               const std::vector<Function>& functions,
+                               const std::set<std::string>& kernels)
     : model_(model), program_(program) {
   std::vector<const Lines*> all{&program.load, &program.forward};
   for (const Function& function : functions) {
@@ -96,7 +98,8 @@ void ProgramPrinter::find_roles(const Function& function) {
       const std::string& callee = program_.variables[marks.front().variable].callee;
       const auto is_alike = [&](Value::Use use) { return use.node->op == line.node->op; };
       const bool is_outer = variable.node->path.size() < function.path.size();
-      if (is_identifier(option) && is_outer && std::ranges::all_of(variable.value->uses, is_alike)) {
+      if (is_identifier(option) && is_outer &&
+          std::ranges::all_of(variable.value->uses, is_alike)) {
         roles_.emplace(mark.variable, callee + "_" + option);
       }
     }
@@ -119,7 +122,8 @@ void ProgramPrinter::name_members() {
   }
 }
 
-void ProgramPrinter::name_globals(const std::vector<Function>& functions, const std::set<std::string>& kernels) {
+void ProgramPrinter::name_globals(const std::vector<Function>& functions,
+                                  const std::set<std::string>& kernels) {
   Identifiers inputs = outer_scope_;
   for (const size_t input : program_.inputs) {
     const std::string& given = program_.variables[input].value->name;
@@ -133,7 +137,8 @@ void ProgramPrinter::name_globals(const std::vector<Function>& functions, const 
   }
   for (size_t i = 0; const std::string& wanted : short_names(paths, 2, true)) {
     // A call finds the kernels too, through the types of its arguments.
-    const bool serves = is_identifier(wanted) && outer_scope_.is_free(wanted) && !kernels.contains(wanted);
+    const bool serves =
+        is_identifier(wanted) && outer_scope_.is_free(wanted) && !kernels.contains(wanted);
     const std::string name = inputs.take(serves ? wanted : "block_" + wanted);
     outer_scope_.reserve(name);
     global_names_[functions[i++].name] = name;
@@ -142,10 +147,12 @@ void ProgramPrinter::name_globals(const std::vector<Function>& functions, const 
 }
 
 // A value is named after its module, and after its step too unless it is that module's only one.
-Words ProgramPrinter::words_of(size_t index, const Function& function, bool is_parameter, bool is_alone) const {
+Words ProgramPrinter::words_of(size_t index, const Function& function, bool is_parameter,
+                               bool is_alone) const {
   const Variable& variable = program_.variables[index];
   if (variable.kind != Kind::value) return {snake_case(variable.words.back())};
-  if (is_parameter && index == function.parameters.front() && variable.node != nullptr) return {"x"};
+  if (is_parameter && index == function.parameters.front() && variable.node != nullptr)
+    return {"x"};
   if (const auto role = roles_.find(index); role != roles_.end()) return {role->second};
   if (const auto found = returned_by_.find(index); found != returned_by_.end()) {
     // The outermost function that returns it, short of this one.
@@ -160,11 +167,13 @@ Words ProgramPrinter::words_of(size_t index, const Function& function, bool is_p
   }
   Words words = words_inside(variable.node->path, function.path);
   const bool tells_nothing = words.empty() || words.back() == "self";
-  if (tells_nothing || !(is_alone || is_parameter)) words.push_back(snake_case(step_word(variable)));
+  if (tells_nothing || !(is_alone || is_parameter))
+    words.push_back(snake_case(step_word(variable)));
   return words;
 }
 
-void ProgramPrinter::name_locals(const Function& function, const Identifiers& outer, bool is_forward) {
+void ProgramPrinter::name_locals(const Function& function, const Identifiers& outer,
+                                 bool is_forward) {
   local_names_.clear();
   atom_names_.clear();
   std::vector<size_t> locals = variables_in(function.lines, function.parameters);
@@ -179,7 +188,8 @@ void ProgramPrinter::name_locals(const Function& function, const Identifiers& ou
   for (const size_t index : locals) {
     const Node* node = program_.variables[index].node;
     const bool is_parameter = paths.size() < function.parameters.size();
-    paths.push_back(words_of(index, function, is_parameter, node != nullptr && steps_in_module[node->path] == 1));
+    paths.push_back(words_of(index, function, is_parameter,
+                             node != nullptr && steps_in_module[node->path] == 1));
     std::erase(paths.back(), "");
   }
   Identifiers scope(&outer);
@@ -205,7 +215,8 @@ std::string ProgramPrinter::shape_comment(const Value& value) const {
   for (const Dim dim : *value.type.shape) {
     bool is_clear = true;
     const std::string text = print_dim(model_.dims, dim, [&](int index) {
-      if (const auto found = atom_names_.find(index); found != atom_names_.end()) return found->second;
+      if (const auto found = atom_names_.find(index); found != atom_names_.end())
+        return found->second;
       const Atom& atom = model_.dims.atom(index);
       is_clear = is_clear && (atom.operation != Atom::symbol || !atom.name.empty());
       return std::string();
@@ -234,16 +245,17 @@ std::string ProgramPrinter::print_lines(Lines lines, size_t depth) const {
 
 std::string ProgramPrinter::declaration(size_t index) const {
   const Variable& variable = program_.variables[index];
-  return fmt::format("{} {}", variable.kind == Kind::dim ? "int64_t" : spell_type(variable.value->type),
+  return fmt::format("{} {}",
+                     variable.kind == Kind::dim ? "int64_t" : spell_type(variable.value->type),
                      local_names_.at(index));
 }
 
 std::string ProgramPrinter::print(const Function& function) {
   name_locals(function, outer_scope_, false);
-  const bool uses_context = std::ranges::any_of(function.lines, [](const Line& line) {
-    return line.text.find("(ctx") != std::string::npos;
-  });
-  std::vector<std::string> parameters{uses_context ? "Context& ctx" : "[[maybe_unused]] Context& ctx"};
+  const bool uses_context = std::ranges::any_of(
+      function.lines, [](const Line& line) { return line.text.find("(ctx") != std::string::npos; });
+  std::vector<std::string> parameters{uses_context ? "Context& ctx"
+                                                   : "[[maybe_unused]] Context& ctx"};
   if (function.uses_weights) parameters.emplace_back("const Weights& w");
   for (const size_t parameter : function.parameters) {
     parameters.push_back(declaration(parameter));
@@ -268,7 +280,8 @@ std::string ProgramPrinter::print(const Function& function) {
     text += fmt::format("struct {} {{\n  {};\n}};\n\n", type, fmt::join(fields, ";\n  "));
     lines.push_back({fmt::format("return {{{}}};", fmt::join(results, ", "))});
   }
-  text += lay_out(0, fmt::format("{} {}({}) {{", type, name(function.name), fmt::join(parameters, ", ")));
+  text += lay_out(
+      0, fmt::format("{} {}({}) {{", type, name(function.name), fmt::join(parameters, ", ")));
   return text + print_lines(std::move(lines), 1) + "}\n\n";
 }
 

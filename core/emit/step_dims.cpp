@@ -31,13 +31,15 @@ std::string StepWriter::define_dim(int atom, std::vector<std::string> words,
       program_.add({.kind = Variable::Kind::dim, .words = std::move(words), .atom = atom});
   atoms_[atom] = variable;
   blocks_.back().push_back(atom);
-  add_line(fmt::format("const auto {} = {};", Mark{variable, Mark::Use::defines}.text(), expression),
-           nullptr, true);
+  add_line(
+      fmt::format("const auto {} = {};", Mark{variable, Mark::Use::defines}.text(), expression),
+      nullptr, true);
   return Mark{variable}.text();
 }
 
 std::string StepWriter::atom_name(int atom) {
-  if (const auto found = atoms_.find(atom); found != atoms_.end()) return Mark{found->second}.text();
+  if (const auto found = atoms_.find(atom); found != atoms_.end())
+    return Mark{found->second}.text();
   const DimTable& table = model_.dims;
   const Atom& given = table.atom(atom);
   if (given.operation == Atom::symbol) refuse("its plugin used a dim that is not known there yet");
@@ -95,8 +97,8 @@ void StepWriter::settle(const Value& value) {
                fmt::format("{}.dim({})", tensor, atom.axis));
   }
   if (options_.check_shapes && value.type.is_tensor() && value.type.shape) {
-    add_line(fmt::format("check_inferred({}, {}.shape(), {});", name_for_messages(value.name), tensor,
-                         dims(*value.type.shape)));
+    add_line(fmt::format("check_inferred({}, {}.shape(), {});", name_for_messages(value.name),
+                         tensor, dims(*value.type.shape)));
   }
 }
 

@@ -114,8 +114,8 @@ bool StepWriter::may_define(const Value* value) const {
 }
 
 size_t StepWriter::new_value_variable(const Value& value, Kind kind) {
-  return variables_[&value] =
-             program_.add({.kind = kind, .value = &value, .node = value.producer, .callee = callee_});
+  return variables_[&value] = program_.add(
+             {.kind = kind, .value = &value, .node = value.producer, .callee = callee_});
 }
 
 void StepWriter::define(const std::vector<Value*>& values, std::string_view expression) {
@@ -154,7 +154,8 @@ void StepWriter::define_tuple(const std::vector<Value*>& values, std::string_vie
 
 std::string StepWriter::operand(const Value& value, bool movable) {
   if (value.symbolic || is_literal(value)) {
-    const std::string elements = value.symbolic ? symbolic_elements(value) : literal_elements(value);
+    const std::string elements =
+        value.symbolic ? symbolic_elements(value) : literal_elements(value);
     const std::string_view element = element_type(value.type.element).spelled;
     if (value.type.shape == std::vector<Dim>()) {
       return fmt::format("scalar<{}>(ctx, {})", element, elements);

@@ -38,8 +38,8 @@ std::string pack_strings(const Value& constant) {
 // identifiers, which need no escapes.
 void WeightsFile::append(const std::string& name, std::string_view type,
                          const std::vector<int64_t>& shape, std::string_view bytes) {
-  entries_ += fmt::format(R"(,"{}":{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", name, type,
-                          fmt::join(shape, ","), size_, size_ + bytes.size());
+  entries_ += fmt::format(R"(,"{}":{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", name,
+                          type, fmt::join(shape, ","), size_, size_ + bytes.size());
   pieces_.push_back(bytes);
   size_ += bytes.size();
 }
@@ -57,21 +57,23 @@ WeightsFile::Stored WeightsFile::store(const std::string& name, const Value& con
     append(name, type.safetensors, shape_of(constant),
            {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   } else {
-    const std::string& packed =
-        owned_.emplace_back(type.bits == 0 ? pack_strings(constant) : pack_elements(bytes, type.bits));
+    const std::string& packed = owned_.emplace_back(
+        type.bits == 0 ? pack_strings(constant) : pack_elements(bytes, type.bits));
     append(name, "U8", {std::ssize(packed)}, packed);
   }
   return {offset, size_ - offset};
 }
 
 std::string WeightsFile::add(const std::string& name, const Value& constant) {
-  const auto [entry, is_new] = stored_.try_emplace({constant.constant.get(), constant.bytes().size()});
+  const auto [entry, is_new] =
+      stored_.try_emplace({constant.constant.get(), constant.bytes().size()});
   if (is_new) entry->second = store(name, constant);
   const auto [offset, size] = entry->second;
   const ElementType& type = element_type(constant.type.element);
   const std::string shape = fmt::format("{{{}}}", fmt::join(shape_of(constant), ", "));
   if (type.bits >= 8) {
-    return fmt::format("View<{0}> {1} = file.tensor<{0}>({2}, {3});", type.spelled, name, offset, shape);
+    return fmt::format("View<{0}> {1} = file.tensor<{0}>({2}, {3});", type.spelled, name, offset,
+                       shape);
   }
   const std::string packed = fmt::format("file.tensor<uint8_t>({}, {{{}}})", offset, size);
   if (type.bits > 0) return fmt::format("View<uint8_t> {} = {};", name, packed);
@@ -79,8 +81,9 @@ std::string WeightsFile::add(const std::string& name, const Value& constant) {
 }
 
 std::vector<std::string_view> WeightsFile::finish(std::string_view fingerprint) {
-  std::string header = fmt::format(
-      R"({{"__metadata__":{{"onnxconv_format":"1","fingerprint":"{}"}}{}}})", fingerprint, entries_);
+  std::string header =
+      fmt::format(R"({{"__metadata__":{{"onnxconv_format":"1","fingerprint":"{}"}}{}}})",
+                  fingerprint, entries_);
   header.append(padding(sizeof(uint64_t) + header.size()), ' ');
   std::vector<std::string_view> all{owned_.emplace_back(length_bytes(header.size()) + header)};
   all.insert(all.end(), pieces_.begin(), pieces_.end());

@@ -18,7 +18,8 @@ Inferrer& inferrer_of(const Session& session) {
 
 Type constant_type(const oc_type* raw) {
   std::vector<int64_t> dims;
-  for (const oc_dim dim : std::span(raw->dims, static_cast<size_t>(std::max<int64_t>(raw->rank, 0)))) {
+  for (const oc_dim dim :
+       std::span(raw->dims, static_cast<size_t>(std::max<int64_t>(raw->rank, 0)))) {
     dims.push_back(dim.constant);
   }
   return fixed_type(raw->element, dims);

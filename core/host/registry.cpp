@@ -61,7 +61,8 @@ void Registry::load(const std::filesystem::path& file, bool built_in) {
   if (!library->has("onnxconv_plugin")) {
     refuse("{} is not a plugin: it does not export onnxconv_plugin", file.string());
   }
-  const oc_plugin* given = library->get<decltype(onnxconv_plugin)>("onnxconv_plugin")(&host_table());
+  const oc_plugin* given =
+      library->get<decltype(onnxconv_plugin)>("onnxconv_plugin")(&host_table());
   if (given == nullptr) refuse("the plugin {} declined to load", file.string());
   if (given->abi_version > OC_ABI_VERSION) {
     refuse("the plugin {} has ABI version {}, but this onnxconv knows only up to {}: upgrade it",
@@ -89,9 +90,10 @@ void Registry::load(const std::filesystem::path& file, bool built_in) {
 const Op* Registry::find(std::string_view op, int64_t opset) const {
   const auto forms = ops_.find(op);
   if (forms == ops_.end()) return nullptr;
-  const auto found = std::find_if(forms->second.rbegin(), forms->second.rend(), [&](const Op& form) {
-    return form.functions.first_opset <= opset && opset <= form.functions.last_opset;
-  });
+  const auto found =
+      std::find_if(forms->second.rbegin(), forms->second.rend(), [&](const Op& form) {
+        return form.functions.first_opset <= opset && opset <= form.functions.last_opset;
+      });
   return found == forms->second.rend() ? nullptr : &*found;
 }
 

@@ -95,7 +95,8 @@ void Importer::import_main(const Options& options, const std::map<std::string, T
   if (model_.output_names.empty()) refuse("the graph has no outputs");
   const Place place{model_.main, model_.main.nodes.end()};
   try {
-    for (Value* output : import_nodes(addresses(source.node()), model_.output_names, scope, place)) {
+    for (Value* output :
+         import_nodes(addresses(source.node()), model_.output_names, scope, place)) {
       model_.main.add_output(output);
     }
   } catch (const ModelError& error) {
@@ -159,7 +160,8 @@ const onnx::FunctionProto* Importer::local_function(const onnx::NodeProto& node)
 std::vector<Value*> Importer::import_call(const Node& call, const onnx::FunctionProto& function,
                                           bool is_standard) {
   if (std::ssize(call.inputs) > function.input_size()) {
-    refuse("it has {} inputs, but its function takes {}", call.inputs.size(), function.input_size());
+    refuse("it has {} inputs, but its function takes {}", call.inputs.size(),
+           function.input_size());
   }
   Scope& scope = new_scope(call);
   scope.opsets = read_opsets(function.opset_import(), *scope.opsets);
@@ -198,7 +200,8 @@ std::vector<Value*> Importer::import_nodes(const NodeList& nodes,
   return results;
 }
 
-// ONNX's own inliners drop the defaults of a function's attributes, so references are resolved here.
+// ONNX's own inliners drop the defaults of a function's attributes, so references are resolved
+// here.
 const onnx::NodeProto& Importer::with_arguments(const onnx::NodeProto& node, const Scope& scope) {
   const auto refers = [](const auto& attribute) { return !attribute.ref_attr_name().empty(); };
   if (std::ranges::none_of(node.attribute(), refers)) return node;
@@ -280,7 +283,7 @@ Attribute Importer::import_attribute(const onnx::AttributeProto& source) {
 }
 
 void Importer::visit_ops(const Node& node,
-                               const std::function<void(const std::string&, int64_t)>& visit) const {
+                         const std::function<void(const std::string&, int64_t)>& visit) const {
   std::set<const onnx::FunctionProto*> seen;
   NodeList pending{node.source};
   while (!pending.empty()) {

@@ -58,9 +58,10 @@ class Importer {
   std::vector<Value*> import_call(const Node& call, const onnx::FunctionProto& function,
                                   bool is_standard);
 
-  /// Visits the op and opset of a node and of those in its bodies or function, without building them.
+  /// Visits the op and opset of a node and of those in its bodies or function, without building
+  /// them.
   void visit_ops(const Node& node,
-                       const std::function<void(const std::string&, int64_t)>& visit) const;
+                 const std::function<void(const std::string&, int64_t)>& visit) const;
 
   /// Keeps a message alive as long as the IR may point into it.
   template <class Message>

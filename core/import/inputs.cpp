@@ -25,7 +25,9 @@ std::optional<Number> parse(const std::string& text) {
 
 // Exporters write "?", "None", "unk__12" or a formula for sizes that they know nothing about.
 bool is_symbol_name(const std::string& name) {
-  const auto is_word = [](unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_'); };
+  const auto is_word = [](unsigned char c) {
+    return c < 128 && (std::isalnum(c) != 0 || c == '_');
+  };
   return !name.empty() && std::ranges::all_of(name, is_word) && std::isdigit(name[0]) == 0 &&
          name != "None" && !name.starts_with("unk__");
 }
@@ -119,7 +121,8 @@ Value* fixed_input(Model& model, const std::string& name, Type type,
     if (!dim.known()) dim = Dim::of(type.shape->size() == 1 ? std::ssize(elements) : 1);
   }
   if (!type.is_tensor() || type.count() != elements.size()) {
-    refuse("--value gives input {} {} elements, but it is {}", quote(name), elements.size(), declared);
+    refuse("--value gives input {} {} elements, but it is {}", quote(name), elements.size(),
+           declared);
   }
   if (type.element == element::string) return model.new_strings(type, elements);
   const auto [value, bytes] = model.new_constant(type);
@@ -136,7 +139,8 @@ Value* fixed_input(Model& model, const std::string& name, Type type,
 Type declared_cut_type(const onnx::GraphProto& graph, const std::string& name) {
   const auto found = std::ranges::find(graph.value_info(), name, &onnx::ValueInfoProto::name);
   if (found == graph.value_info().end()) {
-    refuse("--from names {}, whose type can neither be inferred nor found in the file", quote(name));
+    refuse("--from names {}, whose type can neither be inferred nor found in the file",
+           quote(name));
   }
   return read_type(found->type());
 }
@@ -165,7 +169,8 @@ void Importer::import_inputs(const Options& options, const std::map<std::string,
   for (const auto& input : proto_->graph().input()) {
     // An input with an initializer is a weight, unless an option gives it another value.
     const bool is_weight = scope.values.contains(input.name());
-    const bool cut_off = !options.from.empty() && std::ranges::count(options.from, input.name()) == 0;
+    const bool cut_off =
+        !options.from.empty() && std::ranges::count(options.from, input.name()) == 0;
     if (options.values.contains(input.name()) || (!is_weight && !cut_off)) {
       add_input(input.name(), read_type(input.type()), input.type(), position);
       names.insert(input.name());
@@ -175,13 +180,15 @@ void Importer::import_inputs(const Options& options, const std::map<std::string,
   for (const std::string& name : options.from) {
     if (!names.insert(name).second) continue;
     const auto inferred = cut_types.find(name);
-    add_input(name,
-              inferred != cut_types.end() ? inferred->second : declared_cut_type(proto_->graph(), name),
-              {}, -1);
+    add_input(
+        name,
+        inferred != cut_types.end() ? inferred->second : declared_cut_type(proto_->graph(), name),
+        {}, -1);
   }
   for (const auto* option : {&options.shapes, &options.values}) {
     for (const auto& [name, given] : *option) {
-      if (!names.contains(name)) refuse("there is no input {}: the inputs are {}", quote(name), names);
+      if (!names.contains(name))
+        refuse("there is no input {}: the inputs are {}", quote(name), names);
     }
   }
   shapes.refuse_unknown_pins();

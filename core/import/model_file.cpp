@@ -22,7 +22,8 @@ void refuse_lookalikes(std::string_view bytes) {
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\x80\x02")) {
     refuse("the file is a zip archive or a PyTorch checkpoint: export it with torch.onnx.export");
   }
-  const std::string_view text = bytes.substr(std::min(bytes.find_first_not_of(" \r\n"), bytes.size()));
+  const std::string_view text =
+      bytes.substr(std::min(bytes.find_first_not_of(" \r\n"), bytes.size()));
   if (text.starts_with("<!") || text.starts_with("<html")) {
     refuse("the file is a web page, not the model: download the raw file");
   }

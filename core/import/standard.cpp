@@ -27,7 +27,8 @@ std::string schema_type(const Type& type) {
   const std::string_view name = element_type(type.element).name;
   std::string text = type.key != 0 ? fmt::format("map({},{})", element_type(type.key).name, name)
                                    : fmt::format("tensor({})", name);
-  if (type.container == OC_SEQUENCE || type.container == OC_MAP_SEQUENCE) text = "seq(" + text + ")";
+  if (type.container == OC_SEQUENCE || type.container == OC_MAP_SEQUENCE)
+    text = "seq(" + text + ")";
   return type.optional ? "optional(" + text + ")" : text;
 }
 

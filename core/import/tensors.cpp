@@ -100,8 +100,8 @@ MappedFile TensorReader::external_data(const onnx::TensorProto& tensor, size_t e
   if (!mapped_.contains(location)) mapped_[location] = map_file(locate(location));
   const MappedFile& file = mapped_[location];
   if (offset > file.bytes.size() || length > file.bytes.size() - offset) {
-    refuse("it needs {} bytes at offset {} of {}, which has only {}: is that file truncated?", length,
-           offset, quote(location), file.bytes.size());
+    refuse("it needs {} bytes at offset {} of {}, which has only {}: is that file truncated?",
+           length, offset, quote(location), file.bytes.size());
   }
   return {file.bytes.substr(offset, length), file.mapping};
 }

@@ -40,7 +40,8 @@ class TensorReader {
 /// A declared type, with every dim that is not a number unknown.
 Type read_type(const onnx::TypeProto& proto);
 
-/// Elements narrower than a byte, as ONNX and the weights file pack them: the first in the low bits.
+/// Elements narrower than a byte, as ONNX and the weights file pack them: the first in the low
+/// bits.
 std::string pack_elements(std::span<const std::byte> elements, int bits);
 
 }  // namespace onnxconv::core

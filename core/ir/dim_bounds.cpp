@@ -34,7 +34,8 @@ double DimTable::lowest_by_cases(const Polynomial& polynomial, int atom_index, i
   // The atom's coefficient, if it occurs only on its own.
   const Polynomial rest = substitute(polynomial, atom_index, {});
   const Polynomial own = polynomial - rest;
-  const int64_t factor = own.size() == 1 && own.begin()->first.size() == 1 ? own.begin()->second : 0;
+  const int64_t factor =
+      own.size() == 1 && own.begin()->first.size() == 1 ? own.begin()->second : 0;
 
   switch (chosen.operation) {
     case OC_EQUAL:

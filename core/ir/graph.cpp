@@ -14,7 +14,8 @@ std::optional<int64_t> Type::fixed_size() const {
   if (!shape) return std::nullopt;
   int64_t size = 1;
   for (const Dim dim : *shape) {
-    if (!dim.is_constant() || __builtin_mul_overflow(size, dim.constant, &size)) return std::nullopt;
+    if (!dim.is_constant() || __builtin_mul_overflow(size, dim.constant, &size))
+      return std::nullopt;
   }
   return size;
 }
@@ -46,7 +47,8 @@ void check_supported(const DimTable& dims, const Type& type, std::string_view wh
 }
 
 std::span<const std::byte> Value::bytes() const {
-  return {static_cast<const std::byte*>(constant.get()), type.count() * element_type(type.element).bytes()};
+  return {static_cast<const std::byte*>(constant.get()),
+          type.count() * element_type(type.element).bytes()};
 }
 
 Value* current(Value* value) {

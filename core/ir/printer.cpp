@@ -53,11 +53,11 @@ void print_graph(const Model& model, const Graph& graph, const std::string& inde
   text += fmt::format("{}({}) {{\n", indent, print_values(model, graph.inputs, true));
   for (const Node* node : graph.nodes) {
     const Value* first = node->outputs.empty() ? nullptr : node->outputs.front();
-    text += fmt::format("{}  {} = {}{}({})  # {}{}\n", indent,
-                        print_values(model, node->outputs, true), node->op, print_attributes(*node),
-                        print_values(model, node->inputs, false),
-                        quote(first != nullptr ? first->name : node->name),
-                        node->at_load_time ? ", at load time" : "");
+    text +=
+        fmt::format("{}  {} = {}{}({})  # {}{}\n", indent, print_values(model, node->outputs, true),
+                    node->op, print_attributes(*node), print_values(model, node->inputs, false),
+                    quote(first != nullptr ? first->name : node->name),
+                    node->at_load_time ? ", at load time" : "");
     for (const Graph* body : node->bodies()) {
       print_graph(model, *body, indent + "    ", text);
     }
@@ -79,7 +79,8 @@ std::string print_type(const DimTable& dims, const Type& type) {
   } else {
     text += type.shape ? print_dims(dims, *type.shape) : "[...]";
   }
-  if (type.container == OC_SEQUENCE || type.container == OC_MAP_SEQUENCE) text = "seq(" + text + ")";
+  if (type.container == OC_SEQUENCE || type.container == OC_MAP_SEQUENCE)
+    text = "seq(" + text + ")";
   return type.optional ? "optional(" + text + ")" : text;
 }
 

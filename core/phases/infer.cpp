@@ -30,9 +30,11 @@ std::vector<std::string> Inferrer::infer_main() {
   std::vector<std::string> lines;
   for (const auto& [op, found] : unsupported_) {
     lines.push_back(fmt::format("unsupported op {} (opset {}): {} node{}, such as {}", op.first,
-                                op.second, found.count, found.count == 1 ? "" : "s", found.example));
+                                op.second, found.count, found.count == 1 ? "" : "s",
+                                found.example));
   }
-  if (!lines.empty()) lines.emplace_back("a plugin can add an op: see --plugins and docs/plugins.md");
+  if (!lines.empty())
+    lines.emplace_back("a plugin can add an op: see --plugins and docs/plugins.md");
   lines.insert(lines.end(), problems_.begin(), problems_.end());
   expect(lines.empty() == (failed_nodes_ == 0), "a node failed without a reason");
   return lines;
@@ -112,7 +114,8 @@ void Inferrer::run_plugin(Node& node) {
   }
   session.call(op.infer_types, config);
   if (is_replaced(node)) return;
-  if (const auto found = std::ranges::find_if(node.outputs, is_untyped); found != node.outputs.end()) {
+  if (const auto found = std::ranges::find_if(node.outputs, is_untyped);
+      found != node.outputs.end()) {
     refuse("its output {} is not supported", quote((*found)->name));
   }
   if (op.fold != nullptr) session.call(op.fold, config);
@@ -141,7 +144,8 @@ Graph& Inferrer::infer_body(Node& owner, Attribute& attribute, const std::vector
     input->type = type;
     model_.name_unknown_dims(*input);
   }
-  for (Value* output : importer_.import_body(owner, attribute, body.inputs, body, body.nodes.end())) {
+  for (Value* output :
+       importer_.import_body(owner, attribute, body.inputs, body, body.nodes.end())) {
     if (output == nullptr) refuse("its {} has an output without a name", attribute.name);
     body.add_output(output);
   }

@@ -69,8 +69,8 @@ class Stage {
     try {
       session.call(rewrite.functions.apply, rewrite.functions.data);
     } catch (const ModelError& error) {
-      refuse("{}: the rewrite {} of the plugin {} failed: {}. -O0 turns rewrites off", describe(node),
-             rewrite.functions.name, rewrite.plugin->name, error.what());
+      refuse("{}: the rewrite {} of the plugin {} failed: {}. -O0 turns rewrites off",
+             describe(node), rewrite.functions.name, rewrite.plugin->name, error.what());
     } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): its nodes are removed below
     }
     std::vector<Node*> suspects = session.new_nodes;

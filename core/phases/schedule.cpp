@@ -68,7 +68,8 @@ bool belongs_at_load_time(const Node& node) {
   const uint64_t traits = node.implementation->functions.traits;
   const bool asked = (traits & OC_AT_LOAD_TIME) != 0;
   // A step in a body may fail for good reason, and never run.
-  if ((traits & OC_RANDOM) != 0 || !node.bodies().empty() || (node.graph->owner != nullptr && !asked)) {
+  if ((traits & OC_RANDOM) != 0 || !node.bodies().empty() ||
+      (node.graph->owner != nullptr && !asked)) {
     return false;
   }
   size_t read = 0;

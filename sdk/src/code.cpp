@@ -8,7 +8,8 @@ namespace onnxconv::sdk {
 namespace {
 
 std::string literal(Element element, const void* data) {
-  return detail::from_text(detail::host(&oc_host::literal_code, static_cast<int32_t>(element), data));
+  return detail::from_text(
+      detail::host(&oc_host::literal_code, static_cast<int32_t>(element), data));
 }
 
 Code value_code(Value value, int32_t form) {

@@ -16,7 +16,8 @@ constexpr int64_t max_rearranged = int64_t{1} << 26;
 // Copies the elements that the tokens stand for. `starts` holds each source's first token.
 Value collect_constant(const Values& sources, const std::vector<uint32_t>& starts,
                        const Tokens& tokens, const Int64s& shape) {
-  const auto learned = std::find_if(sources.begin(), sources.end(), std::mem_fn(&Value::is_learned));
+  const auto learned =
+      std::find_if(sources.begin(), sources.end(), std::mem_fn(&Value::is_learned));
   const Value like = learned != sources.end() ? *learned : sources.front();
   std::vector<const std::byte*> data;
   for (const Value source : sources) {

@@ -31,7 +31,7 @@ auto host(Function oc_host::* function, Arguments... arguments) {
 
 /// Asks the host to fill an info struct.
 template <class Info, class Subject>
-Info info(void (*oc_host::* function)(oc_session*, Subject, Info*), Subject subject) {
+Info info(void (*oc_host::*function)(oc_session*, Subject, Info*), Subject subject) {
   Info result{};
   result.size = sizeof(result);
   host(function, subject, &result);

@@ -70,7 +70,9 @@ def unused_results():
 def load_time_results():
     steps = ["top, at = TopK(t, two)", "sorted, i, back, counts = Unique(t)", "e = Softmax(top)"]
     steps += ["p, q = Split(e)"]
-    steps += [f"y = If(flag) <{branch('then', 'a', 'Mul(x, p)')}, {branch('else', 'b', 'Add(x, q)')}>"]
+    steps += [
+        f"y = If(flag) <{branch('then', 'a', 'Mul(x, p)')}, {branch('else', 'b', 'Add(x, q)')}>"
+    ]
     outputs = "float[] y, int64[] at, float[] top, float[] sorted"
     return graph(steps, outputs, "float[n, m] x, bool flag", TABLE + ", int64[1] two = {2}")
 
@@ -92,7 +94,9 @@ def values_cross_blocks():
     steps += ["one|found = NonZero(r)", "one|size = Shape(found)"] + chain("two", "q", "b", 2)
     steps += chain("one", "b", "c", 6) + chain("two/inner", "c", "d", 9)
     steps += [f"two|e, all = Loop(trips, , d) <{body}>"]
-    steps += [f"two|f = If(flag) <{branch('then', 'g', 'Abs(e)')}, {branch('else', 'h', 'Neg(x)')}>"]
+    steps += [
+        f"two|f = If(flag) <{branch('then', 'g', 'Abs(e)')}, {branch('else', 'h', 'Neg(x)')}>"
+    ]
     steps += ["three|ones = ConstantOfShape(size)", "three|j = Shape(f)", "three|k = Expand(f, j)"]
     steps += chain("three", "k", "y", 9)
     outputs = "float[] y, float[] all, float[] ones"
@@ -106,7 +110,9 @@ def blocks_inside_a_loop():
     steps += ["second|d = Concat<axis = 0>(c, x)", *chain("second", "d", "next", 12)]
     steps += ["third|e = Expand(t, s)", "third|f = Add(e, v)", "third|seen = ReduceMax(f)"]
     body = graph(steps, "bool on, float[] next, float[] seen", "int64 i, bool go, float[] v")
-    model = graph(["y, all = Loop(trips, , x)"], "float[] y, float[] all", "float[n, 4] x, int64 trips", TABLE)
+    model = graph(
+        ["y, all = Loop(trips, , x)"], "float[] y, float[] all", "float[n, 4] x, int64 trips", TABLE
+    )
     model.graph.node[0].attribute.append(onnx.helper.make_attribute("body", body.graph))
     return model
 
@@ -207,4 +213,11 @@ def test_blocks_keep_clear_of_the_included_kernels(convert):
 def test_a_thousand_outputs_compile(convert):
     outputs = ", ".join(f"float[] y_{i}" for i in range(1000))
     folder = convert(graph(chain("", "x", "y", 1001), outputs))
-    run(os.environ.get("CXX", "g++"), "-std=c++20", "-fsyntax-only", "-I", folder, folder / "net.cpp")
+    run(
+        os.environ.get("CXX", "g++"),
+        "-std=c++20",
+        "-fsyntax-only",
+        "-I",
+        folder,
+        folder / "net.cpp",
+    )

@@ -17,7 +17,7 @@ from pathlib import Path
 from tests.lint import cache
 from tests.lint.flags import ROOT, flags_for
 
-PROGRAM = os.environ.get("CLANG_TIDY", "clang-tidy")
+PROGRAM = "clang-tidy"
 CONFIG = ROOT / ".clang-tidy"
 INCLUDED_FILE = re.compile(r"^\.+ (.+)\n", re.MULTILINE)  # as -H prints it
 FINDING_START = re.compile(r"^(?=\S+:\d+:\d+: (?:error|warning):)", re.MULTILINE)

@@ -1,5 +1,5 @@
-#include "onnxconv/kernels/concat.hpp"
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/kernels/concat.hpp"
 
 using namespace onnxconv::sdk;
 

@@ -176,7 +176,8 @@ typedef struct oc_host {
   /* In emit and expression. Without a call, the code includes NAME.hpp of the plugin NAME. */
   void (*use_kernel)(oc_session*, oc_text file);
 
-  /* Pieces of code. They may hold marks that the host resolves later: join them, never edit them. */
+  /* Pieces of code. They may hold marks that the host resolves later: join them, never edit them.
+   */
   oc_text (*value_code)(oc_session*, oc_value*, int32_t form);
   oc_text (*dim_code)(oc_session*, oc_dim);
   oc_text (*type_code)(oc_session*, const oc_type*);
@@ -196,7 +197,8 @@ enum {
   OC_AT_LOAD_TIME = 2 /* moved to load time even if its result is larger than its operands */
 };
 
-/* The callbacks get the op's `data`, and what extract_config returned. Optional ones may be null. */
+/* The callbacks get the op's `data`, and what extract_config returned. Optional ones may be null.
+ */
 typedef struct oc_op {
   size_t size;
   const char* op; /* as in oc_node_info */

@@ -16,7 +16,9 @@ struct ConcatOptions {
 template <class T>
 Tensor<T> concat_all(Context& ctx, std::span<const View<T>> parts, int64_t signed_axis) {
   if (parts.empty()) fail("concat needs at least one tensor");
-  const auto shape_of = [](const View<T>& part) { return part.rank() == 0 ? Shape{1} : part.shape(); };
+  const auto shape_of = [](const View<T>& part) {
+    return part.rank() == 0 ? Shape{1} : part.shape();
+  };
   Shape shape = shape_of(parts.front());
   const int axis = normalize_axis(signed_axis, shape.size());
   shape[axis] = 0;

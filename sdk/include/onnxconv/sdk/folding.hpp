@@ -1,4 +1,5 @@
-// What fold works with. Folding is optional: an output that is not replaced is computed at run time.
+// What fold works with. Folding is optional: an output that is not replaced is computed at run
+// time.
 #pragma once
 
 #include <cstdint>
