@@ -3,9 +3,14 @@
 
 #include "onnxconv/plugin.hpp"
 
+inline constexpr const char* matmul_op = "com.microsoft::MatMulNBits";
+/// After the products whose input is quantized too have become 8-bit layers.
+inline constexpr int64_t dequantized_stage = onnxconv::sdk::stage::lower - 25;
+
 /// The attribute `bits`, checked.
 int64_t code_bits(const onnxconv::sdk::Node& node);
 /// Refuses scales of another type than the three floats that the kernels widen.
 void require_float_scales(onnxconv::sdk::Value scales);
 
 onnxconv::sdk::Entries gather_blocks_entries();
+onnxconv::sdk::Entries dequantized_weights_entries();

@@ -23,7 +23,6 @@ void require_float_scales(Value scales) {
 
 namespace {
 
-constexpr const char* matmul_op = "com.microsoft::MatMulNBits";
 constexpr const char* layer_op = "onnxconv::BlockLinear";
 
 BlockPacking packing_of(const Node& node) {
@@ -177,6 +176,7 @@ void pack_weights(Rewriter& node) {
 ONNXCONV_PLUGIN("block_weights", op<MatMulNBits>(matmul_op, since(1)),
                 op<BlockLinear>(layer_op, since(1)),
                 rewrite("pack MatMulNBits weights", widening_stage, matmul_op, pack_weights),
+                rewrite("pack MatMulNBits weights", dequantized_stage, matmul_op, pack_weights),
                 rewrite("BlockLinear bias", stage::lower, layer_op, absorb_bias),
                 rewrite("BlockLinear epilogue", stage::epilogue, layer_op, absorb_epilogue),
-                gather_blocks_entries());
+                gather_blocks_entries(), dequantized_weights_entries());

@@ -117,3 +117,55 @@ TEST_CASE("Each row's zero points start at a whole byte") {
       .given({"uint8[2, 1] {0, 151}", "int32[1] {1}", "float[2, 1] {1, 2}", "uint8[2, 1] {1, 3}"})
       .gives({"float[1, 2] {8, 12}"});
 }
+
+TEST_CASE("Dequantized weights stay quantized under a product of floats") {
+  Model(21, R"(g (float[n, 70] x, int4[70, 20] a, float[3, 20] sa, uint4[9, 70] b, float[9, 5] sb,
+                  uint4[9, 5] zb, float[9] bias, int8[70, 20] c, float[20] sc, int8[20] zc,
+                  uint8[70, 3] d) => (float[] ya, float[] yb, float[] yc, float[] yd)
+               <float sd = {0.25}> {
+                 wa = DequantizeLinear<axis = 0, block_size = 32>(a, sa)
+                 ya = MatMul(x, wa)
+                 wb = DequantizeLinear<axis = 1, block_size = 16>(b, sb, zb)
+                 yb = Gemm<transB = 1>(x, wb, bias)
+                 wc = DequantizeLinear(c, sc, zc)
+                 yc = MatMul(x, wc)
+                 wd = DequantizeLinear(d, sd)
+                 yd = MatMul(x, wd)
+               })")
+      .with_weights({"a = int4[70, 20] in [-8, 7]", "sa = float[3, 20]",
+                     "b = uint4[9, 70] in [0, 15]", "sb = float[9, 5]",
+                     "zb = uint4[9, 5] in [0, 15]", "bias = float[9]",
+                     "c = int8[70, 20] in [-128, 127]", "sc = float[20]",
+                     "zc = int8[20] in [-9, 9]", "d = uint8[70, 3] in [0, 255]"})
+      .also_without_rewrites()
+      .omits("dequantize(")
+      .given({"float[1, 70]"})
+      .matches_reference()
+      .given({"float[7, 70]"})
+      .matches_reference();
+}
+
+TEST_CASE("Weights that MatMulNBits cannot express are dequantized") {
+  Model(21, R"(g (float[n, 32] x, float[32, n] turned, int8[32, 32] w, float[32] s, float[4, 32] s8,
+                  float[32, 2] s16, float[32] live, int16[32, 32] wide)
+               => (float[] y1, float[] y2, float[] y3, float[] y4, float[] y5, float[] y6, float[] y7) {
+                 by_input = DequantizeLinear<axis = 0>(w, s)
+                 y1 = MatMul(x, by_input)
+                 short_blocks = DequantizeLinear<axis = 0, block_size = 8>(w, s8)
+                 y2 = MatMul(x, short_blocks)
+                 blocks_of_outputs = DequantizeLinear<axis = 1, block_size = 16>(w, s16)
+                 y3 = MatMul(x, blocks_of_outputs)
+                 varying = DequantizeLinear(w, live)
+                 y4 = MatMul(x, varying)
+                 sixteen = DequantizeLinear(wide, s)
+                 y5 = MatMul(x, sixteen)
+                 plain = DequantizeLinear(w, s)
+                 y6 = Gemm<alpha = 0.5>(x, plain)
+                 y7 = Gemm<transA = 1>(turned, plain)
+               })")
+      .with_weights({"w = int8[32, 32] in [-128, 127]", "s = float[32]", "s8 = float[4, 32]",
+                     "s16 = float[32, 2]", "wide = int16[32, 32] in [-999, 999]"})
+      .omits("block_linear")
+      .given({"float[3, 32]", "float[32, 3]", "float[32]"})
+      .matches_reference();
+}
