@@ -184,7 +184,7 @@ void name_weights(const Graph& graph) {
 void Identifiers::reserve_identifiers(std::string_view code) {
   for (size_t begin = 0; begin < code.size(); ++begin) {
     if (code[begin] == '"') {
-      while (++begin < code.size() && code[begin] != '"') {
+      for (++begin; begin < code.size() && code[begin] != '"'; ++begin) {
         begin += code[begin] == '\\' ? 1 : 0;
       }
       continue;

@@ -75,6 +75,8 @@ bool may_be_learned(int32_t element) {
   return element != element::int64 && element != element::int32 && element != element::boolean;
 }
 
+bool refers(const onnx::AttributeProto& attribute) { return !attribute.ref_attr_name().empty(); }
+
 }  // namespace
 
 Importer::Importer(Model& model, const std::filesystem::path& file)
@@ -186,7 +188,8 @@ std::vector<Value*> Importer::import_call(const Node& call, const onnx::Function
 std::vector<Value*> Importer::import_nodes(const NodeList& nodes,
                                            const std::vector<std::string>& outputs, Scope& scope,
                                            const Place& place) {
-  if (scope.parent != nullptr && (inner_nodes_ += nodes.size()) > max_inner_nodes) {
+  if (scope.parent != nullptr) inner_nodes_ += nodes.size();
+  if (inner_nodes_ > max_inner_nodes) {
     refuse("bodies and functions expand to more than {} nodes", max_inner_nodes);
   }
   const auto is_given = [&](const std::string& name) { return scope.values.contains(name); };
@@ -203,8 +206,6 @@ std::vector<Value*> Importer::import_nodes(const NodeList& nodes,
 // ONNX's own inliners drop the defaults of a function's attributes, so references are resolved
 // here.
 const onnx::NodeProto& Importer::with_arguments(const onnx::NodeProto& node, const Scope& scope) {
-  const auto refers = [](const auto& attribute) { return !attribute.ref_attr_name().empty(); };
-  if (std::ranges::none_of(node.attribute(), refers)) return node;
   const auto resolved = std::make_shared<onnx::NodeProto>(node);
   resolved->clear_attribute();
   for (const onnx::AttributeProto& attribute : node.attribute()) {
@@ -218,7 +219,8 @@ const onnx::NodeProto& Importer::with_arguments(const onnx::NodeProto& node, con
 }
 
 void Importer::import_node(const onnx::NodeProto& given, Scope& scope, const Place& place) {
-  const onnx::NodeProto& source = with_arguments(given, scope);
+  const onnx::NodeProto& source =
+      std::ranges::any_of(given.attribute(), refers) ? with_arguments(given, scope) : given;
   Node node;
   node.name = source.name();
   node.path = module_path(source);

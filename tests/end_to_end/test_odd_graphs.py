@@ -1,5 +1,6 @@
 """Graphs of unusual form give ONNX Runtime's results, from code that compiles without a warning."""
 
+import itertools
 import json
 import os
 from pathlib import Path
@@ -37,7 +38,7 @@ def chain(path, first, last, length):
     names = [first, *(f"{last}_{i}" for i in range(length - 1)), last]
     return [
         f"{path}|{result} = LogSoftmax<axis = {i % 2}>({operand})"
-        for i, (operand, result) in enumerate(zip(names, names[1:], strict=False))
+        for i, (operand, result) in enumerate(itertools.pairwise(names))
     ]
 
 
@@ -90,8 +91,8 @@ def block_without_context():
 def values_cross_blocks():
     body = """body = b (int64 i, bool go, float[] v) => (bool on, float[] next, float[] seen) {
         on = Identity(go)  next = Add(v, c)  seen = Mul(next, p) }""".replace("\n", " ")
-    steps = chain("one", "x", "a", 5) + ["one|p, q = Split<axis = 1>(a)", "one|r = Greater(x, t)"]
-    steps += ["one|found = NonZero(r)", "one|size = Shape(found)"] + chain("two", "q", "b", 2)
+    steps = [*chain("one", "x", "a", 5), "one|p, q = Split<axis = 1>(a)", "one|r = Greater(x, t)"]
+    steps += ["one|found = NonZero(r)", "one|size = Shape(found)", *chain("two", "q", "b", 2)]
     steps += chain("one", "b", "c", 6) + chain("two/inner", "c", "d", 9)
     steps += [f"two|e, all = Loop(trips, , d) <{body}>"]
     steps += [
@@ -119,10 +120,10 @@ def blocks_inside_a_loop():
 
 @case
 def blocks_named_like_kernels():
-    steps = chain("stem", "x", "a", 22) + ["stem|b = Concat<axis = 0>(a, a)"]
+    steps = [*chain("stem", "x", "a", 22), "stem|b = Concat<axis = 0>(a, a)"]
     steps += ["|c = Max(b, t)", "|d = ReduceMax<axes = [0]>(c)"]
-    steps += chain("reduce_sum", "d", "e", 3) + ["|f = Concat<axis = 0>(e, c)"]
-    steps += chain("softmax", "f", "g", 3) + ["|h = Concat<axis = 0>(g, c)"]
+    steps += [*chain("reduce_sum", "d", "e", 3), "|f = Concat<axis = 0>(e, c)"]
+    steps += [*chain("softmax", "f", "g", 3), "|h = Concat<axis = 0>(g, c)"]
     return graph(steps + chain("htole32", "h", "y", 3), weights=TABLE)
 
 

@@ -14,19 +14,21 @@ def layered_model(layers):
     value = "x"
 
     def add(module, op, *inputs):
-        name = f"/encoder/layer.{layer}/{module}/{op}"
+        name = f"/encoder/{module}/{op}"
         model.graph.node.append(onnx.helper.make_node(op, inputs, [f"{name}_output_0"], name))
         return f"{name}_output_0"
 
     def project(module, operand):
         name = f"onnx::MatMul_{len(model.graph.node)}"
-        weight = np.random.default_rng(layer).normal(size=(8, 8)).astype(np.float32)
+        weight = np.random.default_rng(len(model.graph.node)).normal(size=(8, 8)).astype(np.float32)
         model.graph.initializer.append(onnx.numpy_helper.from_array(weight, name))
         return add(module, "MatMul", operand, name)
 
     for layer in range(layers):
-        shares = add("mixer", "Softmax", project("mixer/gate", value))
-        value = project("down", add("mixer", "Mul", shares, project("up", value)))
+        block = f"layer.{layer}"
+        shares = add(f"{block}/mixer", "Softmax", project(f"{block}/mixer/gate", value))
+        mixed = add(f"{block}/mixer", "Mul", shares, project(f"{block}/up", value))
+        value = project(f"{block}/down", mixed)
     model.graph.node.append(onnx.helper.make_node("Identity", [value], ["y"]))
     return model
 
