@@ -5,9 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.benchmarks import chart, perceptron, table
+from tests.benchmarks import chart, decoding, perceptron, table
 from tests.benchmarks.measure import Comparison, Settings, compare
 from tests.models import catalog
+from tests.models.generation import PROMPTS
 
 
 def positive(text: str) -> int:
@@ -27,6 +28,12 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def report_failure(name: str, error: Exception, failed: list[str]) -> None:
+    print(f"{name}: {error}", file=sys.stderr)
+    print(table.line([name, "failed"]), flush=True)
+    failed.append(name)
+
+
 def sweep(names: list[str], settings: Settings, failed: list[str]) -> list[Comparison]:
     """Prints a table row by row, and gives the results that count towards its means."""
 
@@ -35,20 +42,28 @@ def sweep(names: list[str], settings: Settings, failed: list[str]) -> list[Compa
             folder = perceptron.make() if name == perceptron.NAME else catalog.ensure(name)
             result = compare(folder, settings)
         except (catalog.ExportError, subprocess.CalledProcessError) as error:
-            print(f"{name}: {error}", file=sys.stderr)
-            print(table.line([name, "failed"]), flush=True)
-            failed.append(name)
+            report_failure(name, error, failed)
             return []
         print(table.row(result, note), flush=True)
         return [result]
 
     print(table.header())
-    results = [result for name in names if name != perceptron.NAME for result in measure(name)]
+    apart = [name for name in names if name == perceptron.NAME or name in catalog.GENERATORS]
+    results = [result for name in names if name not in apart for result in measure(name)]
     if results:
         print(table.mean_rows(results))
-    if perceptron.NAME in names:
-        measure(perceptron.NAME, " (not in the means)")
+    for name in apart:
+        measure(name, " (not in the means)")
     return results
+
+
+def sweep_decoders(names: list[str], settings: Settings, failed: list[str]) -> None:
+    print(decoding.HEADER)
+    for name in names:
+        try:
+            print(decoding.row(name, settings), flush=True)
+        except (catalog.ExportError, subprocess.CalledProcessError) as error:
+            report_failure(name, error, failed)
 
 
 def main() -> int:
@@ -61,9 +76,13 @@ def main() -> int:
             title += f", {arguments.march}"
         print(f"### {title}\n")
         settings = Settings(threads, arguments.rounds, arguments.seconds, arguments.march)
-        series[title] = sweep(arguments.names, settings, failed)
-        print()
-    print("Each ratio is ONNX Runtime's figure over ours, so more is better.")
+        if others := [name for name in arguments.names if name not in PROMPTS]:
+            series[title] = sweep(others, settings, failed)
+            print()
+        if decoders := [name for name in arguments.names if name in PROMPTS]:
+            sweep_decoders(decoders, settings, failed)
+            print()
+    print("In each ratio, more is better: it is ONNX Runtime's time or memory over ours.")
     if arguments.chart and any(series.values()):
         arguments.chart.write_text(chart.draw(series))
     return 1 if failed else 0

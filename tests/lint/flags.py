@@ -14,6 +14,9 @@ WORK = BUILD / "lint"
 # The models whose generated headers the example programs include.
 MODELS = {
     "digits": ROOT / "docs/examples/digits/digits.onnx",
+    "language_model": ROOT / "docs/examples/generate/toy.onnxtxt",
+    "whisper_encoder": ROOT / "docs/examples/transcribe/encoder.onnxtxt",
+    "whisper_decoder": ROOT / "docs/examples/transcribe/decoder.onnxtxt",
     "vad": ROOT / "tests/models/stream/interface.onnxtxt",
     "net": ROOT / "tests/end_to_end/program/interface.onnxtxt",
 }

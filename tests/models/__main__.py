@@ -4,10 +4,12 @@ import argparse
 import json
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from tests.models import catalog, stream
+from tests.models import catalog, generation, large, stream
+from tests.models.generation import PROMPTS
 from tests.models.layout import MODELS, ONNXCONV
 from tests.models.reference import MAX_ERROR
 
@@ -30,13 +32,33 @@ def verify(name: str) -> Verdict:
     return Verdict(name, True, f"error {max(case['error'] for case in cases):.1e}")
 
 
-def verify_stream() -> Verdict:
-    name = f"{stream.MODEL}, {stream.CHUNKS} chunks"
+def attempt(name: str, judge: Callable[[], tuple[bool, str]]) -> Verdict:
+    """The verdict of a check that runs other programs."""
     try:
-        error = stream.stream_error(MODELS / stream.MODEL / "model.onnx")
+        return Verdict(name, *judge())
+    except catalog.ExportError as error:
+        return Verdict(name, False, str(error))
     except subprocess.CalledProcessError as failure:
-        return Verdict(name, False, f"{failure}\n{failure.output.decode(errors='replace')}")
-    return Verdict(name, error <= MAX_ERROR, f"error {error:.1e}")
+        printed = (failure.stderr or failure.output).decode(errors="replace")
+        return Verdict(name, False, f"{failure}\n{printed}")
+
+
+def judge_stream() -> tuple[bool, str]:
+    error = stream.stream_error(MODELS / stream.MODEL / "model.onnx")
+    return error <= MAX_ERROR, f"error {error:.1e}"
+
+
+def judge_tokens(name: str) -> tuple[bool, str]:
+    runs, expected = generation.generate(name) if name in PROMPTS else generation.transcribe()
+    if all(tokens == expected for tokens in runs):
+        return True, f"the same {len(expected)} tokens"
+    return False, f"expected {expected}, found {runs}"
+
+
+def judge_large() -> tuple[bool, str]:
+    peak, intact = large.convert()
+    detail = f"{peak:.0f} MB of memory" + ("" if intact else ", and the weights are wrong")
+    return intact and peak < large.MOST_MEMORY_MB, detail
 
 
 def check(name: str, make_only: bool) -> Iterator[Verdict]:
@@ -50,21 +72,24 @@ def check(name: str, make_only: bool) -> Iterator[Verdict]:
         return
     yield verify(name)
     if name == stream.MODEL:
-        yield verify_stream()
+        yield attempt(f"{name}, {stream.CHUNKS} chunks", judge_stream)
+    if name in PROMPTS or name == "whisper-decoder":
+        yield attempt(f"{name}, greedy", partial(judge_tokens, name))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev models", description=__doc__)
     catalog.add_names_argument(parser, list(catalog.CATALOG))
     parser.add_argument("--make-only", action="store_true", help="do not verify")
+    parser.add_argument("--large", action="store_true", help="only convert a model of 3 GB")
     arguments = parser.parse_args()
 
+    checks = (verdict for name in arguments.names for verdict in check(name, arguments.make_only))
     verdicts = []
-    for name in arguments.names:
-        for verdict in check(name, arguments.make_only):
-            word = "ok" if verdict.passed else "FAILED"
-            print(f"{word:6} {verdict.name:26} {verdict.detail}", flush=True)
-            verdicts.append(verdict.passed)
+    for verdict in [attempt("3 GB of weights", judge_large)] if arguments.large else checks:
+        word = "ok" if verdict.passed else "FAILED"
+        print(f"{word:6} {verdict.name:26} {verdict.detail}", flush=True)
+        verdicts.append(verdict.passed)
     print(f"{sum(verdicts)} of {len(verdicts)} passed")
     return 0 if all(verdicts) else 1
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tests.models import published, reference
+from tests.models import fused_llama, published, reference, voices
 from tests.models.layout import MODELS, ROOT
 
 TORCHSCRIPT = [
@@ -49,9 +49,11 @@ class Model:
     make: Callable[[Path], None]  # writes the model and its data sets into an empty folder
 
 
-def export_pytorch(arguments: list[str], folder: Path) -> None:
+def export_pytorch(
+    arguments: list[str], folder: Path, module: str = "tests.models.pytorch"
+) -> None:
     python = [ROOT / "dev", "exec-export", "python", "-W", "ignore"]
-    command = [*python, "-m", "tests.models.pytorch", *arguments, folder]
+    command = [*python, "-m", module, *arguments, folder]
     subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=True)
 
 
@@ -81,7 +83,19 @@ def list_models() -> dict[str, Model]:
     return dict(sorted(models.items()))
 
 
-CATALOG = list_models()
+def list_generators() -> dict[str, Model]:
+    """The models that write text or speak."""
+    makers: dict[str, Callable[[Path], None]] = {}
+    for name in "distilgpt2-merged", "smollm2", "whisper-decoder":
+        makers[name] = partial(export_pytorch, [name], module="tests.models.pytorch.decoders")
+    for suffix, accuracy_level in ("fused", None), ("q4", 0), ("q4-int8", 4):
+        makers[f"smollm2-{suffix}"] = partial(fused_llama.make, accuracy_level)
+    makers |= {"piper": voices.piper, "kokoro": voices.kokoro}
+    return {name: Model(name, make) for name, make in sorted(makers.items())}
+
+
+GENERATORS = list_generators()
+CATALOG = list_models() | GENERATORS
 
 
 class ExportError(Exception):

@@ -26,10 +26,15 @@ def record(folder: Path, samples: list[Tensors]) -> None:
     write_data_sets(folder, [(each, reference.run(session, each)) for each in inputs])
 
 
+def download(repository: str, file: str) -> Path:
+    """A file from Hugging Face, in its cache."""
+    command = [str(ROOT / "dev"), "exec-export", "hf", "download", "--quiet", repository, file]
+    return Path(subprocess.check_output(command, text=True).strip())
+
+
 def xenova_minilm(folder: Path) -> None:
-    download = ["hf", "download", "--quiet", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"]
-    cached = subprocess.check_output([ROOT / "dev", "exec-export", *download], text=True)
-    (folder / "model.onnx").write_bytes(Path(cached.strip()).read_bytes())
+    cached = download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    (folder / "model.onnx").write_bytes(cached.read_bytes())
     random = np.random.default_rng(0)
 
     def sample(batch: int, length: int) -> Tensors:

@@ -30,6 +30,8 @@ def relative_error(found: np.ndarray, expected: np.ndarray) -> float:
     """The largest error over the largest value. Infinite for another shape or a NaN."""
     if found.shape != expected.shape or not np.isfinite([found, expected]).all():
         return float("inf")
+    if expected.size == 0:
+        return 0
     return float(np.abs(found - expected).max() / np.abs(expected).max())
 
 
