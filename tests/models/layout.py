@@ -1,5 +1,6 @@
 """ONNX's test-data layout: model.onnx beside test_data_set_K/{input,output}_N.pb."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import onnx
 
 ROOT = Path(__file__).resolve().parents[2]
 MODELS = ROOT / "models"
-ONNXCONV = ROOT / "build" / "bin" / "onnxconv"
+ONNXCONV = Path(os.environ.get("ONNXCONV", ROOT / "build" / "bin" / "onnxconv"))
 
 Tensors = dict[str, np.ndarray]
 

@@ -90,3 +90,14 @@ TEST_CASE("If refuses branches and conditions that do not fit") {
                })")
       .refused("must have one element");
 }
+
+TEST_CASE("If passes an empty tensor, and fails on a condition that has not one element") {
+  Model(16, R"(g (bool[k] c, float[n] x) => (float[] y) {
+                 y = If(c) <then_branch = t () => (float[] a) { a = Neg(x) },
+                            else_branch = e () => (float[] a) { a = Identity(x) }>
+               })")
+      .given({"bool[1] {1}", "float[0] {}"})
+      .gives({"float[0] {}"})
+      .given({"bool[0] {}", "float[1]"})
+      .fails("one element");
+}

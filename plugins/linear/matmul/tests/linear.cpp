@@ -70,6 +70,18 @@ TEST_CASE("A layer leaves alone what others need, and what is not along its chan
       .matches_reference();
 }
 
+TEST_CASE("Reshapes around a Gemm stay if the second does not undo the first") {
+  Model(13, R"(g (float[3, 5, 8] x, float[8, 8] w) => (float[] y) <int64[3] shape = {5, 3, 8}> {
+                 flat = Flatten<axis = 2>(x)
+                 product = Gemm(flat, w)
+                 y = Reshape(product, shape)
+               })")
+      .with_weights({"w = float[8, 8]"})
+      .emits("reshape(")
+      .given({"float[3, 5, 8]"})
+      .matches_reference();
+}
+
 TEST_CASE("The reshapes around a Gemm go") {
   Model(13, R"(g (float[b, 5, 8] x, float[8, 8] w) => (float[] y) {
                  flat = Flatten<axis = 2>(x)

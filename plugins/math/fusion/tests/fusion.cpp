@@ -16,6 +16,7 @@ Model activation(const std::string& nodes) {
 
 void expect_activation(const std::string& name, const std::string& nodes) {
   activation(nodes)
+      .also_without_rewrites()
       .emits(name + "(ctx, ")
       .omits("elementwise(ctx")
       .given({"float[99] in [-5, 5]"})
@@ -59,7 +60,10 @@ TEST_CASE("Lookalikes are not recognised") {
 
 TEST_CASE("Neutral operands go, unless they change a shape or the sign of zero") {
   activation("a = Mul(one, x) b = Div(a, one) c = Sub(b, zero) d = Pow(c, one) y = Relu(d)")
-      .emits("relu(ctx, ");
+      .also_without_rewrites()
+      .emits("relu(ctx, ")
+      .given({"float[5]"})
+      .matches_reference();
   activation("y = Add(x, zero)").emits("add(ctx, ");
   activation("y = Div(one, x)").emits("divide(ctx, ");
   Model(13, "g (int64[n] x) => (int64[] y) <int64 c = {0}> { y = Add(c, x) }").omits("add(ctx, ");
@@ -76,13 +80,28 @@ TEST_CASE("Known conditions leave the operand that they choose") {
                  negated = Neg(x)
                  y = Where(no, x, negated)
                })")
+      .also_without_rewrites()
       .omits("logic.hpp")
       .given({"bool[2] {1, 0}", "float[2] {1, 2}"})
       .gives({"bool[2] {1, 0}", "float[2] {-1, -2}"});
 }
 
+TEST_CASE("A known condition stays if the other operand widens the result, and so does one Neg") {
+  Model(17, R"(g (float[1] x, float[n] z) => (float[] y) <bool yes = {1}> {
+                 size = Abs(x)
+                 negated = Neg(size)
+                 y = Where(yes, negated, z)
+               })")
+      .given({"float[1] {-2}", "float[3]"})
+      .gives({"float[3] {-2, -2, -2}"});
+}
+
 TEST_CASE("Whole bounds of a Clip become literals, even if they are stored as weights") {
-  activation("y = Clip(x, zero, six)").emits("0.0F, 6.0F)");
+  activation("y = Clip(x, zero, six)")
+      .also_without_rewrites()
+      .emits("0.0F, 6.0F)")
+      .given({"float[3] {-1, 2, 7}"})
+      .gives({"float[3] {0, 2, 6}"});
   activation("y = Clip(x, small, six)").emits("w.small");
 }
 

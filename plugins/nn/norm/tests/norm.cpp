@@ -110,3 +110,13 @@ TEST_CASE("Normalizations refuse parameters that do not fit") {
       .given({"float[1, 3, 2]", "float[2]"})
       .fails("needs 3 elements");
 }
+
+TEST_CASE("A Transpose that is not from channels last stays before a normalization") {
+  Model(13, R"(g (float[n, w, h, 4] t, float[4] s, float[4] b) => (float[] y) {
+                 x = Transpose<perm = [3, 0, 1, 2]>(t)
+                 y = InstanceNormalization(x, s, b)
+               })")
+      .omits(".channels_last")
+      .given({"float[4, 3, 5, 4]", "float[4]", "float[4]"})
+      .matches_reference();
+}

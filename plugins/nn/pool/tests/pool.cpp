@@ -109,3 +109,11 @@ TEST_CASE("Pooling refuses windows that do not fit") {
   Model(13, "g (float[1, 1, 4] x) => (float[] y) { y = GlobalLpPool<p = 0>(x) }")
       .refused("positive");
 }
+
+TEST_CASE("A global pool for which there is no reduction stays after its Transpose") {
+  Model(13, R"(g (float[1, 4, 5, 6] last) => (float[] y) {
+                 x = Transpose<perm = [0, 3, 1, 2]>(last)
+                 y = GlobalLpPool<p = 3>(x)
+               })")
+      .emits("global_lp_pool(");
+}

@@ -122,3 +122,11 @@ TEST_CASE("Resize refuses parameters that do not fit") {
   Model(13, R"(g (bool[2] x, float[1] s) => (bool[] y) { y = Resize<mode = "linear">(x, , s) })")
       .refused("cannot interpolate");
 }
+
+TEST_CASE("A Transpose stays before a Resize that gives an output") {
+  Model(13, R"(g (float[n, h, w, 3] last) => (float[] y) <float[4] s = {1, 1, 2, 2}> {
+                 x = Transpose<perm = [0, 3, 1, 2]>(last)
+                 y = Resize(x, , s)
+               })")
+      .emits("resize_nearest(ctx, std::move(x), ");
+}

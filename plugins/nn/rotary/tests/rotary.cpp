@@ -78,3 +78,18 @@ TEST_CASE("Another turn, or tables for each head, are left alone") {
   Model(17, written_out("float[b, 3, n, 8] x, float[3, n, 8] c, float[3, n, 8] s", ""))
       .omits("rotary_embedding(");
 }
+
+TEST_CASE("One angle for all elements is no table") {
+  Model(17, written_out("float[b, 3, n, 8] x, float c, float s", ""))
+      .omits("rotary_embedding(")
+      .given({"float[2, 3, 5, 8]", "float", "float"})
+      .matches_reference();
+}
+
+TEST_CASE("A rotation stays after a Transpose that others need") {
+  Model(23, R"(g (float[b, n, 3, 8] p, float[b, n, 4] c, float[b, n, 4] s) => (float[] x, float[] y) {
+                 x = Transpose<perm = [0, 2, 1, 3]>(p)
+                 y = RotaryEmbedding(x, c, s)
+               })")
+      .omits("reshape(");
+}

@@ -169,3 +169,12 @@ TEST_CASE("Weights that MatMulNBits cannot express are dequantized") {
       .given({"float[3, 32]", "float[32, 3]", "float[32]"})
       .matches_reference();
 }
+
+TEST_CASE("Weights that arrive at run time are not packed ahead") {
+  Model(21, R"(g (float[n, 32] x, uint8[2, 1, 16] w, float[2] s) => (float[] y) {
+                 y = com.microsoft.MatMulNBits<K = 32, N = 2, bits = 4, block_size = 32>(x, w, s)
+               })")
+      .emits("matmul_nbits")
+      .given({"float[3, 32]", "uint8[2, 1, 16] in [0, 255]", "float[2]"})
+      .matches_reference();
+}

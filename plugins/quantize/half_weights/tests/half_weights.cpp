@@ -17,6 +17,7 @@ TEST_CASE("float16 matrices stay narrow, and what lies between them is float32")
                })")
       .with_weights(
           {"w = float16[40, 83]", "t = float16[83]", "v = float16[83, 40]", "gain = float16[40]"})
+      .also_without_rewrites()
       .emits("half_linear(")
       .emits(".clamp =")
       .emits(".residual =")
@@ -64,4 +65,27 @@ TEST_CASE("A rounding to float16 that the model asks for is kept") {
       .with_weights({"w = float16[1, 1] {2}"})
       .given({"float[1, 1] {2049}"})
       .gives_exactly({"float[1, 1] {4096}"});
+}
+
+TEST_CASE("A scaled Gemm, and a matrix that arrives at run time, are not packed") {
+  Model(17, R"(g (float16[1, 2] x, float16[2, 1] w, float16[2, 1] v) => (float16[] y, float16[] z) {
+                 y = Gemm<alpha = 2.0>(x, w)
+                 z = MatMul(x, v)
+               })")
+      .with_weights({"w = float16[2, 1] {3, 4}"})
+      .omits("half_linear(")
+      .given({"float16[1, 2] {1, 2}", "float16[2, 1] {5, 6}"})
+      .gives_exactly({"float16[1, 1] {22}", "float16[1, 1] {17}"});
+}
+
+TEST_CASE("An op that reads a float16's bits is not widened, and rows of another length fail") {
+  Model(26, R"(g (float16[1, k] x, float16[1, 1] w) => (uint16[] y) {
+                 product = MatMul(x, w)
+                 y = BitCast<to = 4>(product)
+               })")
+      .with_weights({"w = float16[1, 1] {2}"})
+      .given({"float16[1, 1] {0.5}"})
+      .gives({"uint16[1, 1] {15360}"})
+      .given({"float16[1, 2]"})
+      .fails("cannot multiply");
 }

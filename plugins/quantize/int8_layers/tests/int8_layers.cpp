@@ -67,6 +67,7 @@ TEST_CASE("QLinearConv and QLinearMatMul round as ONNX Runtime does") {
                      "z1 = int8[83] in [0, 0]", "b1 = int32[83] in [-9999, 9999]",
                      "w2 = int8[32, 6, 3, 3] in [-64, 63]", "w3 = int8[5, 12, 3] in [-64, 63]",
                      "w4 = int8[300, 83] in [-64, 63]"})
+      .also_without_rewrites()
       .omits("qlinear_")
       .given({"uint8[2, 12, 17, 9] in [0, 255]", "uint8[2, 12, 9] in [0, 255]",
               "uint8[17, 300] in [0, 255]"})
@@ -108,6 +109,40 @@ TEST_CASE("Dynamic quantization takes its scale, bias, residual and activation i
       .matches_reference()
       .given({"float[1, 1, 2049]", "float[1, 1, 83]", "float[1, 4, 1, 6]"})
       .fails("cannot multiply");
+}
+
+TEST_CASE("Weights at run time, and a scale for each row, make no 8-bit layer") {
+  Model(17, R"(g (uint8[3, 4] x, int8[4, 3] w, int8[4, 3] v, float[3, 1] rows) => (uint8[] y, float[] z)
+               <float s = {0.5}, float t = {16}, uint8 u = {99}, int8 o = {0}> {
+                 y = QLinearMatMul(x, s, u, v, s, o, t, u)
+                 sums = MatMulInteger(x, w)
+                 real = Cast<to = 1>(sums)
+                 z = Mul(real, rows)
+               })")
+      .with_weights({"w = int8[4, 3] in [-64, 63]", "rows = float[3, 1]"})
+      .omits("quantized_linear")
+      .given({"uint8[3, 4] in [0, 255]", "int8[4, 3] in [-64, 63]"})
+      .matches_reference();
+}
+
+TEST_CASE("Floats stay where another step needs them, or a scale varies along an axis") {
+  Model(17, R"(g (uint8[1, 2, 3] x, float[1, 3, 2] other, int8[3, 3] w)
+               => (float[] product, uint8[] a, uint8[] b, uint8[] c)
+               <float s = {0.5}, float[3] each = {0.5, 1, 2}, uint8[3] zeros = {1, 2, 3}> {
+                 xd = DequantizeLinear(x, s)
+                 wd = DequantizeLinear(w, s)
+                 product = MatMul(xd, wd)
+                 a = QuantizeLinear(product, s)
+                 turned = Transpose<perm = [0, 2, 1]>(other)
+                 joined = Concat<axis = 1>(xd, turned)
+                 b = QuantizeLinear(joined, s)
+                 c = QuantizeLinear<axis = 2>(turned, each, zeros)
+               })")
+      .with_weights({"w = int8[3, 3] in [-2, 9]"})
+      .omits("quantized_linear<")
+      .omits("quantized_elementwise")
+      .given({"uint8[1, 2, 3]", "float[1, 3, 2] in [0, 50]"})
+      .matches_reference();
 }
 
 TEST_CASE("The largest products do not saturate") {

@@ -59,3 +59,13 @@ TEST_CASE("MelWeightMatrix makes triangular filters") {
       .given({"int32 {8}", "int32 {16}", "int32 {8000}", "float {0}", "float {20000}"})
       .fails("half the sample rate");
 }
+
+TEST_CASE("An empty batch has an empty spectrum, and an empty signal is padded with zeros") {
+  Model(20, "g (float[b, n, 1] x, int64 length) => (float[] y) { y = DFT(x, length) }")
+      .given({"float[0, 4, 1] {}", "int64 {4}"})
+      .gives({"float[0, 4, 2] {}"})
+      .given({"float[1, 0, 1] {}", "int64 {2}"})
+      .gives({"float[1, 2, 2] {0, 0, 0, 0}"})
+      .given({"float[1, 4, 1]", "int64 {9223372036854775807}"})
+      .fails("must be from 1 to");
+}

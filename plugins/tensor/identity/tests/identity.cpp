@@ -20,7 +20,9 @@ TEST_CASE("Dropout vanishes outside training") {
       .omits("dropout(");
   Model(13, "g (float[n] x) => (float[] y, bool[] mask) { y, mask = Dropout(x) }")
       .given({"float[2] {1, 2}"})
-      .gives({"float[2] {1, 2}", "bool[2] {1, 1}"});
+      .gives({"float[2] {1, 2}", "bool[2] {1, 1}"})
+      .given({"float[0] {}"})
+      .gives({"float[0] {}", "bool[0] {}"});
 }
 
 TEST_CASE("Dropout in training drops its share, and scales the rest") {

@@ -27,3 +27,17 @@ TEST_CASE("Shape and Size work on an unknown rank") {
       .given({"float {1}", "int64[0] {}"})
       .gives({"int64[0] {}", "int64[0] {}", "int64 {1}"});
 }
+
+TEST_CASE("Shape clamps the most extreme bounds") {
+  Model(15, R"(g (float[n, 0] x) => (int64[] y) {
+                 y = Shape<start = -9223372036854775808, end = 9223372036854775807>(x)
+               })")
+      .given({"float[3, 0] {}"})
+      .gives({"int64[2] {3, 0}"});
+}
+
+TEST_CASE("Shape and Size refuse a sequence, and an attribute of the wrong kind") {
+  Model(15, "g (seq(float[]) s) => (int64[] y) { y = Shape(s) }").refused("seq");
+  Model(15, "g (seq(float[]) s) => (int64[] y) { y = Size(s) }").refused("seq");
+  Model(15, "g (float[2] x) => (int64[] y) { y = Shape<start = 0.5>(x) }").refused("start");
+}

@@ -196,6 +196,22 @@ TEST_CASE("A ScatterND for each axis becomes one assignment") {
       .fails("shape");
 }
 
+TEST_CASE("Assignments stay apart if the slices differ, or the Transposes do not cancel") {
+  Model(17, R"(g (float[4, 4] x, float[1, 4] u, float[2, 2, 2] cube, float[1, 2, 2] v)
+               => (float[] y, float[] z)
+               <int64[1] zero = {0}, int64[1] two = {2}, int64[1, 1] i = {1}, int64[2, 1] j = {2, 3}> {
+                 part = Slice(x, zero, two)
+                 written = ScatterND(part, i, u)
+                 y = ScatterND(x, j, written)
+                 turned = Transpose<perm = [1, 2, 0]>(cube)
+                 changed = ScatterND(turned, i, v)
+                 z = Transpose<perm = [1, 2, 0]>(changed)
+               })")
+      .emits("assign_slice(")
+      .given({"float[4, 4]", "float[1, 4]", "float[2, 2, 2]", "float[1, 2, 2]"})
+      .matches_reference();
+}
+
 TEST_CASE("Known indices become an assignment only if they are evenly spaced and in range") {
   const auto scatter = [](const std::string& indices) {
     return Model(17, "g (float[5] x, float[3] u) => (float[] y) <int64[3, 1] i = {" + indices +

@@ -1,0 +1,1 @@
+"""Random models, whose results are compared with those of other implementations of ONNX."""

@@ -1,0 +1,31 @@
+"""Importing a module registers its generators."""
+
+from tests.differential.generators import (
+    control,
+    elementwise,
+    layers,
+    machine_learning,
+    movement,
+    networks,
+    patterns,
+    reductions,
+    shape_arithmetic,
+    specialised,
+    transformers,
+)
+from tests.differential.registry import GENERATORS
+
+__all__ = [
+    "GENERATORS",
+    "control",
+    "elementwise",
+    "layers",
+    "machine_learning",
+    "movement",
+    "networks",
+    "patterns",
+    "reductions",
+    "shape_arithmetic",
+    "specialised",
+    "transformers",
+]

@@ -1,0 +1,1 @@
+"""Exports of scikit-learn, XGBoost and LightGBM, as their converters write them."""
