@@ -107,6 +107,24 @@ bool is_made_up(const std::string& name) {
          name.starts_with('/') || stem.starts_with("func");
 }
 
+// A node outside any module that only prepares a weight belongs with the one that uses it.
+const std::vector<std::string>& path_for_weights(const Node& node) {
+  const auto is_constant = [](const Value* input) { return input == nullptr || input->constant; };
+  const Value* result = node.outputs.empty() ? nullptr : node.outputs.front();
+  const bool prepares = node.path.empty() && std::ranges::all_of(node.inputs, is_constant);
+  return prepares && result != nullptr && !result->uses.empty() ? result->uses.front().node->path
+                                                                : node.path;
+}
+
+// Quantizers end a made-up name with what the constant is for.
+const char* role_of(const Value& constant, bool is_last_operand) {
+  for (const char* role : {"scale", "zero_point"}) {
+    if (constant.name.ends_with(role)) return role;
+  }
+  if (constant.name.ends_with("quantized")) return "bias";
+  return is_last_operand ? "bias" : "constant";
+}
+
 Words to_words(const std::vector<std::string>& path) {
   Words words;
   std::string outer;
@@ -169,10 +187,10 @@ void name_weights(const Graph& graph) {
     const bool has_matrix = std::ranges::any_of(node->inputs, is_learned_matrix);
     for (Value* input : node->inputs) {
       if (input == nullptr || !input->constant || !is_made_up(input->name)) continue;
-      Words words = to_words(node->path);
+      Words words = to_words(path_for_weights(*node));
       if (words.empty()) words.push_back(is_made_up(node->name) ? node->op : node->name);
       const bool is_bias = has_matrix && input->learned && input == node->inputs.back();
-      words.emplace_back(is_learned_matrix(input) ? "weight" : is_bias ? "bias" : "constant");
+      words.emplace_back(is_learned_matrix(input) ? "weight" : role_of(*input, is_bias));
       input->name = fmt::format("{}", fmt::join(words, "."));
     }
     for (const Graph* body : node->bodies()) {

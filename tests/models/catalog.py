@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tests.models import fused_llama, published, reference, voices
+from tests.models import fused_llama, published, quantized, reference, voices
 from tests.models.layout import MODELS, ROOT
 
 TORCHSCRIPT = [
@@ -57,15 +57,25 @@ def export_pytorch(
     subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=True)
 
 
-def export_keras(folder: Path) -> None:
-    environment = ROOT / ".envs" / "keras"
+def run_in_venv(name: str, arguments: list[str | Path], extends: bool = False) -> None:
+    """Runs a module with the packages of NAME-requirements.txt, and ours too if it `extends`."""
+    environment = ROOT / ".envs" / name
     python = environment / "bin" / "python"
     if not python.exists():
-        venv.create(environment, with_pip=True, symlinks=True)
-    requirements = Path(__file__).with_name("keras-requirements.txt")
-    install = [python, "-m", "pip", "install", "--quiet", "--no-compile", "-r", requirements]
-    for command in install, [python, "-m", "tests.models.keras_export", folder]:
-        subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=True)
+        venv.create(environment, system_site_packages=extends, with_pip=True, symlinks=True)
+    requirements = Path(__file__).with_name(f"{name}-requirements.txt")
+    install: list[str | Path] = ["pip", "install", "--quiet", "--no-compile", "-r", requirements]
+    for module in install, arguments:
+        subprocess.run([python, "-m", *module], cwd=ROOT, stdout=sys.stderr, check=True)
+
+
+def export_keras(folder: Path) -> None:
+    run_in_venv("keras", ["tests.models.keras_export", folder])
+
+
+def quantize(name: str, folder: Path) -> None:
+    ensure(quantized.VARIANTS[name][0])
+    run_in_venv("quantized", ["tests.models.quantized", name, folder], extends=True)
 
 
 def list_models() -> dict[str, Model]:
@@ -95,7 +105,8 @@ def list_generators() -> dict[str, Model]:
 
 
 GENERATORS = list_generators()
-CATALOG = list_models() | GENERATORS
+QUANTIZED = {name: Model(name, partial(quantize, name)) for name in quantized.VARIANTS}
+CATALOG = list_models() | GENERATORS | QUANTIZED
 
 
 class ExportError(Exception):

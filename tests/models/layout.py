@@ -38,3 +38,8 @@ def read_tensors(folder: Path, kind: str) -> Tensors:
     count = len(list(folder.glob(f"{kind}_*.pb")))
     protos = [onnx.load_tensor(folder / f"{kind}_{index}.pb") for index in range(count)]
     return {proto.name: onnx.numpy_helper.to_array(proto) for proto in protos}
+
+
+def read_samples(folder: Path) -> list[Tensors]:
+    """The inputs of each of a model's data sets."""
+    return [read_tensors(data, "input") for data in sorted(folder.glob("test_data_set_*"))]
