@@ -76,6 +76,8 @@ Conversion::Conversion(const std::filesystem::path& file, Options options, const
 
 Conversion::~Conversion() = default;
 
+std::vector<std::filesystem::path> Conversion::files() const { return importer_->files(); }
+
 Generated Conversion::generate() {
   if (!problems_.empty()) refuse("{}", fmt::join(problems_, "\n"));
   remove_redundancy(model_);

@@ -30,6 +30,8 @@ class Conversion {
   /// node have no type.
   const std::vector<std::string>& problems() const { return problems_; }
   const Model& model() const { return model_; }
+  /// The model's file, and those of its external data that were read.
+  std::vector<std::filesystem::path> files() const;
 
   /// Runs the other phases, once. The result may point into this object.
   Generated generate();

@@ -26,6 +26,8 @@ MappedFile map_file(const std::filesystem::path& file) {
   }
 }
 
+bool is_lfs_pointer(std::string_view bytes) { return bytes.starts_with("version https://git-lfs"); }
+
 void write_file(const std::filesystem::path& file, std::span<const std::string_view> pieces) {
   if (file.has_parent_path()) std::filesystem::create_directories(file.parent_path());
   std::ofstream stream(file, std::ios::binary);

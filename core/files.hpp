@@ -16,6 +16,9 @@ struct MappedFile {
 
 MappedFile map_file(const std::filesystem::path& file);
 
+/// Whether the bytes are what Git LFS checks out in place of a file that it has not fetched.
+bool is_lfs_pointer(std::string_view bytes);
+
 /// Writes the pieces, one after another, creating the folder if need be.
 void write_file(const std::filesystem::path& file, std::span<const std::string_view> pieces);
 void write_file(const std::filesystem::path& file, std::string_view text);

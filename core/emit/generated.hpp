@@ -43,7 +43,8 @@ struct Generated {
   std::shared_ptr<const void> weights_storage;
 };
 
-/// Writes the generated folder. If that fails, what the folder held before stays as it was.
-void write_folder(const Generated& generated, const std::filesystem::path& folder);
+/// The folder's text files, by their paths. Each outside onnxconv/ has `generated_by` in its first
+/// line, or it would never be removed when it is stale.
+std::map<std::string, std::string_view> source_files(const Generated& generated);
 
 }  // namespace onnxconv::core

@@ -41,6 +41,8 @@ class Registry {
   /// Loads each library in a folder. Its ops and kernels override those that were loaded before.
   void load_folder(const std::filesystem::path& folder, bool built_in);
 
+  const std::deque<Plugin>& plugins() const { return plugins_; }
+
   /// The op as it is in an opset, or in its newest form. Null if no plugin has it.
   const Op* find(std::string_view op, int64_t opset) const;
   const Op* find_newest(std::string_view op) const;

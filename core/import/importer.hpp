@@ -63,6 +63,8 @@ class Importer {
   void visit_ops(const Node& node,
                  const std::function<void(const std::string&, int64_t)>& visit) const;
 
+  std::vector<std::filesystem::path> files() const { return tensors_.files(); }
+
   /// Keeps a message alive as long as the IR may point into it.
   template <class Message>
   const Message& keep(std::shared_ptr<Message> message) {

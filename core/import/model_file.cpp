@@ -16,7 +16,7 @@ namespace {
 
 void refuse_lookalikes(std::string_view bytes) {
   if (bytes.empty()) refuse("the file is empty");
-  if (bytes.starts_with("version https://git-lfs")) {
+  if (is_lfs_pointer(bytes)) {
     refuse("the file is a Git LFS pointer, not the model: run `git lfs pull`");
   }
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\x80\x02")) {

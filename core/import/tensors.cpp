@@ -88,6 +88,14 @@ fs::path TensorReader::locate(const std::string& location) const {
   return target;
 }
 
+std::vector<fs::path> TensorReader::files() const {
+  std::vector<fs::path> files{file_};
+  for (const auto& [location, mapped] : mapped_) {
+    files.push_back(file_.parent_path() / location);
+  }
+  return files;
+}
+
 MappedFile TensorReader::external_data(const onnx::TensorProto& tensor, size_t expected_size) {
   std::string location;
   size_t offset = 0;

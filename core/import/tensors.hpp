@@ -26,6 +26,9 @@ class TensorReader {
   Value* read(const onnx::TensorProto& tensor);
   Value* read(const onnx::SparseTensorProto& sparse);
 
+  /// The model's file, and those of the external data so far.
+  std::vector<std::filesystem::path> files() const;
+
  private:
   Value* read_unnamed(const onnx::TensorProto& tensor);
   Value* from_bytes(const Type& type, const MappedFile& data);
