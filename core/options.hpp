@@ -28,6 +28,10 @@ struct Options {
   bool check_shapes = false;
   /// Makes the code call profile_step after each step.
   bool profile = false;
+  /// Adds NAME_c.h, an interface in C.
+  bool c_api = false;
+  /// Links the weights file into the library.
+  bool embed_weights = false;
   /// Where to print the graph after each phase that changed it.
   std::ostream* dump = nullptr;
 };

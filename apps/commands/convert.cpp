@@ -55,7 +55,9 @@ int convert(const Arguments& arguments) {
   if (arguments.has("check") && (arguments.has("force") || arguments.has("depfile"))) {
     throw UsageError("--check writes nothing, so it goes with neither --force nor --depfile");
   }
-  const core::Options options = conversion_options(arguments);
+  core::Options options = conversion_options(arguments);
+  options.embed_weights = arguments.has("embed-weights");
+  options.c_api = arguments.has("c-api");
   const core::Registry registry = load_plugins(arguments);
   core::Conversion conversion(model, options, registry);
   const core::Generated generated = conversion.generate();
@@ -82,7 +84,9 @@ Command convert_command() {
              {"weights", "FILE", "write the weights there, and not into the folder"},
              {"check", nullptr, "write nothing, and fail if the output is stale"},
              {"force", nullptr, "overwrite generated files that were edited"},
-             {"depfile", "FILE", "list the files that were read, for Make or Ninja"}}},
+             {"depfile", "FILE", "list the files that were read, for Make or Ninja"},
+             {"c-api", nullptr, "also write NAME_c.h, an interface in C"},
+             {"embed-weights", nullptr, "link the weights into the library"}}},
            conversion_group(),
            plugin_group()},
           convert};

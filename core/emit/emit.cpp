@@ -28,7 +28,7 @@ std::string class_name(const Generated& generated, std::string_view code) {
   Identifiers used;
   used.reserve_identifiers(code);
   used.reserve_identifiers(
-      "Context Map MapSequence Outputs Sequence Tensor View WeightFile Weights");
+      "Buffer Context Map MapSequence Outputs Sequence Tensor View WeightFile Weights");
   for (const auto* ports : {&generated.inputs, &generated.outputs}) {
     for (const Port& port : *ports) {
       used.reserve_identifiers(port.spelled);
@@ -70,18 +70,20 @@ std::string print_weights(const Program& program, ProgramPrinter& printer, Weigh
       derived += fmt::format("  {} {};\n", spell_type(variable.value->type), printer.name(member));
     }
   }
-  const std::string head = "  explicit Weights(WeightFile opened) : file(std::move(opened)) {";
+  const std::string load = derived.empty() ? "" : printer.print_load();
+  const std::string head =
+      fmt::format("  Weights(Context&{}, WeightFile opened) : file(std::move(opened)) {{",
+                  load.find("ctx") != std::string::npos ? " ctx" : "");
   const std::string text =
       "// Views of the file, by offset and stored shape. That of a packed matrix or filter is not "
       "the model's.\n"
       "struct Weights {\n  WeightFile file;\n" +
       stored;
   if (derived.empty()) return text + "\n" + head + "}\n};\n\n";
-  const std::string load = printer.print_load();
   return fmt::format(
-      "{}\n  // These are worked out once, from the others.\n{}\n{}\n{}    Weights& w = *this;\n{} "
-      " }}\n}};\n\n",
-      text, derived, head, load.find("ctx") != std::string::npos ? "    Context ctx;\n" : "", load);
+      "{}\n  // These are worked out once, from the others.\n{}\n{}\n    Weights& w = *this;\n{}"
+      "  }}\n}};\n\n",
+      text, derived, head, load);
 }
 
 // The definition of `forward`, up to its first step.
@@ -107,7 +109,7 @@ std::string print_forward_head(const Program& program, const ProgramPrinter& pri
       generated.outputs.size() == 1 ? generated.outputs.front().spelled : type + "::Outputs";
   return lay_out(0,
                  fmt::format("{} {}::{} {{", result, type, forward_signature(generated, unused))) +
-         (uses_weights ? "  const Weights& w = *static_cast<const Weights*>(weights_.get());\n"
+         (uses_weights ? "  const Weights& w = *static_cast<const Weights*>(weights_.data());\n"
                        : "");
 }
 
@@ -151,7 +153,7 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
   const std::string statements = printer.print_forward();
   generated.class_name = class_name(generated, definitions + statements);
   add_plugins(model.main, plugins);
-  generated.header = print_header(model, generated, plugins);
+  generated.header = print_header(model, generated, options, plugins);
 
   const std::string forward = print_forward_head(program, printer, generated) + statements + "}\n";
   const std::string fingerprint = fingerprint_of(definitions + forward);
@@ -171,11 +173,20 @@ constexpr WeightFile::Signature signature{{"{fingerprint}", {size}}};
 
 {definitions}}}  // namespace
 
+#if !defined(ONNXCONV_BARE)
 {type}::{type}(const std::string& weights_path)
-    : weights_(std::make_shared<Weights>(WeightFile(weights_path, signature))) {{}}
+    : weights_(load_weights<Weights>(WeightFile(weights_path, signature))) {{}}
 
 {type}::{type}(std::span<const std::byte> weights)
-    : weights_(std::make_shared<Weights>(WeightFile(weights, signature))) {{}}
+    : weights_(load_weights<Weights>(WeightFile(weights, signature))) {{}}
+#endif
+
+{type}::{type}(Context& ctx, std::span<const std::byte> weights)
+    : weights_(load_weights<Weights>(ctx, WeightFile(weights, signature))) {{}}
+
+void {type}::touch_weights() const {{
+  static_cast<const Weights*>(weights_.data())->file.touch();
+}}
 
 {forward}
 }}  // namespace onnxconv::models
@@ -186,7 +197,10 @@ constexpr WeightFile::Signature signature{{"{fingerprint}", {size}}};
       fmt::arg("type", generated.class_name), fmt::arg("forward", forward));
   generated.weights = file->finish(fingerprint);
   generated.weights_storage = file;
+  if (options.embed_weights) embed_weights(generated);
+  if (options.c_api) add_c_api(model, generated);
   add_library(generated, registry);
+  generated.cmake = print_cmake(generated, options);
   return generated;
 }
 

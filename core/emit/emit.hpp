@@ -18,8 +18,17 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
                std::set<const Plugin*> plugins);
 
 /// NAME.hpp, for a result whose names and ports are set.
-std::string print_header(const Model& model, const Generated& generated,
+std::string print_header(const Model& model, const Generated& generated, const Options& options,
                          const std::set<const Plugin*>& plugins);
+
+/// The macro that guards a generated header, from the identifier `name`.
+std::string include_guard(const std::string& name);
+
+/// Adds NAME_c.h and NAME_c.cpp. Refuses a model with a port that is no tensor.
+void add_c_api(const Model& model, Generated& generated);
+
+/// Adds NAME_weights.cpp to a result that has its weights.
+void embed_weights(Generated& generated);
 
 /// The signature of `forward` after its return type. `unused` are the inputs that it ignores.
 std::string forward_signature(const Generated& generated, const std::set<std::string>& unused = {});
@@ -27,7 +36,10 @@ std::string forward_signature(const Generated& generated, const std::set<std::st
 /// The names of the functions in the headers that `code` includes, directly or not.
 std::set<std::string> library_functions(std::string_view code, const Registry& registry);
 
-/// Sets the library, the packages and the CMake file of a result that has its header and source.
+/// Sets the library and the packages of a result that has its header, source and companions.
 void add_library(Generated& generated, const Registry& registry);
+
+/// CMakeLists.txt, for a result that has all its other files.
+std::string print_cmake(const Generated& generated, const Options& options);
 
 }  // namespace onnxconv::core

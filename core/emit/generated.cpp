@@ -6,6 +6,7 @@ std::map<std::string, std::string_view> source_files(const Generated& generated)
   std::map<std::string, std::string_view> texts = {{generated.name + ".hpp", generated.header},
                                                    {generated.name + ".cpp", generated.source},
                                                    {"CMakeLists.txt", generated.cmake}};
+  texts.insert(generated.companions.begin(), generated.companions.end());
   texts.insert(generated.library.begin(), generated.library.end());
   return texts;
 }

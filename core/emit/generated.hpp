@@ -34,6 +34,8 @@ struct Generated {
   std::string header;
   std::string source;
   std::string cmake;
+  /// The other files that options add for this model, by their names: NAME_c.h, say.
+  std::map<std::string, std::string> companions;
   /// The runtime and the kernels that the model uses, by their paths in the folder.
   std::map<std::string, std::string_view> library;
   /// The target of each CMake package that a kernel names: `// onnxconv-package: re2 re2::re2`.

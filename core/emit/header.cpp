@@ -47,6 +47,24 @@ std::string print_outputs(const Model& model, const Generated& generated) {
   return text + "    }\n  };\n\n";
 }
 
+std::string print_constructors(const std::string& type, bool embedded) {
+  const std::string from_embedded = fmt::format(
+      "  /// Uses the embedded weights.\n  {0}() : {0}(embedded_weights()) {{}}\n", type);
+  const std::string embedded_weights =
+      "  /// The bytes of the weights file, which are part of the library.\n"
+      "  static std::span<const std::byte> embedded_weights();\n";
+  return fmt::format(R"(#if !defined(ONNXCONV_BARE)
+{1}  /// Maps the weights file into memory.
+  explicit {0}(const std::string& weights_path);
+  /// Borrows the bytes of the weights file, which must start at a multiple of 64 and outlive the model.
+  explicit {0}(std::span<const std::byte> weights);
+#endif
+  /// Borrows such bytes, and takes whatever else the model needs from the memory of `ctx`.
+  {0}(Context& ctx, std::span<const std::byte> weights);
+{2})",
+                     type, embedded ? from_embedded : "", embedded ? embedded_weights : "");
+}
+
 std::string print_forward(const Model& model, const Generated& generated) {
   std::string text =
       "  /// Runs the model. Throws std::runtime_error if the inputs do not suit it. Each output "
@@ -78,6 +96,12 @@ std::string print_plugins(const std::set<const Plugin*>& plugins) {
 
 }  // namespace
 
+std::string include_guard(const std::string& name) {
+  std::string guard = "ONNXCONV_MODELS_" + name;
+  std::ranges::transform(guard, guard.begin(), [](char c) { return std::toupper(c); });
+  return guard;
+}
+
 std::string forward_signature(const Generated& generated, const std::set<std::string>& unused) {
   std::string text = "forward(Context& ctx";
   for (const Port& port : generated.inputs) {
@@ -87,19 +111,18 @@ std::string forward_signature(const Generated& generated, const std::set<std::st
   return text + ") const";
 }
 
-std::string print_header(const Model& model, const Generated& generated,
+std::string print_header(const Model& model, const Generated& generated, const Options& options,
                          const std::set<const Plugin*>& plugins) {
   const auto is_tensor = [](const Port& port) { return port.type.is_tensor(); };
   const bool only_tensors = std::ranges::all_of(generated.inputs, is_tensor) &&
                             std::ranges::all_of(generated.outputs, is_tensor);
-  std::string guard = fmt::format("ONNXCONV_MODELS_{}_HPP", generated.name);
-  std::ranges::transform(guard, guard.begin(), [](char c) { return std::toupper(c); });
-  return fmt::format(R"(// {generated_by}. The weights are in {name}.safetensors.
+  const std::string guard = include_guard(generated.name + "_hpp");
+  return fmt::format(
+      R"(// {generated_by}. The weights are in {name}.safetensors.
 {plugins}#ifndef {guard}
 #define {guard}
 
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <string>
 #include <tuple>
@@ -111,26 +134,25 @@ namespace onnxconv::models {{
 /// The model with its weights. It never changes, so threads may share it, each with a Context of its own.
 class {type} {{
  public:
-{outputs}  /// Maps the weights file into memory.
-  explicit {type}(const std::string& weights_path);
-  /// Borrows the bytes of the weights file, which must start at a multiple of 64 and outlive the model.
-  explicit {type}(std::span<const std::byte> weights);
-
+{outputs}{constructors}
 {forward}
+  /// Reads the weights into memory now, so that the first call does not wait for the disk.
+  void touch_weights() const;
+
  private:
-  std::shared_ptr<const void> weights_;
+  Buffer weights_;
 }};
 
 }}  // namespace onnxconv::models
 
 #endif
 )",
-                     fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
-                     fmt::arg("plugins", print_plugins(plugins)), fmt::arg("guard", guard),
-                     fmt::arg("runtime", only_tensors ? "context" : "containers"),
-                     fmt::arg("type", generated.class_name),
-                     fmt::arg("outputs", print_outputs(model, generated)),
-                     fmt::arg("forward", print_forward(model, generated)));
+      fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
+      fmt::arg("plugins", print_plugins(plugins)), fmt::arg("guard", guard),
+      fmt::arg("runtime", only_tensors ? "context" : "containers"),
+      fmt::arg("type", generated.class_name), fmt::arg("outputs", print_outputs(model, generated)),
+      fmt::arg("constructors", print_constructors(generated.class_name, options.embed_weights)),
+      fmt::arg("forward", print_forward(model, generated)));
 }
 
 }  // namespace onnxconv::core

@@ -1,6 +1,4 @@
-// The runtime and kernel files that a model needs, and the CMake file that builds them with it.
-#include <fmt/ranges.h>
-
+// The runtime and kernel files that a model needs.
 #include <sstream>
 
 #include "core/emit/emit.hpp"
@@ -23,6 +21,9 @@ std::vector<std::string> lines_after(std::string_view text, const std::string& p
 
 void gather(Generated& generated, const Registry& registry) {
   std::vector<std::string_view> pending{generated.header, generated.source};
+  for (const auto& [path, text] : generated.companions) {
+    pending.push_back(text);
+  }
   const auto add = [&](const std::string& path) {
     const std::string_view* text = registry.source(path);
     if (text != nullptr && generated.library.emplace(path, *text).second) pending.push_back(*text);
@@ -68,40 +69,9 @@ std::set<std::string> library_functions(std::string_view code, const Registry& r
 
 void add_library(Generated& generated, const Registry& registry) {
   gather(generated, registry);
-  std::vector<std::string> sources{generated.name + ".cpp"};
-  for (const auto& [path, text] : generated.library) {
-    if (path.ends_with(".cpp")) sources.push_back(path);
-  }
-  std::string packages;
-  std::string targets;
-  for (const auto& [package, target] : generated.packages) {
-    packages += fmt::format("find_package({} REQUIRED)\n", package);
-    targets += " " + target;
-  }
-  generated.cmake = fmt::format(
-      R"(# {generated_by}. Use add_subdirectory on this folder, and link to the target {name}.
-cmake_minimum_required(VERSION 3.20)
-project({name} LANGUAGES CXX)
-
-set(ONNXCONV_ARCH native CACHE STRING "The processor to build models for, as in -march, or empty")
-
-find_package(Eigen3 REQUIRED)
-find_package(Threads REQUIRED)
-{packages}
-add_library({name} STATIC
-  {sources})
-target_include_directories({name} PUBLIC ${{CMAKE_CURRENT_SOURCE_DIR}})
-target_link_libraries({name} PRIVATE Eigen3::Eigen Threads::Threads{targets})
-target_compile_features({name} PUBLIC cxx_std_20)
-# The kernels are tuned for these flags. Without any optimisation they are many times slower.
-target_compile_options({name} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O2;-ftree-vectorize>")
-if(ONNXCONV_ARCH)
-  target_compile_options({name} PRIVATE -march=${{ONNXCONV_ARCH}})
-endif()
-)",
-      fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
-      fmt::arg("packages", packages), fmt::arg("sources", fmt::join(sources, "\n  ")),
-      fmt::arg("targets", targets));
+  // No generated code includes this, but callers may.
+  const std::string matrix = "onnxconv/runtime/matrix.hpp";
+  generated.library.emplace(matrix, *registry.source(matrix));
 }
 
 }  // namespace onnxconv::core

@@ -38,7 +38,7 @@ bool is_reserved(const std::string& name) {
         "si_fd si_int si_lower si_pid si_ptr si_status si_uid si_upper si_value sigmask st_atime "
         "st_ctime st_mtime "
         "int8_t int16_t int32_t int64_t size_t uint8_t uint16_t uint32_t uint64_t "
-        "ctx file forward models onnxconv signature std w weights_";
+        "ctx embedded_weights file forward models onnxconv signature std touch_weights w weights_";
     std::set<std::string> words;
     boost::split(words, text, boost::is_any_of(" "));
     return words;

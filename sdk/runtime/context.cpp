@@ -1,5 +1,6 @@
 // The threads behind Context::parallel_for. A pool takes tens of microseconds to wake a thread,
 // longer than many layers run, so a woken helper stays and polls for the next loop for a while.
+#if !defined(ONNXCONV_BARE)
 #include "onnxconv/runtime/context.hpp"
 
 #include <atomic>
@@ -150,6 +151,9 @@ class TeamWorkers final : public Context::Workers {
 
 std::unique_ptr<Context::Workers> make_workers(int threads, Executor* executor) {
   if (threads < 1) fail("a context needs at least one thread, not ", threads);
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
+  if (threads > 1) fail("a context of ", threads, " threads needs a build with -pthread");
+#endif
   return threads > 1 ? std::make_unique<TeamWorkers>(threads, executor) : nullptr;
 }
 
@@ -161,3 +165,4 @@ Context::Context(int threads, Executor& executor)
     : threads_(threads), workers_(make_workers(threads, &executor)) {}
 
 }  // namespace onnxconv
+#endif

@@ -23,22 +23,34 @@ class Executor {
 /// that they reuse its memory.
 class Context {
  public:
+#if !defined(ONNXCONV_BARE)
   /// Works on the calling thread alone.
   Context() = default;
   /// Works on `threads` threads, the caller's included.
   explicit Context(int threads);
   /// The same, but borrows the other threads from `executor`, which must outlive the context.
   Context(int threads, Executor& executor);
+#endif
+  /// Works on the calling thread and in `buffer` alone, and fails if that is too small. The buffer
+  /// must outlive the context, and the tensors and models that were made with it.
+  explicit Context(std::span<std::byte> buffer) : arena_(buffer) {}
 
   int threads() const { return threads_; }
+
+  /// Takes `bytes` of memory from the system now and writes to it, so that a call need not.
+  void reserve(size_t bytes) { filled<std::byte>({static_cast<int64_t>(bytes)}, std::byte{}); }
+  /// The most memory that was in use. For a context with a buffer, it is the size of buffer that
+  /// suffices for the same calls.
+  size_t peak_memory() const { return arena_.peak(); }
 
   /// A tensor whose elements are not yet set.
   template <class T>
   Tensor<T> allocate(const Shape& shape) {
-    const auto count = static_cast<size_t>(checked_size(shape));
-    Buffer buffer = arena_.allocate(count * sizeof(T));
+    const int64_t size = checked_size(shape);
+    Buffer buffer = arena_.allocate(static_cast<uint64_t>(size) * sizeof(T));
     T* data = static_cast<T*>(buffer.data());
     if constexpr (!std::is_trivially_copyable_v<T>) {
+      const auto count = static_cast<size_t>(size);
       std::uninitialized_default_construct_n(data, count);
       buffer.destroy_with([](void* p, size_t n) { std::destroy_n(static_cast<T*>(p), n); }, count);
     }

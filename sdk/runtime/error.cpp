@@ -1,12 +1,15 @@
 #include "onnxconv/runtime/error.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <stdexcept>
 
 namespace onnxconv {
 
 Message& Message::operator<<(std::string_view text) {
-  length_ += text.copy(text_.data() + length_, text_.size() - 1 - length_);
+  const size_t count = std::min(text.size(), text_.size() - 1 - length_);
+  std::copy_n(text.data(), count, text_.data() + length_);
+  length_ += count;
   return *this;
 }
 

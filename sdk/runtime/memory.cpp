@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <memory>
 #include <new>
+
+#include "onnxconv/runtime/error.hpp"
 
 namespace onnxconv {
 
@@ -11,14 +14,18 @@ struct alignas(alignment) Arena::Chunk {
   std::atomic<size_t> shares = 1;
   size_t size = 0;
   Chunk* next = nullptr;
+  bool borrowed = false;
+  size_t peak = 0;  // the furthest that a block has reached
 
-  static Chunk* create(size_t size);
+  static Chunk* create(void* memory, size_t size, bool borrowed);
   Buffer::Block* take(size_t block_size);
 
   void release() {
-    if (shares.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+#if !defined(ONNXCONV_BARE)
+    if (shares.fetch_sub(1, std::memory_order_acq_rel) == 1 && !borrowed) {
       ::operator delete(this, std::align_val_t{alignment});
     }
+#endif
   }
 };
 
@@ -35,9 +42,8 @@ struct alignas(alignment) Buffer::Block {
   bool is_free() const { return free.load(std::memory_order_acquire); }
 };
 
-Arena::Chunk* Arena::Chunk::create(size_t size) {
-  void* memory = ::operator new(sizeof(Chunk) + size, std::align_val_t{alignment});
-  auto* chunk = new (memory) Chunk{.size = size};
+Arena::Chunk* Arena::Chunk::create(void* memory, size_t size, bool borrowed) {
+  auto* chunk = new (memory) Chunk{.size = size, .borrowed = borrowed};
   new (chunk + 1) Buffer::Block{.size = size, .chunk = chunk};
   return chunk;
 }
@@ -55,9 +61,19 @@ Buffer::Block* Arena::Chunk::take(size_t block_size) {
     const size_t rest = std::exchange(block->size, block_size) - block_size;
     if (rest > 0) new (block->next()) Buffer::Block{.size = rest, .chunk = this};
     shares.fetch_add(1, std::memory_order_relaxed);
+    peak = std::max(peak, size - static_cast<size_t>(end - block->next()) * sizeof(Buffer::Block));
     return new (block) Buffer::Block{.size = block_size, .chunk = this, .free = false, .shares = 1};
   }
   return nullptr;
+}
+
+Arena::Arena(std::span<std::byte> memory) {
+  void* start = memory.data();
+  size_t size = memory.size();
+  if (std::align(alignment, sizeof(Chunk) + sizeof(Buffer::Block), start, size) == nullptr) {
+    fail("the context's buffer of ", static_cast<int64_t>(memory.size()), " bytes is too small");
+  }
+  first_ = Chunk::create(start, size / alignment * alignment - sizeof(Chunk), true);
 }
 
 Arena::~Arena() {
@@ -66,19 +82,40 @@ Arena::~Arena() {
   }
 }
 
-Buffer Arena::allocate(size_t bytes) {
-  const size_t size = sizeof(Buffer::Block) + (bytes + alignment - 1) / alignment * alignment;
+Buffer Arena::allocate(uint64_t bytes) {
+  if (bytes > SIZE_MAX / 4)
+    fail("a tensor of ", static_cast<int64_t>(bytes), " bytes is too large");
+  const size_t size =
+      sizeof(Buffer::Block) + (static_cast<size_t>(bytes) + alignment - 1) / alignment * alignment;
   size_t total = 0;
   Chunk** link = &first_;
   for (; *link != nullptr; link = &(*link)->next) {
     if (Buffer::Block* block = (*link)->take(size)) return Buffer(block);
     total += (*link)->size;
   }
-  // Pages that are never touched cost nothing, and few large chunks fragment less than many small.
-  constexpr size_t smallest = size_t{64} << 10;
-  constexpr size_t most_spare = size_t{256} << 20;
-  *link = Chunk::create(size + std::clamp(std::max(3 * size, total), smallest, most_spare));
-  return Buffer((*link)->take(size));
+#if !defined(ONNXCONV_BARE)
+  if (first_ == nullptr || !first_->borrowed) {
+    // Pages that are never touched cost nothing, and few large chunks fragment less than many
+    // small.
+    constexpr size_t smallest = size_t{64} << 10;
+    constexpr size_t most_spare = size_t{sizeof(size_t) < 8 ? 16 : 256} << 20;
+    const size_t room = size + std::clamp(std::max(3 * size, total), smallest, most_spare);
+    void* memory = ::operator new(sizeof(Chunk) + room, std::align_val_t{alignment});
+    *link = Chunk::create(memory, room, false);
+    return Buffer((*link)->take(size));
+  }
+#endif
+  fail("the context's buffer is too small: its ", static_cast<int64_t>(total),
+       " bytes have no room for ", static_cast<int64_t>(size), " more");
+}
+
+size_t Arena::peak() const {
+  size_t bytes = 0;
+  for (const Chunk* chunk = first_; chunk != nullptr; chunk = chunk->next) {
+    // With room to align the chunk, wherever a caller's buffer starts.
+    bytes += alignment + sizeof(Chunk) + chunk->peak;
+  }
+  return bytes;
 }
 
 bool Buffer::unique() const {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <utility>
 
 namespace onnxconv {
@@ -34,6 +36,10 @@ class Buffer {
   /// Has `destroy(data(), count)` called before the block is freed.
   void destroy_with(void (*destroy)(void*, size_t), size_t count);
 
+  /// The share as a pointer that C can hold, and back again, once.
+  void* to_handle() && { return std::exchange(block_, nullptr); }
+  static Buffer from_handle(void* handle) { return Buffer(static_cast<Block*>(handle)); }
+
  private:
   friend class Arena;
   struct Block;
@@ -48,12 +54,17 @@ class Buffer {
 /// a repeated call needs no new chunk, and recently used memory is used again first.
 class Arena {
  public:
+  /// Takes chunks from the heap as it needs them.
   Arena() = default;
+  /// Has `memory` as its only chunk.
+  explicit Arena(std::span<std::byte> memory);
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena();
 
-  Buffer allocate(size_t bytes);
+  Buffer allocate(uint64_t bytes);
+  /// How many bytes of its chunks have ever been in use.
+  size_t peak() const;
 
  private:
   friend class Buffer;

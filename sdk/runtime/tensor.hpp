@@ -1,6 +1,7 @@
 // Dense, row-major tensors whose rank is known at run time.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -48,6 +49,13 @@ class View {
   T item() const {
     if (size_ != 1) fail("expected a single element, but the shape is ", shape_);
     return *data_;
+  }
+
+  /// Copies the elements into the caller's memory. Fails unless that holds exactly as many.
+  void copy_to(std::span<T> destination) const {
+    const auto count = static_cast<int64_t>(destination.size());
+    if (count != size_) fail("the destination has ", count, " elements, but the shape is ", shape_);
+    std::copy(begin(), end(), destination.begin());
   }
 
   /// The same elements under another shape of the same size.

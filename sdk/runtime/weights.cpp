@@ -1,13 +1,10 @@
 #include "onnxconv/runtime/weights.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <bit>
-#include <cerrno>
 #include <cstring>
+
+#include "onnxconv/runtime/mapping.hpp"
 
 namespace onnxconv {
 namespace {
@@ -20,27 +17,24 @@ uint64_t read_length(const void* bytes) {
   return length;
 }
 
+// Without starts_with, which an unoptimised build links to the code that throws.
 bool skip(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+  if (text.size() < prefix.size() || std::string_view(text.data(), prefix.size()) != prefix) {
+    return false;
+  }
   text.remove_prefix(prefix.size());
   return true;
 }
 
 }  // namespace
 
+#if !defined(ONNXCONV_BARE)
 WeightFile::WeightFile(const std::string& path, const Signature& signature) {
-  const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) fail("cannot open the weights file ", path, ": ", std::strerror(errno));
-  struct stat status = {};
-  const size_t size = fstat(file, &status) == 0 ? static_cast<size_t>(status.st_size) : 0;
-  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-  const int error = errno;
-  close(file);
-  if (size == 0) fail("the weights file ", path, " is empty");
-  if (address == MAP_FAILED) fail("cannot map the weights file ", path, ": ", std::strerror(error));
-  mapping_ = std::shared_ptr<void>(address, [size](void* start) { munmap(start, size); });
-  open({static_cast<const std::byte*>(address), size}, signature, path);
+  const Mapping mapping = map_weights(path);
+  mapping_ = mapping.start;
+  open({static_cast<const std::byte*>(mapping.start.get()), mapping.size}, signature, path);
 }
+#endif
 
 WeightFile::WeightFile(std::span<const std::byte> bytes, const Signature& signature) {
   if (reinterpret_cast<uintptr_t>(bytes.data()) % alignment != 0) {
@@ -67,7 +61,7 @@ void WeightFile::open(std::span<const std::byte> bytes, const Signature& signatu
     fail(name, " is truncated or damaged: it has ", static_cast<int64_t>(bytes.size()),
          " bytes, not ", static_cast<int64_t>(start + signature.data_size));
   }
-  data_ = bytes.subspan(start);
+  data_ = bytes.subspan(static_cast<size_t>(start));
 }
 
 const void* WeightFile::find(size_t offset, size_t size) const {
@@ -75,6 +69,16 @@ const void* WeightFile::find(size_t offset, size_t size) const {
   return data_.data() + offset;
 }
 
+void WeightFile::touch() const {
+  constexpr size_t smallest_page = 4096;
+  const volatile std::byte* bytes = data_.data();
+  for (size_t i = 0; i < data_.size(); i += smallest_page) {
+    [[maybe_unused]] const std::byte first = bytes[i];
+    [[maybe_unused]] const std::byte last = bytes[std::min(i + smallest_page, data_.size()) - 1];
+  }
+}
+
+#if !defined(ONNXCONV_BARE)
 Tensor<std::string> unpack_strings(const View<uint8_t>& packed, const Shape& shape) {
   Tensor<std::string> result = Context().allocate<std::string>(shape);
   std::string_view rest(reinterpret_cast<const char*>(packed.data()),
@@ -86,5 +90,6 @@ Tensor<std::string> unpack_strings(const View<uint8_t>& packed, const Shape& sha
   }
   return result;
 }
+#endif
 
 }  // namespace onnxconv

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,13 +34,34 @@ class WeightFile {
     return View<T>(static_cast<const T*>(find(offset, size)), shape);
   }
 
+  /// Reads a byte of each page, so that the system has them in memory.
+  void touch() const;
+
  private:
   void open(std::span<const std::byte> bytes, const Signature& signature, std::string_view name);
   const void* find(size_t offset, size_t size) const;
 
-  std::shared_ptr<void> mapping_;
+  std::shared_ptr<const void> mapping_;
   std::span<const std::byte> data_;
 };
+
+/// Makes a model's struct of weights in the context's memory. The last share destroys it.
+template <class Weights>
+Buffer load_weights(Context& ctx, WeightFile file) {
+  Buffer buffer = ctx.allocate<std::byte>({sizeof(Weights)}).buffer();
+  new (buffer.data()) Weights(ctx, std::move(file));
+  buffer.destroy_with([](void* p, size_t) { std::destroy_at(static_cast<Weights*>(p)); }, 1);
+  return buffer;
+}
+
+#if !defined(ONNXCONV_BARE)
+/// The same, on the heap.
+template <class Weights>
+Buffer load_weights(WeightFile file) {
+  Context ctx;
+  return load_weights<Weights>(ctx, std::move(file));
+}
+#endif
 
 /// Widens a weight whose elements take `Width` bits in the file to a byte for each.
 template <class T, int Width>

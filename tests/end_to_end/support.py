@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import onnx
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -21,3 +22,21 @@ def onnxconv(*arguments, **options):
 
 def parse(graph, opset=17):
     return onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : {opset}]>\n{graph}')
+
+
+def with_random_weights(file, inputs, seed):
+    """A model in ONNX text, whose inputs after the first `inputs` become weights."""
+    model = onnx.parser.parse_model(file.read_text())
+    random = np.random.default_rng(seed)
+    for weight in model.graph.input[inputs:]:
+        shape = [dim.dim_value for dim in weight.type.tensor_type.shape.dim]
+        values = random.normal(0, 0.3, shape).astype(np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(values, weight.name))
+    del model.graph.input[inputs:]
+    return model
+
+
+def cmake_build(project, build, **settings):
+    run("cmake", "-GNinja", project, "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
+    run("cmake", "--build", build, "--parallel", str(os.cpu_count()))
+    return build

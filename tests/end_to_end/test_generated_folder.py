@@ -9,7 +9,7 @@ import onnx
 import onnxruntime
 import pytest
 
-from tests.end_to_end.support import ROOT, onnxconv, run
+from tests.end_to_end.support import ROOT, cmake_build, onnxconv, run, with_random_weights
 
 PROGRAM = Path(__file__).parent / "program"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
@@ -29,14 +29,7 @@ def skip_without(path):
 
 
 def make_model(seed):
-    model = onnx.parser.parse_model((PROGRAM / "net.onnxtxt").read_text())
-    random = np.random.default_rng(seed)
-    for weight in model.graph.input[2:]:
-        shape = [dim.dim_value for dim in weight.type.tensor_type.shape.dim]
-        values = random.normal(0, 0.3, shape).astype(np.float32)
-        model.graph.initializer.append(onnx.numpy_helper.from_array(values, weight.name))
-    del model.graph.input[2:]
-    return model
+    return with_random_weights(PROGRAM / "net.onnxtxt", 2, seed)
 
 
 def generate(folder, seed, *options):
@@ -65,9 +58,7 @@ def program(request, generated, tmp_path_factory):
         "GENERATED": generated,
         "ONNXCONV_ARCH": arch,
     }
-    run("cmake", "-GNinja", PROGRAM, "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
-    run("cmake", "--build", build, "--parallel", str(os.cpu_count()))
-    return build / "program"
+    return cmake_build(PROGRAM, build, **settings) / "program"
 
 
 def check_outputs(found, seed):

@@ -1,0 +1,192 @@
+#include "onnxconv/runtime/c_api.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <new>
+
+struct onnxconv_model {
+  const onnxconv::c_api::Definition* definition;
+  std::shared_ptr<const void> object;
+};
+
+struct onnxconv_context {
+  onnxconv_model model;
+  onnxconv::Context ctx;
+};
+
+namespace onnxconv::c_api {
+namespace {
+
+static_assert(ONNXCONV_MAX_RANK == max_rank);
+
+void report(onnxconv_error* error, const char* message) {
+  if (error != nullptr) std::snprintf(error->message, sizeof(error->message), "%s", message);
+}
+
+// What `work` returns, or null or false if it throws.
+template <class Work>
+auto guarded(onnxconv_error* error, const Work& work) noexcept -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    report(error, "out of memory");
+  } catch (const std::exception& exception) {
+    report(error, exception.what());
+  } catch (...) {
+    report(error, "a kernel threw an unknown exception");
+  }
+  return {};
+}
+
+void check_count(const char* what, const void* tensors, size_t given, size_t needed) {
+  if (given != needed) {
+    fail("the model has ", static_cast<int64_t>(needed), " ", what, ", but the call has ",
+         static_cast<int64_t>(given));
+  }
+  if (tensors == nullptr && needed > 0) fail("the ", what, " are null");
+}
+
+void destroy_model(onnxconv_model* model) { delete model; }
+
+onnxconv_context* create_context(const onnxconv_model* model, int32_t threads,
+                                 onnxconv_error* error) {
+  return guarded(error, [&] {
+    if (model == nullptr) fail("the model is null");
+    return new onnxconv_context{*model, Context(threads)};
+  });
+}
+
+void destroy_context(onnxconv_context* context) { delete context; }
+
+bool prepare(onnxconv_context* context, size_t bytes, onnxconv_error* error) {
+  return guarded(error, [&] {
+    if (context == nullptr) fail("the context is null");
+    context->model.definition->touch_weights(context->model.object.get());
+    context->ctx.reserve(bytes);
+    return true;
+  });
+}
+
+void release(onnxconv_tensor* output) {
+  if (output == nullptr || output->owner == nullptr) return;
+  Buffer::from_handle(output->owner);
+  *output = {};
+}
+
+void forward(onnxconv_context& context, const onnxconv_tensor* inputs, size_t input_count,
+             std::span<onnxconv_tensor> outputs) {
+  const Definition& definition = *context.model.definition;
+  check_count("inputs", inputs, input_count, definition.inputs.size());
+  for (size_t i = 0; i < input_count; ++i) {
+    const onnxconv_port& port = definition.inputs[i];
+    if (inputs[i].element == port.element) continue;
+    fail("input ", port.name, " has the element type ", inputs[i].element, ", but must have ",
+         port.element);
+  }
+  definition.forward(context.model.object.get(),
+                     {context.ctx, definition.inputs, {inputs, input_count}, outputs});
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    outputs[i].element = definition.outputs[i].element;
+  }
+}
+
+bool run(onnxconv_context* context, const onnxconv_tensor* inputs, size_t input_count,
+         onnxconv_tensor* outputs, size_t output_count, onnxconv_error* error) {
+  const std::span results(outputs, outputs != nullptr ? output_count : 0);
+  std::fill(results.begin(), results.end(), onnxconv_tensor{});
+  const bool succeeded = guarded(error, [&] {
+    if (context == nullptr) fail("the context is null");
+    check_count("outputs", outputs, output_count, context->model.definition->outputs.size());
+    forward(*context, inputs, input_count, results);
+    return true;
+  });
+  if (succeeded) return true;
+  for (onnxconv_tensor& result : results) {
+    release(&result);
+  }
+  return false;
+}
+
+}  // namespace
+
+Shape Call::input_shape(size_t index, size_t element_alignment) const {
+  const onnxconv_tensor& tensor = inputs[index];
+  const char* name = input_ports[index].name;
+  if (tensor.rank < 0 || tensor.rank > max_rank) {
+    fail("input ", name, " has the rank ", tensor.rank, ", but a rank is from 0 to ", max_rank);
+  }
+  Shape shape;
+  shape.append(tensor.dims, tensor.dims + tensor.rank);
+  if (checked_size(shape) == 0) return shape;
+  if (tensor.data == nullptr) fail("the data of input ", name, " is null");
+  if (reinterpret_cast<uintptr_t>(tensor.data) % element_alignment != 0) {
+    fail("the data of input ", name, " is not aligned for its element type");
+  }
+  return shape;
+}
+
+View<std::string> Call::copy_strings(const onnxconv_string* strings, const Shape& shape) const {
+  Tensor<std::string> result = ctx.allocate<std::string>(shape);
+  for (int64_t i = 0; i < result.size(); ++i) {
+    if (strings[i].size > 0) result[i].assign(strings[i].data, strings[i].size);
+  }
+  return result;
+}
+
+// The text follows the elements in their own buffer, so that one owner frees both.
+View<onnxconv_string> Call::point_to_strings(const View<std::string>& strings) const {
+  int64_t bytes = 0;
+  for (const std::string& text : strings) {
+    bytes += std::ssize(text) + 1;
+  }
+  const int64_t count = strings.size() + ceil_div(bytes, sizeof(onnxconv_string));
+  const Tensor<onnxconv_string> result = ctx.allocate<onnxconv_string>({count});
+  char* next = reinterpret_cast<char*>(result.data() + strings.size());
+  for (int64_t i = 0; i < strings.size(); ++i) {
+    result[i] = {next, strings[i].size()};
+    next = std::copy_n(strings[i].c_str(), strings[i].size() + 1, next);
+  }
+  return result.part(0, strings.shape());
+}
+
+void Call::hand_over(size_t index, const Shape& shape, const void* data, Buffer buffer) const {
+  onnxconv_tensor& tensor = outputs[index];
+  tensor.rank = shape.size();
+  std::copy(shape.begin(), shape.end(), tensor.dims);
+  tensor.data = data;
+  tensor.owner = std::move(buffer).to_handle();
+}
+
+onnxconv_model* load_file(const Definition& definition, const char* path, onnxconv_error* error) {
+  return guarded(error,
+                 [&] { return new onnxconv_model{&definition, definition.from_file(path)}; });
+}
+
+onnxconv_model* load_memory(const Definition& definition, const void* bytes, size_t size,
+                            onnxconv_error* error) {
+  return guarded(error, [&] {
+    if (bytes == nullptr) fail("the weights are null");
+    const std::span weights(static_cast<const std::byte*>(bytes), size);
+    return new onnxconv_model{&definition, definition.from_memory(weights)};
+  });
+}
+
+onnxconv_api common_table(const Definition& definition) {
+  return {.version = ONNXCONV_C_API_VERSION,
+          .name = definition.name,
+          .input_count = definition.inputs.size(),
+          .inputs = definition.inputs.data(),
+          .output_count = definition.outputs.size(),
+          .outputs = definition.outputs.data(),
+          .load_file = nullptr,
+          .load_memory = nullptr,
+          .destroy_model = destroy_model,
+          .create_context = create_context,
+          .destroy_context = destroy_context,
+          .prepare = prepare,
+          .run = run,
+          .release = release};
+}
+
+}  // namespace onnxconv::c_api

@@ -1,0 +1,106 @@
+/* The C interface of a model that was converted with --c-api. NAME_c.h declares the model's one
+ * function, NAME_c_api, which gives an onnxconv_api. This header is the same for every model.
+ *
+ * A function that fails returns NULL or false, and writes why into `error` unless that is NULL. No
+ * exception leaves any of them. A handle works only with the onnxconv_api that made it.
+ */
+#ifndef ONNXCONV_RUNTIME_C_API_H
+#define ONNXCONV_RUNTIME_C_API_H
+
+/* NOLINTBEGIN(modernize-*): this header is C. */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ONNXCONV_C_API_VERSION 1
+#define ONNXCONV_MAX_RANK 10
+
+/* Element types have ONNX's numbers, also those that are not named here. An element that is
+ * narrower than a byte takes a whole one. */
+enum {
+  ONNXCONV_FLOAT = 1,
+  ONNXCONV_UINT8 = 2,
+  ONNXCONV_INT8 = 3,
+  ONNXCONV_UINT16 = 4,
+  ONNXCONV_INT16 = 5,
+  ONNXCONV_INT32 = 6,
+  ONNXCONV_INT64 = 7,
+  ONNXCONV_STRING = 8,
+  ONNXCONV_BOOL = 9,
+  ONNXCONV_FLOAT16 = 10,
+  ONNXCONV_DOUBLE = 11,
+  ONNXCONV_UINT32 = 12,
+  ONNXCONV_UINT64 = 13,
+  ONNXCONV_BFLOAT16 = 16
+};
+
+/* An element of type ONNXCONV_STRING. */
+typedef struct onnxconv_string {
+  const char* data;
+  size_t size;
+} onnxconv_string;
+
+/* Dense elements in row-major order. */
+typedef struct onnxconv_tensor {
+  int32_t element;
+  int32_t rank;
+  int64_t dims[ONNXCONV_MAX_RANK];
+  const void* data;
+  /* What `release` frees. It is NULL in a tensor of the caller's. */
+  void* owner;
+} onnxconv_tensor;
+
+/* An input or an output of the model. A rank or a dim is -1 if it is known only at run time. */
+typedef struct onnxconv_port {
+  const char* name;
+  int32_t element;
+  int32_t rank;
+  int64_t dims[ONNXCONV_MAX_RANK];
+} onnxconv_port;
+
+typedef struct onnxconv_error {
+  char message[400];
+} onnxconv_error;
+
+/* The weights. Threads may share a model. */
+typedef struct onnxconv_model onnxconv_model;
+/* Scratch memory and threads for calls to one model, one call at a time. */
+typedef struct onnxconv_context onnxconv_context;
+
+/* Later versions only add members at the end. */
+typedef struct onnxconv_api {
+  uint32_t version;
+  const char* name;
+  size_t input_count;
+  const onnxconv_port* inputs;
+  size_t output_count;
+  const onnxconv_port* outputs;
+
+  /* Maps the weights file. A NULL path stands for the weights of --embed-weights. */
+  onnxconv_model* (*load_file)(const char* path, onnxconv_error* error);
+  /* Borrows the file's bytes, which must start at a multiple of 64, until the model and its
+   * contexts are destroyed. */
+  onnxconv_model* (*load_memory)(const void* bytes, size_t size, onnxconv_error* error);
+  /* The model's contexts keep working. Does nothing with NULL. */
+  void (*destroy_model)(onnxconv_model* model);
+
+  /* `threads` counts the caller's. */
+  onnxconv_context* (*create_context)(const onnxconv_model* model, int32_t threads,
+                                      onnxconv_error* error);
+  /* Outputs stay valid. Does nothing with NULL. */
+  void (*destroy_context)(onnxconv_context* context);
+  /* Reads the weights into memory, and takes `bytes` of scratch memory, so that the first call need
+   * not. `onnxconv bench` prints a size that suffices. */
+  bool (*prepare)(onnxconv_context* context, size_t bytes, onnxconv_error* error);
+
+  /* Runs the model. Inputs are borrowed for the call, and never written to. Each of `outputs` is
+   * overwritten, and must be released. After a failure they are all zero. */
+  bool (*run)(onnxconv_context* context, const onnxconv_tensor* inputs, size_t input_count,
+              onnxconv_tensor* outputs, size_t output_count, onnxconv_error* error);
+  /* Frees an output, on any thread, and sets it to zero. Does nothing with one that has no owner.
+   */
+  void (*release)(onnxconv_tensor* output);
+} onnxconv_api;
+/* NOLINTEND(modernize-*) */
+
+#endif
