@@ -3,12 +3,14 @@ file(GLOB support CONFIGURE_DEPENDS data/*.cpp system/*.cpp)
 add_library(onnxconv_support STATIC ${support} harness/messages.cpp)
 target_link_libraries(onnxconv_support PUBLIC onnxconv_core)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp runner/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp runner/*.cpp trace/*.cpp)
 add_executable(onnxconv ${sources})
 target_link_libraries(onnxconv PRIVATE onnxconv_support Boost::program_options)
 set_target_properties(onnxconv PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNXCONV_VERSION="${PROJECT_VERSION}")
+
+_onnxconv_embed(onnxconv onnxconv_reference ${CMAKE_CURRENT_SOURCE_DIR}/trace/run_onnxruntime.py)
 
 # The harness is compiled with each model, by the compiler and with the libraries found here.
 file(GLOB harness CONFIGURE_DEPENDS harness/*)

@@ -11,3 +11,5 @@ foreach(file IN LISTS files)
     LABELS ${name}
     ENVIRONMENT ONNXCONV=${CMAKE_BINARY_DIR}/bin/onnxconv)
 endforeach()
+
+add_subdirectory(faulty_plugin)

@@ -3,6 +3,7 @@
 
 #include "apps/commands/commands.hpp"
 #include "apps/runner/execution.hpp"
+#include "apps/runner/port_files.hpp"
 #include "apps/shared_options.hpp"
 #include "core/ir/printer.hpp"
 
@@ -135,18 +136,19 @@ int bench(const Arguments& arguments) {
 }  // namespace
 
 Command bench_command() {
-  return {"bench",
-          "bench MODEL",
-          "Times the model's generated code.",
-          {{"Options",
-            {{"inputs", "DIR", "a folder of input_K.pb (default: seeded random inputs)"},
-             {"runs", "N", "time N calls, after two that warm up (default: 20)"},
-             {"profile", nullptr, "also time each step, and each kind of step"},
-             {"json", nullptr, "print the figures as JSON"}}},
-           execution_group(),
-           conversion_group(),
-           plugin_group()},
-          bench};
+  return {
+      "bench",
+      "bench MODEL",
+      "Times the model's generated code.",
+      {{"Options",
+        {{"inputs", "DIR", "a folder of NAME.npy or input_K.pb (default: seeded random inputs)"},
+         {"runs", "N", "time N calls, after two that warm up (default: 20)"},
+         {"profile", nullptr, "also time each step, and each kind of step"},
+         {"json", nullptr, "print the figures as JSON"}}},
+       execution_group(),
+       conversion_group(),
+       plugin_group()},
+      bench};
 }
 
 }  // namespace onnxconv::apps

@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/json.hpp>
 
 #include "apps/commands/commands.hpp"
+#include "apps/drawing.hpp"
 #include "apps/shared_options.hpp"
+#include "apps/system/progress.hpp"
 #include "core/convert.hpp"
 #include "core/ir/printer.hpp"
 
@@ -12,18 +15,6 @@ namespace onnxconv::apps {
 namespace {
 
 namespace json = boost::json;
-
-// A dim that rests on more than the inputs' named dims means nothing to the user, and prints as
-// `?`.
-std::string print_public_type(const core::DimTable& dims, core::Type type) {
-  if (type.element == 0) return "?";
-  const auto is_nameless = [&](int symbol) { return dims.atom(symbol).name.empty(); };
-  for (size_t axis = 0; type.shape && axis < type.shape->size(); ++axis) {
-    core::Dim& dim = (*type.shape)[axis];
-    if (dim.known() && std::ranges::any_of(dims.symbols(dim), is_nameless)) dim = {};
-  }
-  return core::print_type(dims, type);
-}
 
 json::object describe(const core::Model& model, const std::string& name, const core::Value& value) {
   return {{"name", name}, {"type", print_public_type(model.dims, value.type)}};
@@ -77,10 +68,22 @@ void print(const json::object& summary) {
 
 int inspect(const Arguments& arguments) {
   const std::string& file = arguments.operand("MODEL");
+  if (std::ranges::count_if(std::array{"graph", "dot", "json"},
+                            [&](const char* form) { return arguments.has(form); }) > 1) {
+    throw UsageError("--graph, --dot and --json exclude each other");
+  }
   const core::Options options = conversion_options(arguments);
   const core::Registry registry = load_plugins(arguments);
-  const core::Conversion conversion(file, options, registry);
-  if (arguments.has("json")) {
+  const core::Conversion conversion = [&] {
+    const Progress progress(options.dump == nullptr ? "reading" : "");
+    return core::Conversion(file, options, registry);
+  }();
+  if (arguments.has("dot")) {
+    fmt::print("{}", draw_graph(conversion.model()));
+    for (const std::string& problem : conversion.problems()) {
+      fmt::print(stderr, "{}\n", problem);
+    }
+  } else if (arguments.has("json")) {
     fmt::print("{}\n", json::serialize(summarize(conversion)));
   } else {
     if (arguments.has("graph")) fmt::print("{}", core::print_graph(conversion.model()));
@@ -97,6 +100,7 @@ Command inspect_command() {
           "Shows the model's inputs, outputs and ops, and all that is unsupported.",
           {{"Options",
             {{"graph", nullptr, "also list each node, with its inferred shapes"},
+             {"dot", nullptr, "print the graph and its shapes for Graphviz"},
              {"json", nullptr, "print the summary as JSON"}}},
            conversion_group(),
            plugin_group()},

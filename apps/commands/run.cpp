@@ -1,6 +1,6 @@
 #include "apps/commands/commands.hpp"
-#include "apps/data/proto_files.hpp"
 #include "apps/runner/execution.hpp"
+#include "apps/runner/port_files.hpp"
 #include "apps/shared_options.hpp"
 
 namespace onnxconv::apps {
@@ -19,10 +19,7 @@ int run(const Arguments& arguments) {
   const Converted model = convert_to_run(file, options, registry, scratch.path() / "weights");
   const harness::Request request{model.weights, read_inputs(model, inputs), threads};
   const harness::Reply reply = build_and_execute(model, request, registry, settings);
-  for (size_t i = 0; i < reply.outputs.size(); ++i) {
-    const core::Port& port = model.outputs[i];
-    write_datum(data_file(outputs, "output", i), reply.outputs[i], port.type.optional, port.name);
-  }
+  write_outputs(model, reply.outputs, outputs, has_npy_inputs(model, inputs));
   return 0;
 }
 
@@ -33,8 +30,8 @@ Command run_command() {
           "run MODEL --inputs DIR --outputs DIR",
           "Converts the model, compiles its code and runs that.",
           {{"Options",
-            {{"inputs", "DIR", "the folder that holds input_0.pb, input_1.pb and so on"},
-             {"outputs", "DIR", "the folder to write output_0.pb and so on to"}}},
+            {{"inputs", "DIR", "the folder that holds NAME.npy or input_K.pb for each input"},
+             {"outputs", "DIR", "the folder to write the outputs to, in the same format"}}},
            execution_group(),
            conversion_group(),
            plugin_group()},

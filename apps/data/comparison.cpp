@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "core/ir/element.hpp"
 #include "onnxconv/abi.h"
@@ -22,11 +23,16 @@ Tolerance for_type(Tolerance tolerance, const core::ElementType& type) {
   return tolerance;
 }
 
+// Models mask with the lowest float, beside which any error would look small.
+bool is_mask(long double number) {
+  return std::abs(number) > 1e38 && std::abs(number) <= std::numeric_limits<float>::max();
+}
+
 long double largest_finite(const Array& array) {
   long double largest = 0;
   for (size_t i = 0, count = element_count(array); i < count; ++i) {
     const long double magnitude = std::abs(number_at(array, i));
-    if (std::isfinite(magnitude)) largest = std::max(largest, magnitude);
+    if (std::isfinite(magnitude) && !is_mask(magnitude)) largest = std::max(largest, magnitude);
   }
   return largest;
 }
@@ -51,11 +57,12 @@ Differences differing_numbers(const Array& expected, const Array& found, Toleran
     const long double got = number_at(found, i);
     if (wanted == got || (std::isnan(wanted) && std::isnan(got))) continue;
     const long double error = std::abs(wanted - got);
+    const long double scale = std::isfinite(wanted) ? std::max(largest, std::abs(wanted)) : largest;
     const long double allowed = tolerance.max_error
-                                    ? *tolerance.max_error * largest
+                                    ? *tolerance.max_error * scale
                                     : tolerance.absolute + tolerance.relative * std::abs(wanted);
     if (!std::isfinite(error) || error > allowed) differences.add(i);
-    const auto share = static_cast<double>(error / (largest > 0 ? largest : 1));
+    const auto share = static_cast<double>(error / (scale > 0 ? scale : 1));
     if (std::isfinite(share)) differences.error = std::max(differences.error, share);
   }
   return differences;

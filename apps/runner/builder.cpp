@@ -4,6 +4,7 @@
 
 #include "apps/runner/unit.hpp"
 #include "apps/system/cache.hpp"
+#include "apps/system/progress.hpp"
 
 // Written by _onnxconv_embed.
 extern const oc_kernel onnxconv_harness_files[];  // NOLINT(modernize-avoid-c-arrays)
@@ -87,6 +88,7 @@ void Builder::compile_library(Group models) {
       missing.push_back(&*object);
     }
   }
+  Progress progress("compiling kernels", missing.size());
   run_jobs(missing.size(), settings_.jobs, [&](size_t i) {
     auto& [path, object] = *missing[i];
     try {
@@ -94,6 +96,7 @@ void Builder::compile_library(Group models) {
     } catch (const CompileError& error) {
       object.failure = error.what();
     }
+    progress.advance();
   });
 }
 
@@ -144,9 +147,11 @@ std::vector<Built> Builder::build(const std::vector<const Converted*>& models) {
     groups.push_back(rest.first(group_size(rest)));
   }
   std::vector<Built> results(models.size());
+  Progress progress("compiling", models.size());
   run_jobs(groups.size(), settings_.jobs, [&](size_t i) {
     const auto first = static_cast<size_t>(groups[i].data() - models.data());
     build_group(groups[i], std::span(results).subspan(first, groups[i].size()));
+    progress.advance(groups[i].size());
   });
   return results;
 }

@@ -46,7 +46,6 @@ std::vector<fs::path> find_data_sets(const fs::path& model) {
   std::erase_if(folders, [](const fs::path& folder) {
     return !folder.filename().string().starts_with("test_data_set_");
   });
-  if (folders.empty()) core::refuse("there is no folder test_data_set_0 beside the model");
   // So that 10 follows 9.
   std::ranges::stable_sort(folders, {}, [](const fs::path& path) { return path.native().size(); });
   return folders;

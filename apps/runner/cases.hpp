@@ -9,9 +9,10 @@
 
 namespace onnxconv::apps {
 
-/// The model files of the cases at `path`: a case's folder, its model, or a folder above cases.
+/// The model files of the cases at `path`: a model, its folder, or a folder above cases.
 std::vector<std::filesystem::path> find_cases(const std::filesystem::path& path);
 
+/// None, if the model has no test data.
 std::vector<std::filesystem::path> find_data_sets(const std::filesystem::path& model);
 
 /// What the data.json of a case, or of one of its data sets, may say.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/data/arrays.hpp"
+#include "apps/runner/graph_facts.hpp"
 #include "core/emit/generated.hpp"
 #include "core/host/registry.hpp"
 #include "core/options.hpp"
@@ -20,6 +20,9 @@ struct Converted {
   std::vector<core::Port> outputs;
   /// The K of each input's file, input_K.pb.
   std::vector<int> input_files;
+  std::vector<InputFacts> input_facts;
+  /// For each output, a random node that it depends on, or nothing.
+  std::vector<std::string> random_sources;
   /// The model's header and then its source, which no longer includes it.
   std::string code;
   /// The .cpp files of the runtime and the kernels, and the libraries that they need.
@@ -28,11 +31,9 @@ struct Converted {
   std::filesystem::path weights;
 };
 
-/// Converts a model, and writes its weights to the file `weights`.
+/// Converts a model, and writes its weights to the file `weights`. Shows `task` as its progress.
 Converted convert_to_run(const std::filesystem::path& file, const core::Options& options,
-                         const core::Registry& registry, const std::filesystem::path& weights);
-
-/// Reads the model's inputs from a folder, and checks their element types.
-std::vector<Datum> read_inputs(const Converted& model, const std::filesystem::path& folder);
+                         const core::Registry& registry, const std::filesystem::path& weights,
+                         const std::string& task = "converting");
 
 }  // namespace onnxconv::apps

@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include "apps/system/progress.hpp"
+
 namespace onnxconv::apps {
 namespace {
 
@@ -52,6 +54,7 @@ harness::Reply build_and_execute(const Converted& model, const harness::Request&
                                  const core::Registry& registry, const BuildSettings& settings) {
   const Built built = Builder(registry, settings).build({&model})[0];
   if (!built.failure.empty()) throw core::ModelError(built.failure);
+  const Progress progress("running");
   harness::Reply reply = std::move(execute(model, built, {request}, 0)[0].reply);
   if (!reply.failure.empty()) throw core::ModelError(reply.failure);
   return reply;

@@ -55,6 +55,23 @@ pid_t spawn(const Words& command, const Capture& output, const Capture& errors) 
   return child;
 }
 
+Finished wait_for(pid_t child) {
+  int state = 0;
+  while (waitpid(child, &state, 0) < 0) {
+    if (errno != EINTR) core::refuse("cannot wait for a process: {}", std::strerror(errno));
+  }
+  Finished finished;
+  finished.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0;
+  finished.signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
+  return finished;
+}
+
+// An exception must not unwind into the frames that the copy shares with its parent.
+[[noreturn]] void work_and_exit(const std::function<void()>& work) noexcept {
+  work();
+  _exit(0);
+}
+
 }  // namespace
 
 std::string Finished::describe() const {
@@ -67,15 +84,18 @@ std::string Finished::describe() const {
 Finished run_process(const Words& command) {
   const Capture output;
   const Capture errors;
-  const pid_t child = spawn(command, output, errors);
-  int state = 0;
-  while (waitpid(child, &state, 0) < 0) {
-    if (errno != EINTR) core::refuse("cannot wait for {}: {}", command[0], std::strerror(errno));
-  }
-  return {.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0,
-          .signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0,
-          .output = output.text(),
-          .errors = errors.text()};
+  Finished finished = wait_for(spawn(command, output, errors));
+  finished.output = output.text();
+  finished.errors = errors.text();
+  return finished;
+}
+
+Finished run_in_child(const std::function<void()>& work) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child < 0) core::refuse("cannot start a process: {}", std::strerror(errno));
+  if (child == 0) work_and_exit(work);
+  return wait_for(child);
 }
 
 void run_jobs(size_t count, int threads, const std::function<void(size_t)>& job) {

@@ -25,6 +25,10 @@ struct Finished {
 /// Runs a program, which is looked for on the PATH, and waits for it. No shell takes part.
 Finished run_process(const Words& command);
 
+/// Calls `work` in a copy of this process, which must have no other thread, and waits for it.
+/// What the copy prints is not captured.
+Finished run_in_child(const std::function<void()>& work);
+
 /// Calls `job(i)` for each i below `count`, on up to `threads` threads, and throws what one threw.
 void run_jobs(size_t count, int threads, const std::function<void(size_t)>& job);
 

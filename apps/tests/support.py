@@ -40,6 +40,13 @@ def save_values(folder, kind, values):
     return folder
 
 
+def save_named(folder, **arrays):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array)
+    return folder
+
+
 def save_case(folder, *data_sets, graph=JOIN, opset=17):
     """Each data set is a pair: the inputs, and the expected outputs."""
     save_model(folder, graph, opset)

@@ -84,7 +84,7 @@ def test_each_case_fails_for_itself(tmp_path):
         "throws": "run",
         "no_outputs": "data",
         "more_outputs": "data",
-        "no_data": "data",
+        "no_data": "",
     }
 
 

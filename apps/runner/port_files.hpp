@@ -1,0 +1,27 @@
+// A model's inputs and outputs in a folder.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "apps/data/value_files.hpp"
+#include "apps/runner/converted.hpp"
+
+namespace onnxconv::apps {
+
+/// The inputs that the folder has a file for. Checks their element types.
+Values read_given_inputs(const Converted& model, const std::filesystem::path& folder);
+/// All the inputs. Only an optional one may lack its file.
+std::vector<Datum> read_inputs(const Converted& model, const std::filesystem::path& folder);
+bool has_npy_inputs(const Converted& model, const std::filesystem::path& folder);
+
+/// The outputs that the folder has a file for.
+Values read_given_outputs(const Converted& model, const std::filesystem::path& folder);
+/// All the outputs.
+std::vector<Datum> read_outputs(const Converted& model, const std::filesystem::path& folder);
+/// An output that cannot be a NAME.npy becomes an output_K.pb, with a note on standard error.
+void write_outputs(const Converted& model, const std::vector<Datum>& outputs,
+                   const std::filesystem::path& folder, bool as_npy);
+
+}  // namespace onnxconv::apps

@@ -1,0 +1,17 @@
+// Inputs for a model that comes with none, guessed from their names, types and uses.
+#pragma once
+
+#include <cstdint>
+
+#include "apps/data/value_files.hpp"
+#include "apps/runner/converted.hpp"
+
+namespace onnxconv::apps {
+
+/// A model does not declare all that it demands, so there are several guesses to try in turn.
+inline constexpr size_t guess_count = 4;
+
+/// `given`, and seeded values for the other inputs, with dims that agree with it.
+Values seeded_inputs(const Converted& model, Values given, uint64_t seed, size_t guess);
+
+}  // namespace onnxconv::apps

@@ -1,0 +1,63 @@
+#include "apps/trace/trials.hpp"
+
+#include <algorithm>
+
+#include "apps/runner/converting.hpp"
+#include "apps/runner/execution.hpp"
+#include "apps/system/progress.hpp"
+
+namespace onnxconv::apps {
+
+namespace fs = std::filesystem;
+
+bool Trial::is_wrong(const std::string& value) const {
+  return values.contains(value) && !values.at(value).mismatch.empty();
+}
+
+bool Trial::failed() const {
+  return !failure.empty() ||
+         std::ranges::any_of(values, [&](const auto& entry) { return is_wrong(entry.first); });
+}
+
+Trials::Trials(const TrialSettings& settings, Values inputs, Reference reference)
+    : settings_(settings), known_(std::move(inputs)), reference_(std::move(reference)) {}
+
+Names Trials::fetch(Names names) {
+  const auto is_missing = [&](const std::string& name) { return !known_.contains(name); };
+  Names missing;
+  std::ranges::copy_if(names, std::back_inserter(missing), is_missing);
+  if (!missing.empty()) known_.merge(reference_(missing));
+  std::erase_if(names, is_missing);
+  return names;
+}
+
+Trial Trials::run(const Subject& subject, const Names& values) {
+  const core::ScratchFolder scratch(fs::temp_directory_path());
+  core::Options options = subject.options;
+  options.to = values;
+  const auto convert = [&](size_t, const fs::path& weights) {
+    return convert_to_run(subject.file, options, settings_.registry, weights, "tracing");
+  };
+  const Attempt attempt = convert_apart(1, scratch.path(), settings_.seconds, convert)[0];
+  if (!attempt.failure.empty()) throw core::ModelError(attempt.failure);
+  const Converted& model = attempt.model;
+  const Built built = settings_.builder.build({&model})[0];
+  if (!built.failure.empty()) throw core::ModelError(built.failure);
+
+  const Progress progress("tracing");
+  harness::Request request{model.weights, {}, settings_.threads};
+  for (const core::Port& port : model.inputs) {
+    request.inputs.push_back(known(port.name));
+  }
+  const harness::Reply reply =
+      std::move(execute(model, built, {request}, settings_.seconds)[0].reply);
+  Trial trial{reply.failure};
+  for (size_t i = 0; i < reply.outputs.size(); ++i) {
+    if (!model.random_sources[i].empty()) continue;
+    trial.values[values[i]] =
+        compare(known(values[i]), reply.outputs[i], {.max_error = settings_.max_error});
+  }
+  return trial;
+}
+
+}  // namespace onnxconv::apps

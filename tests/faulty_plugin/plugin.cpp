@@ -1,0 +1,51 @@
+// Faults of each kind that a plugin can have, for `verify` to find.
+#include "onnxconv/plugin.hpp"
+
+#include <cstdlib>
+
+using namespace onnxconv::sdk;
+
+namespace {
+
+struct Unary {
+  struct Config {};
+
+  static Config extract_config(const Node&) { return {}; }
+
+  static void infer_types(const Config&, Inference& node) {
+    node.set_output(0, node.input(0).type());
+  }
+
+  static void call(Emitter& code, const char* kernel) {
+    code.include_kernel("planted.hpp");
+    code.call(kernel, code.input(0));
+  }
+};
+
+struct Twice : Unary {
+  static void emit(const Config&, Emitter& code) { call(code, "twice"); }
+};
+
+struct Softsign : Unary {
+  static void emit(const Config&, Emitter& code) { call(code, "wrong_softsign"); }
+};
+
+struct Softplus : Unary {
+  static void emit(const Config&, Emitter& code) { call(code, "failing_softplus"); }
+};
+
+struct Abort : Unary {
+  static void emit(const Config&, Emitter&) { std::abort(); }
+};
+
+// Ceil(Floor(x)) is Floor(x), not Ceil(x).
+void drop_floor(Rewriter& node) {
+  const Node floor = node.input(0).producer();
+  if (floor.is("Floor")) node.replace(node.add("Ceil", {floor.input(0)}));
+}
+
+}  // namespace
+
+ONNXCONV_PLUGIN("faulty", op<Twice>("test::Twice", since(1)), op<Abort>("test::Abort", since(1)),
+                op<Softsign>("Softsign", since(1)), op<Softplus>("Softplus", since(1)),
+                rewrite("drop a floor", stage::tidy, "Ceil", drop_floor));
