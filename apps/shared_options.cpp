@@ -6,11 +6,10 @@
 #include <thread>
 
 #include "apps/runner/builder.hpp"
+#include "apps/system/installation.hpp"
 
 namespace onnxconv::apps {
 namespace {
-
-namespace fs = std::filesystem;
 
 Words split(const std::string& text, char separator) {
   Words parts;
@@ -80,12 +79,16 @@ OptionGroup plugin_group() {
 core::Registry load_plugins(const Arguments& arguments) {
   core::Registry registry;
   if (!arguments.has("no-default-plugins")) {
-    const fs::path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
-    registry.load_folder(prefix / "lib/onnxconv/plugins", true);
+    registry.load_folder(own_prefix() / "lib/onnxconv/plugins", true);
   }
   for (const std::string& folder :
        split(environment("ONNXCONV_PLUGIN_PATH"), ':') + arguments.all("plugins")) {
-    if (!folder.empty()) registry.load_folder(folder, false);
+    if (folder.empty()) continue;
+    const size_t before = registry.plugins().size();
+    registry.load_folder(folder, false);
+    if (registry.plugins().size() == before) {
+      std::cerr << "onnxconv: warning: there is no plugin in " << folder << '\n';
+    }
   }
   return registry;
 }

@@ -1,6 +1,4 @@
 # The tests that belong to no plugin. Each file of end_to_end/ is one test, with its name as label.
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
-
 file(GLOB files CONFIGURE_DEPENDS end_to_end/test_*.py)
 foreach(file IN LISTS files)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${file})
@@ -9,7 +7,7 @@ foreach(file IN LISTS files)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES
     LABELS ${name}
-    ENVIRONMENT ONNXCONV=${CMAKE_BINARY_DIR}/bin/onnxconv)
+    ENVIRONMENT ONNXCONV=$<TARGET_FILE:onnxconv>)
 endforeach()
 
 add_subdirectory(faulty_plugin)

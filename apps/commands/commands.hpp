@@ -23,5 +23,6 @@ Command verify_command();
 Command bench_command();
 Command inspect_command();
 Command ops_command();
+Command new_plugin_command();
 
 }  // namespace onnxconv::apps

@@ -5,6 +5,7 @@
 #include <boost/program_options/parsers.hpp>
 
 #include "apps/system/cache.hpp"
+#include "apps/system/installation.hpp"
 #include "core/files.hpp"
 
 namespace onnxconv::apps {
@@ -38,9 +39,14 @@ std::string run_compiler(const Words& command, std::string_view task) {
   throw CompileError(fmt::format("the compiler failed {}: {}", task, finished.describe()));
 }
 
+const Tools& tools() {
+  static const Tools found = read_tools(own_prefix());
+  return found;
+}
+
 std::string eigen_version() {
   std::error_code missing;
-  const auto time = fs::last_write_time(ONNXCONV_EIGEN "/Eigen/Core", missing);
+  const auto time = fs::last_write_time(tools().eigen / "Eigen/Core", missing);
   return fmt::to_string(time.time_since_epoch().count());
 }
 
@@ -48,14 +54,22 @@ std::string eigen_version() {
 
 Toolchain::Toolchain(const std::string& march, std::string_view eigen_header)
     : compiler_(words_of("CXX")),
-      flags_{"-std=c++20", "-march=" + march, "-pthread",   "-pipe",
-             "-isystem",   ONNXCONV_EIGEN,    "-idirafter", ONNXCONV_PREFIX "/include"},
+      flags_{"-std=c++20", "-march=" + march, "-pthread", "-pipe", "-isystem", tools().eigen},
       user_flags_(words_of("CXXFLAGS")),
       eigen_header_(eigen_header.substr(eigen_header.find('\n', eigen_header.find("#pragma")))) {
-  if (compiler_.empty()) compiler_ = {ONNXCONV_COMPILER};
+  if (compiler_.empty()) compiler_ = {tools().compiler};
+  if (!tools().libraries.empty()) {
+    flags_ = flags_ + Words{"-idirafter", tools().libraries / "include"};
+  }
   // The predefined macros tell the compiler's version, and what "native" means here.
-  const std::string macros =
-      run_compiler(command(false) + Words{"-dM", "-E", "-x", "c++", "/dev/null"}, "to start");
+  std::string macros;
+  try {
+    macros =
+        run_compiler(command(false) + Words{"-dM", "-E", "-x", "c++", "/dev/null"}, "to start");
+  } catch (const core::ModelError& error) {
+    throw CompileError(fmt::format("{}\nRunning a model takes a C++20 compiler, which CXX can name",
+                                   error.what()));
+  }
   identity_ = cache_key({fmt::format("{}", command(false)), macros, eigen_version()});
   trim_cache();
 }
@@ -95,8 +109,9 @@ fs::path Toolchain::compile(const fs::path& folder, const std::string& file, con
 fs::path Toolchain::link(const Words& objects, const std::set<std::string>& libraries) const {
   Words inputs = objects;
   // Another compiler has run-time libraries of its own, which those in the prefix must not hide.
-  if (compiler_[0] == ONNXCONV_COMPILER || !libraries.empty()) {
-    inputs = inputs + Words{"-L", ONNXCONV_PREFIX "/lib", "-Wl,-rpath," ONNXCONV_PREFIX "/lib"};
+  if (!tools().libraries.empty() && (compiler_[0] == tools().compiler || !libraries.empty())) {
+    const std::string folder = tools().libraries / "lib";
+    inputs = inputs + Words{"-L", folder, "-Wl,-rpath," + folder};
   }
   // A library's inline functions may call the libraries that it needs itself.
   if (!libraries.empty()) inputs.emplace_back("-Wl,--copy-dt-needed-entries");

@@ -27,6 +27,30 @@ bool overlap(const oc_op& a, const oc_op& b) {
   return a.first_opset <= b.last_opset && b.first_opset <= a.last_opset;
 }
 
+// A field that a plugin must set, but did not. Only one that is written on the bare ABI has any.
+std::string find_gap(const oc_plugin& plugin) {
+  if (plugin.abi_version == 0) return "abi_version or size";
+  if (plugin.name == nullptr) return "a name";
+  if (plugin.op_count > 0 && plugin.ops == nullptr) return "its ops";
+  if (plugin.rewrite_count > 0 && plugin.rewrites == nullptr) return "its rewrites";
+  if (plugin.kernel_count > 0 && plugin.kernels == nullptr) return "its kernels";
+  for (const oc_op* given : std::span(plugin.ops, plugin.op_count)) {
+    const oc_op op = given != nullptr ? widened(*given) : oc_op{};
+    if (op.op == nullptr) return "the size or the name of an op";
+    if (!op.extract_config || !op.destroy_config || !op.infer_types) {
+      return fmt::format("extract_config, destroy_config or infer_types for {}", op.op);
+    }
+  }
+  for (const oc_rewrite* given : std::span(plugin.rewrites, plugin.rewrite_count)) {
+    const oc_rewrite rewrite = given != nullptr ? widened(*given) : oc_rewrite{};
+    if (!rewrite.name || !rewrite.op || !rewrite.apply) return "a field of a rewrite";
+  }
+  for (const oc_kernel& kernel : std::span(plugin.kernels, plugin.kernel_count)) {
+    if (kernel.name == nullptr) return "the name of a kernel";
+  }
+  return "";
+}
+
 }  // namespace
 
 std::map<std::string, std::string_view, std::less<>> Registry::runtime_sources() {
@@ -38,8 +62,11 @@ std::map<std::string, std::string_view, std::less<>> Registry::runtime_sources()
 }
 
 void Registry::load_folder(const std::filesystem::path& folder, bool built_in) {
-  if (!std::filesystem::is_directory(folder)) {
+  if (!std::filesystem::exists(folder)) {
     refuse("the plugin folder {} does not exist", folder.string());
+  }
+  if (!std::filesystem::is_directory(folder)) {
+    refuse("{} is a file: name the folder that holds the plugin", folder.string());
   }
   std::vector<std::filesystem::path> files;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
@@ -69,6 +96,9 @@ void Registry::load(const std::filesystem::path& file, bool built_in) {
            file.string(), given->abi_version, OC_ABI_VERSION);
   }
   const oc_plugin description = widened(*given);
+  if (const std::string gap = find_gap(description); !gap.empty()) {
+    refuse("the plugin {} is incomplete: it lacks {}", file.string(), gap);
+  }
   Plugin& plugin = plugins_.emplace_back(description.name, file, built_in, "", library);
 
   for (const oc_op* op : std::span(description.ops, description.op_count)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/host/op_names.hpp"
 #include "core/host/session.hpp"
 #include "core/import/standard.hpp"
 #include "core/ir/printer.hpp"
@@ -23,6 +24,18 @@ bool is_replaced(const Node& node) {
   });
 }
 
+// The op's name comes from the model, so only a plain one goes into a command that will be copied.
+std::string advise_plugin(const std::string& op) {
+  const size_t colons = op.find("::");
+  const std::string name = colons == std::string::npos ? op : op.substr(colons + 2);
+  const std::string domain = colons == std::string::npos ? "ai.onnx" : op.substr(0, colons);
+  const bool plain = is_dotted_name(name) && is_dotted_name(domain);
+  return fmt::format(
+      "a plugin can add an op: start one with `onnxconv new-plugin NAME --op {} --domain {} -o "
+      "DIR`, and load it with --plugins",
+      plain ? name : "OP", plain ? domain : "DOMAIN");
+}
+
 }  // namespace
 
 std::vector<std::string> Inferrer::infer_main() {
@@ -33,8 +46,7 @@ std::vector<std::string> Inferrer::infer_main() {
                                 op.second, found.count, found.count == 1 ? "" : "s",
                                 found.example));
   }
-  if (!lines.empty())
-    lines.emplace_back("a plugin can add an op: see --plugins and docs/plugins.md");
+  if (!lines.empty()) lines.push_back(advise_plugin(unsupported_.begin()->first.first));
   lines.insert(lines.end(), problems_.begin(), problems_.end());
   expect(lines.empty() == (failed_nodes_ == 0), "a node failed without a reason");
   return lines;

@@ -18,8 +18,8 @@ using apps::Words;
 apps::Finished call(const Subject& subject, const fs::path& folder, const Words& command) {
   using apps::operator+;
   write_model(subject, folder / "model.onnx");
-  apps::Finished finished = apps::run_process(Words{onnxconv_program} + command + subject.options +
-                                              Words{folder / "model.onnx"});
+  apps::Finished finished = apps::run_process(Words{onnxconv_program()} + command +
+                                              subject.options + Words{folder / "model.onnx"});
   if (finished.signal != 0) core::refuse("onnxconv crashed: {}", finished.describe());
   return finished;
 }

@@ -1,8 +1,38 @@
 #include "sdk/testing/programs.hpp"
 
-namespace onnxconv::testing {
+#include <boost/dll/runtime_symbol_info.hpp>
+#include <cstdlib>
 
-const char* const onnxconv_program = ONNXCONV_COMMAND;
-const char* const python_program = ONNXCONV_PYTHON;
+#include "apps/system/installation.hpp"
+#include "apps/system/process.hpp"
+
+// The folder, which onnxconv_add_plugin defines in the suite of an outside plugin.
+extern "C" [[gnu::weak]] const char* const onnxconv_tested_plugins;
+
+namespace onnxconv::testing {
+namespace {
+
+std::filesystem::path prefix() {
+  return std::filesystem::canonical(boost::dll::this_line_location()).parent_path().parent_path();
+}
+
+}  // namespace
+
+const std::string& onnxconv_program() {
+  static const std::string program = prefix() / "bin/onnxconv";
+  return program;
+}
+
+const std::string& python_program() {
+  static const std::string given = apps::environment("ONNXCONV_PYTHON");
+  static const std::string program = given.empty() ? apps::read_tools(prefix()).python : given;
+  return program;
+}
+
+void load_tested_plugins() {
+  if (&onnxconv_tested_plugins == nullptr) return;
+  const char* variable = "ONNXCONV_PLUGIN_PATH";
+  setenv(variable, (apps::environment(variable) + ":" + onnxconv_tested_plugins).c_str(), 1);
+}
 
 }  // namespace onnxconv::testing

@@ -1,10 +1,16 @@
-// Where the programs are that the test library calls.
+// The programs that the test library calls.
 #pragma once
+
+#include <string>
 
 namespace onnxconv::testing {
 
-extern const char* const onnxconv_program;
-/// One that has the packages onnx and onnxruntime.
-extern const char* const python_program;
+/// The command that was built or installed with this library.
+const std::string& onnxconv_program();
+/// One that has the packages onnx and onnxruntime. ONNXCONV_PYTHON names another.
+const std::string& python_program();
+
+/// Makes the command load the plugins that this suite tests, unless they are built in.
+void load_tested_plugins();
 
 }  // namespace onnxconv::testing

@@ -21,7 +21,7 @@ std::string key_of(const fs::path& data_set) {
   for (size_t i = 0; fs::exists(apps::data_file(data_set, "input", i)); ++i) {
     files.push_back(core::map_file(apps::data_file(data_set, "input", i)));
   }
-  std::vector<std::string_view> ingredients{python_program, script()};
+  std::vector<std::string_view> ingredients{python_program(), script()};
   for (const core::MappedFile& file : files) {
     ingredients.push_back(file.bytes);
   }
@@ -51,7 +51,7 @@ std::vector<std::string> add_references(const std::vector<fs::path>& data_sets) 
   apps::Finished python;
   if (!missing.empty()) {
     using apps::operator+;
-    python = apps::run_process(apps::Words{python_program, "-I", "-c", script()} + missing);
+    python = apps::run_process(apps::Words{python_program(), "-I", "-c", script()} + missing);
   }
   std::vector<std::string> failures;
   failures.reserve(data_sets.size());

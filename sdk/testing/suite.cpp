@@ -120,7 +120,7 @@ void Suite::verify() {
   if (data_sets.empty()) return;
 
   const apps::Finished finished =
-      apps::run_process({onnxconv_program, "verify", scratch.path(), "--check-shapes", "--json"});
+      apps::run_process({onnxconv_program(), "verify", scratch.path(), "--check-shapes", "--json"});
   const json::value cases = finished.output.empty() ? nullptr : json::parse(finished.output);
   for (const auto& [folder, entry] : data_sets) {
     entry->second = cases.is_null() ? "onnxconv verify failed: " + finished.describe()

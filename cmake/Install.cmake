@@ -1,0 +1,63 @@
+# A tree that can be moved and that needs only the system's C library, and a package of that tree.
+# The folders are fixed, since the command and the CMake package find the rest by relative paths.
+include(CMakePackageConfigHelpers)
+
+get_property(plugins GLOBAL PROPERTY ONNXCONV_BUILT_IN_PLUGINS)
+set_target_properties(onnxconv PROPERTIES INSTALL_RPATH $ORIGIN/../lib/onnxconv)
+install(TARGETS onnxconv RUNTIME_DEPENDENCY_SET libraries DESTINATION bin)
+install(TARGETS ${plugins} DESTINATION lib/onnxconv/plugins)
+install(FILES cmake/tools.json DESTINATION lib/onnxconv)
+
+get_target_property(eigen Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+install(DIRECTORY ${eigen}/Eigen ${eigen}/unsupported DESTINATION share/onnxconv/eigen3)
+
+file(GLOB kernels CONFIGURE_DEPENDS plugins/*/*/kernels/*)
+install(DIRECTORY sdk/include/onnxconv DESTINATION include)
+install(DIRECTORY sdk/runtime DESTINATION include/onnxconv)
+install(FILES ${kernels} DESTINATION include/onnxconv/kernels)
+install(DIRECTORY sdk/src/ DESTINATION share/onnxconv/sdk)
+install(DIRECTORY docs/ DESTINATION share/doc/onnxconv
+  USE_SOURCE_PERMISSIONS REGEX "/(build|__pycache__)$" EXCLUDE)
+
+if(ONNXCONV_TESTS)
+  set_target_properties(onnxconv_testing PROPERTIES INSTALL_RPATH $ORIGIN/onnxconv)
+  install(TARGETS onnxconv_testing RUNTIME_DEPENDENCY_SET libraries DESTINATION lib)
+  install(IMPORTED_RUNTIME_ARTIFACTS Catch2::Catch2 DESTINATION lib/onnxconv)
+  get_target_property(headers Catch2::Catch2 INTERFACE_INCLUDE_DIRECTORIES)
+  install(DIRECTORY ${headers}/catch2 DESTINATION share/onnxconv/catch2)
+endif()
+
+# The shared libraries that are not the system's come along. A plugin finds them loaded already.
+install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/onnxconv
+  POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/")
+install(SCRIPT cmake/relocate.cmake)
+
+# conda keeps the licences of its packages in its cache. These are the packages that come along.
+foreach(package IN ITEMS catch2 eigen fmt libabseil libboost libgcc libonnx libprotobuf libstdcxx
+                         libzlib)
+  file(GLOB records ${eigen}/../../conda-meta/${package}-[0-9]*.json)
+  foreach(record IN LISTS records)
+    file(STRINGS ${record} line REGEX "\"extracted_package_dir\":")
+    string(REGEX REPLACE ".*: *\"(.*)\".*" "\\1" folder "${line}")
+    install(DIRECTORY ${folder}/info/licenses/ ${folder}/share/licenses/ OPTIONAL
+      DESTINATION share/doc/onnxconv/licenses/${package})
+  endforeach()
+endforeach()
+
+get_target_property(runtime_sources onnxconv_runtime SOURCES)
+configure_file(sdk/cmake/onnxconvConfig.cmake.in onnxconvConfig.cmake @ONLY)
+# A cross build for any processor uses the same package, since it only runs the command.
+write_basic_package_version_file(onnxconvConfigVersion.cmake
+  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+install(DIRECTORY sdk/cmake/ DESTINATION lib/cmake/onnxconv FILES_MATCHING PATTERN *.cmake)
+install(FILES
+  ${PROJECT_BINARY_DIR}/onnxconvConfig.cmake ${PROJECT_BINARY_DIR}/onnxconvConfigVersion.cmake
+  DESTINATION lib/cmake/onnxconv)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_SOURCE_GENERATOR "")
+  set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_STRIP_FILES ON)
+  include(CPack)
+endif()

@@ -1,0 +1,15 @@
+# Runs at installation. conda's compiler adds its own folder to the search path of all that it
+# links, and CMake would leave it there.
+block()
+  set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
+  cmake_path(ABSOLUTE_PATH prefix)
+  file(RPATH_SET FILE "${prefix}/bin/onnxconv" NEW_RPATH "$ORIGIN/../lib/onnxconv")
+  if(EXISTS "${prefix}/lib/libonnxconv_testing.so")
+    file(RPATH_SET FILE "${prefix}/lib/libonnxconv_testing.so" NEW_RPATH "$ORIGIN/onnxconv")
+  endif()
+  foreach(file IN LISTS CMAKE_INSTALL_MANIFEST_FILES)
+    if(file MATCHES "/lib/onnxconv/plugins/[^/]+$")
+      file(RPATH_REMOVE FILE "$ENV{DESTDIR}${file}")
+    endif()
+  endforeach()
+endblock()
