@@ -3,7 +3,10 @@
 include(CMakePackageConfigHelpers)
 
 get_property(plugins GLOBAL PROPERTY ONNXCONV_BUILT_IN_PLUGINS)
-set_target_properties(onnxconv PROPERTIES INSTALL_RPATH $ORIGIN/../lib/onnxconv)
+# CMake would otherwise make room for a new search path with empty entries, which stand for the
+# current folder. relocate.cmake takes out the folders of this machine.
+set(search_path BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH)
+set_target_properties(onnxconv PROPERTIES ${search_path} $ORIGIN/../lib/onnxconv)
 install(TARGETS onnxconv RUNTIME_DEPENDENCY_SET libraries DESTINATION bin)
 install(TARGETS ${plugins} DESTINATION lib/onnxconv/plugins)
 install(FILES cmake/tools.json DESTINATION lib/onnxconv)
@@ -16,11 +19,13 @@ install(DIRECTORY sdk/include/onnxconv DESTINATION include)
 install(DIRECTORY sdk/runtime DESTINATION include/onnxconv)
 install(FILES ${kernels} DESTINATION include/onnxconv/kernels)
 install(DIRECTORY sdk/src/ DESTINATION share/onnxconv/sdk)
+install(DIRECTORY apps/python/ DESTINATION share/onnxconv/python
+  REGEX "/(build|tests|__pycache__|[^/]*\\.egg-info)$" EXCLUDE)
 install(DIRECTORY docs/ DESTINATION share/doc/onnxconv
   USE_SOURCE_PERMISSIONS REGEX "/(build|__pycache__)$" EXCLUDE)
 
 if(ONNXCONV_TESTS)
-  set_target_properties(onnxconv_testing PROPERTIES INSTALL_RPATH $ORIGIN/onnxconv)
+  set_target_properties(onnxconv_testing PROPERTIES ${search_path} $ORIGIN/onnxconv)
   install(TARGETS onnxconv_testing RUNTIME_DEPENDENCY_SET libraries DESTINATION lib)
   install(IMPORTED_RUNTIME_ARTIFACTS Catch2::Catch2 DESTINATION lib/onnxconv)
   get_target_property(headers Catch2::Catch2 INTERFACE_INCLUDE_DIRECTORIES)
@@ -49,7 +54,7 @@ configure_file(sdk/cmake/onnxconvConfig.cmake.in onnxconvConfig.cmake @ONLY)
 # A cross build for any processor uses the same package, since it only runs the command.
 write_basic_package_version_file(onnxconvConfigVersion.cmake
   COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
-install(DIRECTORY sdk/cmake/ DESTINATION lib/cmake/onnxconv FILES_MATCHING PATTERN *.cmake)
+install(DIRECTORY sdk/cmake/ DESTINATION lib/cmake/onnxconv PATTERN *.in EXCLUDE)
 install(FILES
   ${PROJECT_BINARY_DIR}/onnxconvConfig.cmake ${PROJECT_BINARY_DIR}/onnxconvConfigVersion.cmake
   DESTINATION lib/cmake/onnxconv)

@@ -1,5 +1,4 @@
-# Runs at installation. conda's compiler adds its own folder to the search path of all that it
-# links, and CMake would leave it there.
+# Runs at installation, and leaves only relative folders in the search paths for libraries.
 block()
   set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
   cmake_path(ABSOLUTE_PATH prefix)

@@ -200,7 +200,7 @@ void {type}::touch_weights() const {{
   if (options.embed_weights) embed_weights(generated);
   if (options.c_api) add_c_api(model, generated);
   add_library(generated, registry);
-  generated.cmake = print_cmake(generated, options);
+  add_cmake(generated, options, registry);
   return generated;
 }
 

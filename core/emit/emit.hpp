@@ -33,13 +33,17 @@ void embed_weights(Generated& generated);
 /// The signature of `forward` after its return type. `unused` are the inputs that it ignores.
 std::string forward_signature(const Generated& generated, const std::set<std::string>& unused = {});
 
+/// The runtime and kernel files that `code` needs, by their paths.
+std::map<std::string, std::string_view> library_files(std::string_view code,
+                                                      const Registry& registry);
+
 /// The names of the functions in the headers that `code` includes, directly or not.
 std::set<std::string> library_functions(std::string_view code, const Registry& registry);
 
 /// Sets the library and the packages of a result that has its header, source and companions.
 void add_library(Generated& generated, const Registry& registry);
 
-/// CMakeLists.txt, for a result that has all its other files.
-std::string print_cmake(const Generated& generated, const Options& options);
+/// Adds CMakeLists.txt and its scripts to a result that has all its other files.
+void add_cmake(Generated& generated, const Options& options, const Registry& registry);
 
 }  // namespace onnxconv::core

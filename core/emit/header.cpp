@@ -12,6 +12,8 @@ namespace onnxconv::core {
 namespace {
 
 constexpr size_t widest_dim = 40;
+// Compilers give up on a std::tuple of many hundred elements.
+constexpr size_t longest_tuple = 400;
 
 // A dim that depends on more than the inputs' named dims says nothing to a caller.
 std::string describe_port(const Model& model, const Port& port) {
@@ -37,6 +39,7 @@ std::string print_outputs(const Model& model, const Generated& generated) {
     text += lay_out_comment("    /// ", describe_port(model, port));
     text += fmt::format("    {} {};\n", port.spelled, port.identifier);
   }
+  if (generated.outputs.size() > longest_tuple) return text + "  };\n\n";
   std::vector<std::string> members;
   for (const Port& port : generated.outputs) {
     members.push_back("outputs." + port.identifier);

@@ -48,12 +48,17 @@ void gather(Generated& generated, const Registry& registry) {
 
 }  // namespace
 
-std::set<std::string> library_functions(std::string_view code, const Registry& registry) {
+std::map<std::string, std::string_view> library_files(std::string_view code,
+                                                      const Registry& registry) {
   Generated sample;
   sample.source = code;
   gather(sample, registry);
+  return sample.library;
+}
+
+std::set<std::string> library_functions(std::string_view code, const Registry& registry) {
   std::set<std::string> names;
-  for (const auto& [path, text] : sample.library) {
+  for (const auto& [path, text] : library_files(code, registry)) {
     if (path.ends_with(".cpp")) continue;
     std::istringstream lines{std::string(text)};
     for (std::string line; std::getline(lines, line);) {

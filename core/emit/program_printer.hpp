@@ -34,8 +34,8 @@ class ProgramPrinter {
   void name_members();
   void name_globals(const std::vector<Function>& functions, const std::set<std::string>& kernels);
   void name_locals(const Function& function, const Identifiers& outer, bool is_forward);
-  Words words_of(size_t variable, const Function& function, bool is_parameter, bool is_alone) const;
-  std::string declaration(size_t variable) const;
+  Words words_of(size_t index, const Function& function, bool is_parameter, bool is_alone) const;
+  std::string declaration(size_t index) const;
   std::string print_lines(Lines lines, size_t depth) const;
   std::string shape_comment(const Value& value) const;
 

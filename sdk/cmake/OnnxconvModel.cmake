@@ -1,5 +1,6 @@
 # onnxconv_add_model, which converts a model at build time.
 cmake_policy(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/model/library.cmake)
 
 # Gives the options that load plugins, and the targets that must be built before.
 function(_onnxconv_plugin_options options_variable targets_variable)
@@ -41,33 +42,11 @@ function(_onnxconv_use_eigen target)
   endif()
 endfunction()
 
-# Compiles the sources as the CMakeLists.txt of a generated folder does.
-function(_onnxconv_compile_model target folder)
-  set(default_arch native)
-  if(CMAKE_CROSSCOMPILING)
-    set(default_arch "")
-  endif()
-  set(ONNXCONV_ARCH "${default_arch}" CACHE STRING
-    "The processor to build models for, as in -march, or empty")
-
-  target_sources(${target} PRIVATE ${ARGN})
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}>)
-  target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O2;-ftree-vectorize>")
-  if(ONNXCONV_ARCH)
-    target_compile_options(${target} PRIVATE -march=${ONNXCONV_ARCH})
-  endif()
-  _onnxconv_use_eigen(${target})
-  find_package(Threads REQUIRED)
-  target_link_libraries(${target} PRIVATE Threads::Threads)
-endfunction()
-
-# onnxconv_add_model(TARGET MODEL FILE [NAME NAME] [OPTIONS OPTION...] [PLUGINS PLUGIN...]) adds a
-# static library. See docs/cmake.md.
+# Adds a static library. See docs/cmake.md.
 function(onnxconv_add_model target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL;NAME" "OPTIONS;PLUGINS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL;NAME" "ARCH;OPTIONS;PLUGINS")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT DEFINED arg_MODEL)
-    message(FATAL_ERROR "usage: onnxconv_add_model(TARGET MODEL FILE [NAME NAME] "
+    message(FATAL_ERROR "usage: onnxconv_add_model(TARGET MODEL FILE [NAME NAME] [ARCH ARCH...] "
       "[OPTIONS OPTION...] [PLUGINS PLUGIN...])")
   endif()
   foreach(option IN LISTS arg_OPTIONS)
@@ -87,31 +66,47 @@ function(onnxconv_add_model target)
 
   # CMake must know the sources now, but only the conversion tells which kernels there are. So the
   # library has a fixed list of units, each of which includes one source or nothing.
-  set(unit_count 64)
-  set(units ${work}/weights.cpp)
-  foreach(number RANGE 1 ${unit_count})
-    list(APPEND units ${work}/${number}.cpp)
+  set(shared_count 10)
+  set(tuned_count 64)
+  foreach(kind shared tuned)
+    set(${kind} "")
+    foreach(number RANGE 1 ${${kind}_count})
+      list(APPEND ${kind} ${work}/${kind}_${number}.cpp)
+    endforeach()
   endforeach()
 
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/fill_units.cmake)
+  file(MAKE_DIRECTORY ${work})
   add_custom_command(
-    OUTPUT ${work}/converted
-    BYPRODUCTS ${units} ${weights} ${folder}/${arg_NAME}.hpp
-    COMMAND onnxconv::onnxconv convert ${arg_MODEL} -o ${folder} --name ${arg_NAME}
-            ${plugin_options} ${arg_OPTIONS}
-    COMMAND ${CMAKE_COMMAND} -DWORK=${work} -DNAME=${arg_NAME} -DCOUNT=${unit_count} -P ${script}
+    OUTPUT ${folder}/onnxconv/manifest.txt
+    BYPRODUCTS ${shared} ${tuned} ${weights} ${folder}/${arg_NAME}.hpp
+    COMMAND onnxconv::onnxconv convert ${arg_MODEL} -o ${folder} --name ${arg_NAME} --force
+            --depfile ${work}/dependencies.d ${plugin_options} ${arg_OPTIONS}
+    COMMAND ${CMAKE_COMMAND} -DWORK=${work} -DNAME=${arg_NAME} -DSHARED=${shared_count}
+            -DTUNED=${tuned_count} -P ${script}
     DEPENDS ${arg_MODEL} onnxconv::onnxconv ${plugin_targets} ${script}
+    DEPFILE ${work}/dependencies.d
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMENT "Converting ${arg_MODEL}"
     VERBATIM)
-  add_custom_target(${target}_conversion DEPENDS ${work}/converted)
+  add_custom_target(${target}_conversion DEPENDS ${folder}/onnxconv/manifest.txt)
 
-  add_library(${target} STATIC)
-  add_dependencies(${target} ${target}_conversion)
-  _onnxconv_compile_model(${target} ${folder} ${units})
+  add_library(${target} STATIC ${shared})
   # Kernels may share the names of what is local to them, and the assembler reads embedded weights.
-  set_source_files_properties(${units} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  set_source_files_properties(${work}/weights.cpp PROPERTIES COMPILE_OPTIONS -fno-lto)
+  set_source_files_properties(${shared} ${tuned} PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_OPTIONS -fno-lto)
+  if(DEFINED arg_ARCH)
+    set(ONNXCONV_ARCH ${arg_ARCH})
+  endif()
+  _onnxconv_use_eigen(${target})
+  _onnxconv_compile_model(${target} ${folder} ${tuned})
+  get_target_property(builds ${target} _ONNXCONV_BUILDS)
+  foreach(library ${target} ${builds})
+    if(TARGET ${library})
+      add_dependencies(${library} ${target}_conversion)
+    endif()
+  endforeach()
 
   string(TOUPPER ${arg_NAME}_WEIGHTS macro)
   target_compile_definitions(${target} INTERFACE "$<BUILD_INTERFACE:${macro}=\"${weights}\">")

@@ -93,7 +93,11 @@ function(onnxconv_add_plugin name)
   list(TRANSFORM arg_LINK_KERNELS PREPEND kernels/)
 
   add_library(plugin_${name} MODULE ${cpp_sources} ${c_sources} ${arg_LINK_KERNELS})
-  target_link_options(plugin_${name} PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+  target_link_options(plugin_${name} PRIVATE LINKER:--exclude-libs,ALL)
+  # A sanitizer's functions are in the program that loads the plugin.
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_link_options(plugin_${name} PRIVATE LINKER:--no-undefined)
+  endif()
   set_target_properties(plugin_${name} PROPERTIES
     PREFIX ""
     OUTPUT_NAME ${name}

@@ -1,6 +1,8 @@
 // The ONNX values that are not tensors. An optional value is a std::optional, and a tensor of
 // strings has std::string elements.
-#pragma once
+// Each generated folder has a copy of this file, which #pragma once would take for another.
+#ifndef ONNXCONV_RUNTIME_CONTAINERS_HPP
+#define ONNXCONV_RUNTIME_CONTAINERS_HPP
 
 #include <map>
 #include <optional>
@@ -49,3 +51,5 @@ std::optional<T> detach(Context& ctx, std::optional<T> optional) {
 }
 
 }  // namespace onnxconv
+
+#endif

@@ -1,5 +1,7 @@
 // What one caller of a model needs to itself: scratch memory and threads.
-#pragma once
+// Each generated folder has a copy of this file, which #pragma once would take for another.
+#ifndef ONNXCONV_RUNTIME_CONTEXT_HPP
+#define ONNXCONV_RUNTIME_CONTEXT_HPP
 
 #include <algorithm>
 #include <cstdint>
@@ -8,6 +10,9 @@
 #include <type_traits>
 
 #include "onnxconv/runtime/tensor.hpp"
+
+/// The version of what kernels and callers use of the runtime. Later ones only add to it.
+#define ONNXCONV_RUNTIME_VERSION 1
 
 namespace onnxconv {
 
@@ -155,3 +160,5 @@ View<To> convert(Context& ctx, View<From> input) {
 }
 
 }  // namespace onnxconv
+
+#endif

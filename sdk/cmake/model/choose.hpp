@@ -1,0 +1,105 @@
+// Picks a build of a model at start-up. Each function of the model's class is a jump through that
+// build's table, which leaves the arguments where they are, so no signature is spelled out here.
+#pragma once
+
+#include <cpuid.h>
+
+#include <bit>
+#include <cstddef>
+
+#include "build.hpp"
+#include "onnxconv/runtime/error.hpp"
+
+namespace {
+
+template <size_t Count>
+struct Candidate {
+  const Build* build;
+  std::array<Function, Count> entries;
+};
+
+[[gnu::used]] const Function* chosen_entries asm("onnxconv_chosen_entries") = nullptr;
+
+inline bool reports(uint32_t leaf, uint32_t subleaf, Register where, int bit) {
+  std::array<unsigned, 4> words{};
+  __get_cpuid_count(leaf, subleaf, &words[eax], &words[ebx], &words[ecx], &words[edx]);
+  return ((words[where] >> bit) & 1) != 0;
+}
+
+inline uint32_t saved_state() {
+  constexpr int has_xgetbv = 27;
+  uint32_t state = 0;
+  if (reports(1, 0, ecx, has_xgetbv)) asm volatile("xgetbv" : "=a"(state) : "c"(0) : "edx");
+  return state;
+}
+
+/// The bits of `wanted` whose features this processor and system lack.
+inline uint64_t missing(uint64_t wanted) {
+  const uint32_t state = saved_state();
+  for (unsigned i = 0; i < features.size(); ++i) {
+    const Feature& feature = features[i];
+    if (((wanted >> i) & 1) != 0 && (state & feature.state) == feature.state &&
+        reports(feature.leaf, feature.subleaf, feature.where, feature.bit)) {
+      wanted ^= uint64_t{1} << i;
+    }
+  }
+  return wanted;
+}
+
+template <class Candidates>
+[[noreturn]] void refuse(const char* model, const Candidates& candidates) {
+  uint64_t fewest = ~uint64_t{0};
+  for (const auto& candidate : candidates) {
+    const uint64_t lacked = missing(candidate.build->needs);
+    if (std::popcount(lacked) < std::popcount(fewest)) fewest = lacked;
+  }
+  onnxconv::Message message;
+  message << "the model " << model << " was not built for this processor, which lacks";
+  for (; fewest != 0; fewest &= fewest - 1) {
+    message << " " << features[static_cast<size_t>(std::countr_zero(fewest))].name;
+  }
+  message << ". Add an older one to ONNXCONV_ARCH";
+  onnxconv::report_failure(message.c_str());
+}
+
+/// Takes the build with the most features that can run, or else leads each entry to `refusal`.
+template <class Candidates>
+void choose(const Candidates& candidates, Function refusal) {
+  static decltype(candidates[0].entries) refusals;
+  refusals.fill(refusal);
+  chosen_entries = refusals.data();
+  const Build* best = nullptr;
+  for (const auto& [build, entries] : candidates) {
+    if (best != nullptr && std::popcount(build->needs) < std::popcount(best->needs)) continue;
+    if (missing(build->needs) != 0) continue;
+    best = build;
+    chosen_entries = entries.data();
+  }
+  if (best == nullptr) return;
+  for (const Function* initializer = best->initializers; *initializer != nullptr; ++initializer) {
+    (*initializer)();
+  }
+}
+
+}  // namespace
+
+// The priority puts this before the program's global variables, of which a model may be one.
+#define ONNXCONV_CHOOSE(model, candidates)                    \
+  [[gnu::constructor(101)]] static void choose_at_startup() { \
+    choose(candidates, [] { refuse(model, candidates); });    \
+  }
+
+// r11 holds no argument, and a callee need not keep it.
+#define ONNXCONV_ENTRY(symbol, index)                \
+  asm(".pushsection .text\n"                         \
+      ".globl " symbol                               \
+      "\n"                                           \
+      ".type " symbol ", @function\n" symbol         \
+      ":\n"                                          \
+      "  endbr64\n"                                  \
+      "  movq onnxconv_chosen_entries(%rip), %r11\n" \
+      "  jmpq *8*" index                             \
+      "(%r11)\n"                                     \
+      ".size " symbol ", . - " symbol                \
+      "\n"                                           \
+      ".popsection")

@@ -1,0 +1,1 @@
+"""onnxconv as its users get it: installed, packaged or fetched."""
