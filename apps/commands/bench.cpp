@@ -99,7 +99,8 @@ void report(harness::Reply reply, const Arguments& arguments) {
     json::object figures{{"median_ms", median},
                          {"min_ms", times.front()},
                          {"first_result_ms", reply.first_result_ms},
-                         {"peak_memory_mb", reply.peak_memory_mb}};
+                         {"peak_memory_mb", reply.peak_memory_mb},
+                         {"buffer_bytes", reply.buffer_bytes}};
     if (arguments.has("profile")) {
       figures["steps"] = to_json(reply.steps);
       figures["kinds"] = to_json(by_kind(reply.steps));
@@ -115,6 +116,7 @@ void report(harness::Reply reply, const Arguments& arguments) {
   fmt::print("fastest       {:.4f} ms\n", times.front());
   fmt::print("first result  {:.4f} ms, loading included\n", reply.first_result_ms);
   fmt::print("peak memory   {:.1f} MB\n", reply.peak_memory_mb);
+  fmt::print("buffer        {} bytes, for a context without a heap\n", reply.buffer_bytes);
 }
 
 int bench(const Arguments& arguments) {

@@ -21,6 +21,7 @@ Command convert_command();
 Command run_command();
 Command verify_command();
 Command bench_command();
+Command compile_command();
 Command inspect_command();
 Command ops_command();
 Command new_plugin_command();

@@ -90,6 +90,15 @@ struct Call {
   const Request& request;
   /// Null if the outputs are not wanted.
   Reply* reply;
+  /// If not empty, the bytes of the weights file, from which the model is loaded into `ctx` anew.
+  std::span<const std::byte> weights{};
+
+  template <class Model>
+  Model load() const {
+    if (!weights.empty()) return Model(ctx, weights);
+    static const Model model(request.weights);
+    return model;
+  }
 
   template <class Value>
   Value input(size_t index) const {

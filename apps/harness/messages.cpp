@@ -29,7 +29,8 @@ class Archive {
   void transfer(Step& s) { (*this)(s.name, s.kind, s.milliseconds, s.flops, s.bytes); }
   void transfer(Request& r) { (*this)(r.weights, r.inputs, r.threads, r.timed_runs); }
   void transfer(Reply& r) {
-    (*this)(r.failure, r.outputs, r.milliseconds, r.first_result_ms, r.peak_memory_mb, r.steps);
+    (*this)(r.failure, r.outputs, r.milliseconds, r.first_result_ms, r.peak_memory_mb,
+            r.buffer_bytes, r.steps);
   }
 
   template <class Number>

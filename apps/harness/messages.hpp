@@ -50,6 +50,8 @@ struct Reply {
   std::vector<double> milliseconds{};
   double first_result_ms = 0;
   double peak_memory_mb = 0;
+  /// The size of a context's buffer that holds the model and a call.
+  uint64_t buffer_bytes = 0;
   std::vector<Step> steps{};
 };
 

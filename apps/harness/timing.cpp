@@ -4,6 +4,7 @@
 #include <fstream>
 #include <unordered_map>
 
+#include "onnxconv/runtime/mapping.hpp"
 #include "onnxconv/runtime/profile.hpp"
 
 namespace onnxconv {
@@ -58,6 +59,20 @@ Reply time_calls(Forward forward, const Request& request) {
   }
   reply.steps = profile.steps;
   return reply;
+}
+
+uint64_t measure_buffer(Forward forward, const Request& request) {
+  profile.weight = 0;
+  const Mapping file = map_weights(request.weights);
+  const std::span weights(static_cast<const std::byte*>(file.start.get()), file.size);
+  Context on_heap;
+  forward({on_heap, request, nullptr, weights});
+  // Blocks lie differently in one buffer than in the heap's chunks. Untouched pages cost nothing.
+  const size_t size = 4 * on_heap.peak_memory();
+  const auto memory = std::make_unique_for_overwrite<std::byte[]>(size);  // NOLINT(*-c-arrays)
+  Context in_buffer(std::span(memory.get(), size));
+  forward({in_buffer, request, nullptr, weights});
+  return in_buffer.peak_memory();
 }
 
 double memory_mb(std::string_view field) {

@@ -1,6 +1,7 @@
 #include "apps/runner/builder.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "apps/runner/unit.hpp"
 #include "apps/system/cache.hpp"
@@ -34,8 +35,9 @@ size_t group_size(std::span<const Converted* const> models) {
 Builder::Builder(const core::Registry& registry, BuildSettings settings)
     : registry_(registry),
       settings_(std::move(settings)),
-      toolchain_(settings_.march, *registry.source("onnxconv/runtime/eigen.hpp")),
+      toolchain_(settings_.march, settings_.shared, *registry.source("onnxconv/runtime/eigen.hpp")),
       folder_(fs::temp_directory_path()) {
+  if (settings_.shared) return;
   for (const oc_kernel& file : std::span(onnxconv_harness_files, onnxconv_harness_file_count)) {
     harness_[std::string("apps/harness/") + file.name] = {file.text.data, file.text.size};
   }
@@ -100,7 +102,7 @@ void Builder::compile_library(Group models) {
   });
 }
 
-fs::path Builder::build_program(Group group) {
+fs::path Builder::link(Group group, const std::string& unit) {
   std::set<std::string> sources = common_;
   std::set<std::string> libraries;
   for (const Converted* model : group) {
@@ -113,7 +115,6 @@ fs::path Builder::build_program(Group group) {
     if (!object.failure.empty()) throw CompileError(object.failure);
     objects.push_back(object.file);
   }
-  const std::string unit = write_unit(group);
   const std::string name = fmt::format("models_{:.12}.cpp", cache_key({unit}));
   objects.push_back(compile(name, unit, settings_.quick && is_small(group[0])));
   return toolchain_.link(objects, libraries);
@@ -121,7 +122,7 @@ fs::path Builder::build_program(Group group) {
 
 void Builder::build_group(Group group, std::span<Built> results) {
   try {
-    const fs::path program = build_program(group);
+    const fs::path program = link(group, write_unit(group));
     for (size_t i = 0; i < group.size(); ++i) {
       results[i] = {program, i, ""};
     }
@@ -137,6 +138,15 @@ void Builder::build_group(Group group, std::span<Built> results) {
       build_group(group.subspan(first, count), results.subspan(first, count));
     }
   }
+}
+
+fs::path Builder::build_shared(const Converted& model) {
+  const std::array group{&model};
+  compile_library(group);
+  const Progress progress("compiling");
+  constexpr std::string_view exported =
+      R"(extern "C" [[gnu::visibility("default")]] const struct onnxconv_api* {}_c_api();)";
+  return link(group, fmt::format(exported, model.name) + "\n" + model.code);
 }
 
 std::vector<Built> Builder::build(const std::vector<const Converted*>& models) {

@@ -21,6 +21,8 @@ struct BuildSettings {
   /// Whether small models are optimised less, so that they compile sooner. Kernel sources never
   /// are.
   bool quick = false;
+  /// Whether the result is a shared library, and not a program.
+  bool shared = false;
 };
 
 /// Where a model ended up: in which program, and as which of its models.
@@ -37,6 +39,8 @@ class Builder {
 
   /// Builds the models, as many together as is safe. One that fails does not affect the others.
   std::vector<Built> build(const std::vector<const Converted*>& models);
+  /// The shared library of a model that has a C API, which is all that it exports.
+  std::filesystem::path build_shared(const Converted& model);
 
  private:
   using Group = std::span<const Converted* const>;
@@ -49,7 +53,7 @@ class Builder {
   std::string_view text_of(const std::string& path) const;
   std::filesystem::path compile(const std::string& path, std::string_view text, bool quick);
   void compile_library(Group models);
-  std::filesystem::path build_program(Group group);
+  std::filesystem::path link(Group group, const std::string& unit);
   void build_group(Group group, std::span<Built> results);
 
   const core::Registry& registry_;

@@ -1,5 +1,7 @@
 #include "apps/runner/converted.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/erase.hpp>
 #include <numeric>
@@ -22,14 +24,21 @@ Converted convert_to_run(const fs::path& file, const core::Options& options,
   std::vector<std::string> random = random_sources(conversion.model());
   core::Generated generated = conversion.generate();
   core::write_file(weights, generated.weights);
-  boost::erase_first(generated.source, fmt::format("#include \"{}.hpp\"", generated.name));
-  Converted model{.class_name = generated.class_name,
+  std::string code = generated.header + generated.source;
+  if (options.c_api) {
+    code += generated.companions.at(generated.name + "_c.h");
+    code += generated.companions.at(generated.name + "_c.cpp");
+    boost::erase_first(code, fmt::format("#include \"{}_c.h\"", generated.name));
+  }
+  boost::erase_all(code, fmt::format("#include \"{}.hpp\"", generated.name));
+  Converted model{.name = generated.name,
+                  .class_name = generated.class_name,
                   .inputs = generated.inputs,
                   .outputs = generated.outputs,
                   .input_files = conversion.model().input_positions,
                   .input_facts = std::move(facts),
                   .random_sources = std::move(random),
-                  .code = generated.header + generated.source,
+                  .code = std::move(code),
                   .sources = {},
                   .libraries = {},
                   .weights = weights};

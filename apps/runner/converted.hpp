@@ -15,6 +15,7 @@ namespace onnxconv::apps {
 
 /// It is small: the graph is gone, and the weights are in a file.
 struct Converted {
+  std::string name;
   std::string class_name;
   std::vector<core::Port> inputs;
   std::vector<core::Port> outputs;
@@ -23,7 +24,8 @@ struct Converted {
   std::vector<InputFacts> input_facts;
   /// For each output, a random node that it depends on, or nothing.
   std::vector<std::string> random_sources;
-  /// The model's header and then its source, which no longer includes it.
+  /// The model's header and then its source, which no longer includes it. Its C API follows, if
+  /// any.
   std::string code;
   /// The .cpp files of the runtime and the kernels, and the libraries that they need.
   std::set<std::string> sources;

@@ -21,8 +21,8 @@ namespace onnxconv::apps {
 
 BOOST_DESCRIBE_STRUCT(InputFacts, (), (dim_names, table_size))
 BOOST_DESCRIBE_STRUCT(Converted, (),
-                      (class_name, inputs, outputs, input_files, input_facts, random_sources, code,
-                       sources, libraries, weights))
+                      (name, class_name, inputs, outputs, input_files, input_facts, random_sources,
+                       code, sources, libraries, weights))
 BOOST_DESCRIBE_STRUCT(Attempt, (), (model, failure, crashed))
 
 namespace {

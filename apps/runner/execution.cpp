@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "apps/data/arrays.hpp"
 #include "apps/system/progress.hpp"
 
 namespace onnxconv::apps {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "apps/harness/messages.hpp"
 #include "apps/runner/builder.hpp"
 
 namespace onnxconv::apps {

@@ -52,12 +52,14 @@ std::string eigen_version() {
 
 }  // namespace
 
-Toolchain::Toolchain(const std::string& march, std::string_view eigen_header)
-    : compiler_(words_of("CXX")),
+Toolchain::Toolchain(const std::string& march, bool shared, std::string_view eigen_header)
+    : shared_(shared),
+      compiler_(words_of("CXX")),
       flags_{"-std=c++20", "-march=" + march, "-pthread", "-pipe", "-isystem", tools().eigen},
       user_flags_(words_of("CXXFLAGS")),
       eigen_header_(eigen_header.substr(eigen_header.find('\n', eigen_header.find("#pragma")))) {
   if (compiler_.empty()) compiler_ = {tools().compiler};
+  if (shared) flags_ = flags_ + Words{"-fPIC", "-fvisibility=hidden"};
   if (!tools().libraries.empty()) {
     flags_ = flags_ + Words{"-idirafter", tools().libraries / "include"};
   }
@@ -108,6 +110,7 @@ fs::path Toolchain::compile(const fs::path& folder, const std::string& file, con
 
 fs::path Toolchain::link(const Words& objects, const std::set<std::string>& libraries) const {
   Words inputs = objects;
+  if (shared_) inputs.emplace_back("-shared");
   // Another compiler has run-time libraries of its own, which those in the prefix must not hide.
   if (!tools().libraries.empty() && (compiler_[0] == tools().compiler || !libraries.empty())) {
     const std::string folder = tools().libraries / "lib";

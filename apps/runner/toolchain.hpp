@@ -23,8 +23,9 @@ using Sources = std::map<std::string, std::string_view>;
 /// Its functions may be called from several threads. They throw CompileError.
 class Toolchain {
  public:
-  /// `eigen_header` is the text with which the runtime includes Eigen.
-  Toolchain(const std::string& march, std::string_view eigen_header);
+  /// `eigen_header` is the text with which the runtime includes Eigen. A `shared` toolchain links
+  /// libraries, and another links programs.
+  Toolchain(const std::string& march, bool shared, std::string_view eigen_header);
 
   /// The object of `file`. `sources` are it and all that it includes, as they lie in `folder`.
   /// A quick one is optimised less.
@@ -37,6 +38,7 @@ class Toolchain {
   Words command(bool quick) const;
   std::filesystem::path precompiled_header(bool with_eigen, bool quick) const;
 
+  bool shared_;
   Words compiler_;
   Words flags_;
   Words user_flags_;

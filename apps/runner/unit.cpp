@@ -28,7 +28,7 @@ std::string isolate(const Converted& model, size_t number, std::set<std::string>
 std::string write_forward(const Converted& model, size_t number) {
   std::string code = fmt::format(
       "[](const Call& call) {{\n"
-      "  static const models_{}::{} model(call.request.weights);\n"
+      "  const auto model = call.load<models_{}::{}>();\n"
       "  const auto result = model.forward(call.ctx",
       number, model.class_name);
   for (size_t i = 0; i < model.inputs.size(); ++i) {

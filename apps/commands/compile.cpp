@@ -1,0 +1,46 @@
+#include "apps/commands/commands.hpp"
+#include "apps/runner/builder.hpp"
+#include "apps/shared_options.hpp"
+
+namespace onnxconv::apps {
+namespace {
+
+namespace fs = std::filesystem;
+
+int compile(const Arguments& arguments) {
+  const std::string& file = arguments.operand("MODEL");
+  const fs::path folder = arguments.required("output");
+  core::Options options = conversion_options(arguments);
+  options.c_api = true;
+  BuildSettings settings = build_settings(arguments);
+  settings.shared = true;
+  const core::Registry registry = load_plugins(arguments);
+
+  // Both files are renamed into place, so a program that has the old ones loaded keeps them.
+  const core::ScratchFolder scratch(folder);
+  const Converted model = convert_to_run(file, options, registry, scratch.path() / "weights");
+  fs::copy_file(Builder(registry, settings).build_shared(model), scratch.path() / "library");
+  const fs::path library = folder / (model.name + ".so");
+  fs::rename(model.weights, folder / (model.name + ".safetensors"));
+  fs::rename(scratch.path() / "library", library);
+  fmt::print("{}\n", library.string());
+  return 0;
+}
+
+}  // namespace
+
+Command compile_command() {
+  OptionGroup building = execution_group();
+  std::erase_if(building.options,
+                [](const auto& option) { return std::string_view(option.name) == "threads"; });
+  return {"compile",
+          "compile MODEL -o DIR",
+          "Builds NAME.so, which has the model's C API, beside its weights, and prints its path.",
+          {{"Options", {{"output,o", "DIR", "the folder to write"}}},
+           building,
+           conversion_group(),
+           plugin_group()},
+          compile};
+}
+
+}  // namespace onnxconv::apps

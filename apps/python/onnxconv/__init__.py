@@ -1,0 +1,7 @@
+"""Converts ONNX models to C++, and calls the compiled code with NumPy arrays."""
+
+from onnxconv._command import build, convert
+from onnxconv._errors import Error
+from onnxconv._model import Model, Port
+
+__all__ = ["Error", "Model", "Port", "build", "convert"]

@@ -1,0 +1,5 @@
+"""The package's one exception."""
+
+
+class Error(RuntimeError):
+    """A model could not be converted, compiled, loaded or run."""

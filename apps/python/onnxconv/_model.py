@@ -1,0 +1,104 @@
+"""A compiled model."""
+
+import ctypes
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from onnxconv import _c_api
+from onnxconv._command import File
+from onnxconv._errors import Error
+from onnxconv._tensors import DTYPES, Array, to_array, to_tensor
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or an output. A dim or the whole shape is None if it is known only at run time."""
+
+    name: str
+    dtype: np.dtype[Any]
+    shape: tuple[int | None, ...] | None
+
+
+def _describe(port: _c_api.Port) -> Port:
+    shape = tuple(dim if dim >= 0 else None for dim in port.dims[: port.rank])
+    return Port(port.name.decode(), DTYPES[port.element], shape if port.rank >= 0 else None)
+
+
+def _open(library: Path) -> _c_api.Api:
+    # The system would take a library that was built again for the one that it has loaded.
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            entry = ctypes.CDLL(shutil.copy(library, folder))[f"{library.stem}_c_api"]
+        except (OSError, AttributeError) as error:
+            raise Error(
+                f"cannot load {library}, under the name that it was built: {error}"
+            ) from None
+    entry.restype = ctypes.c_void_p
+    return _c_api.Api.from_address(entry())
+
+
+def _checked(function: Callable[..., int | None], *arguments: object) -> int:
+    failure = _c_api.Failure()
+    if result := function(*arguments, failure):
+        return result
+    raise Error(failure.message.decode(errors="replace"))
+
+
+class _Handle:
+    def __init__(self, address: int, destroy: Callable[[int], None]) -> None:
+        self.address, self._destroy = address, destroy
+
+    def __del__(self) -> None:
+        self._destroy(self.address)
+
+
+class Model:
+    """The library that `build` gave. Threads may share it, and a call releases Python's lock."""
+
+    def __init__(self, library: File, weights: File | None = None, *, threads: int = 1) -> None:
+        api = self._api = _open(Path(library))
+        file = os.fsencode(weights or Path(library).with_suffix(".safetensors"))
+        self._model = _Handle(_checked(api.load_file, file), api.destroy_model)
+        self._threads = threads
+        self._local = threading.local()
+        self.inputs = [_describe(port) for port in api.inputs[: api.input_count]]
+        self.outputs = [_describe(port) for port in api.outputs[: api.output_count]]
+        self._context()
+
+    def _context(self) -> int:
+        if not hasattr(self._local, "context"):
+            address = _checked(self._api.create_context, self._model.address, self._threads)
+            self._local.context = _Handle(address, self._api.destroy_context)
+        context: _Handle = self._local.context
+        return context.address
+
+    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
+        """Takes the inputs by name, and gives the outputs by name."""
+        names = [port.name for port in self.inputs]
+        if set(inputs) != set(names):
+            raise Error(f"the inputs are {sorted(inputs)}, but must be {sorted(names)}")
+        results = self(*(inputs[name] for name in names))
+        return {port.name: array for port, array in zip(self.outputs, results, strict=True)}
+
+    def __call__(self, *inputs: ArrayLike) -> list[Array]:
+        """Takes the inputs in order, and gives the outputs in order."""
+        if len(inputs) != len(self.inputs):
+            raise Error(f"the model has {len(self.inputs)} inputs, but the call has {len(inputs)}")
+        api = self._api
+        borrowed = [
+            to_tensor(self.inputs[i].name, api.inputs[i].element, value)
+            for i, value in enumerate(inputs)
+        ]
+        given = (_c_api.Tensor * len(inputs))(*(tensor for tensor, _ in borrowed))
+        results = (_c_api.Tensor * len(self.outputs))()
+        _checked(api.run, self._context(), given, len(given), results, len(results))
+        return [to_array(tensor, api.release) for tensor in results]

@@ -1,0 +1,128 @@
+"""The Python package, as pip installs it."""
+
+import gc
+import importlib
+import os
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx import numpy_helper
+
+from tests.end_to_end.support import ROOT, parse, run, with_random_weights
+
+LOOKUP = Path(__file__).parent / "interface/lookup.onnxtxt"
+INPUTS = {
+    "ids": np.array([7, -1]),
+    "offsets": np.linspace(-1, 1, 128, dtype=np.float32).reshape(2, 64),
+    "words": np.array(["one", "", "größer"], object),
+}
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("python")
+    source = shutil.copytree(ROOT / "apps/python", folder / "source")
+    offline = ["--no-deps", "--no-build-isolation", "--no-index"]
+    run(sys.executable, "-m", "pip", "install", *offline, "--target", folder / "site", source)
+    sys.path.insert(0, str(folder / "site"))
+    os.environ.setdefault("ONNXCONV", str(ROOT / "build/bin/onnxconv"))
+    importlib.import_module("onnxconv.backend")
+    return importlib.import_module("onnxconv")
+
+
+def build(package, folder, model):
+    onnx.save(model, folder / "net.onnx")
+    return package.Model(package.build(folder / "net.onnx", folder), threads=2)
+
+
+@pytest.fixture(scope="module")
+def model(package, tmp_path_factory):
+    return build(package, tmp_path_factory.mktemp("net"), with_random_weights(LOOKUP, 3, 0))
+
+
+def check(found):
+    session = onnxruntime.InferenceSession(with_random_weights(LOOKUP, 3, 0).SerializeToString())
+    scores, echo = session.run(None, INPUTS)
+    np.testing.assert_allclose(found["scores"], scores, 0, 1e-5 * abs(scores).max())
+    assert found["echo"].tolist() == echo.tolist()
+
+
+def test_it_describes_the_ports(model):
+    assert [(port.name, port.dtype, port.shape) for port in model.inputs] == [
+        ("ids", np.int64, (None,)),
+        ("offsets", np.float32, (None, 64)),
+        ("words", object, (None,)),
+    ]
+
+
+def test_lists_and_strided_arrays_are_taken_too(model):
+    check(model.run(INPUTS))
+    check(model.run(INPUTS | {"ids": [7, -1], "offsets": np.asfortranarray(INPUTS["offsets"])}))
+
+
+def test_threads_share_it_and_outputs_outlive_them(model):
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(model.run, [INPUTS] * 40))
+    gc.collect()
+    for result in results[::13]:
+        check(result)
+
+
+def test_arrays_are_not_copied(package, model):
+    tensor, _ = package._tensors.to_tensor("x", 1, INPUTS["offsets"])
+    assert tensor.data == INPUTS["offsets"].ctypes.data
+    # The context gives out the same memory again once an output is released, and only then.
+    first = model.run(INPUTS)["scores"]
+    assert not first.flags.owndata
+    address = first.ctypes.data
+    assert model.run(INPUTS)["scores"].ctypes.data != address
+    del first
+    assert model.run(INPUTS)["scores"].ctypes.data == address
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"offsets": INPUTS["offsets"].astype(float)}, "offsets is float64, but must be float32"),
+        ({"ids": [0.5, 1]}, "ids is float64, but must be int64"),
+        ({"ids": [99, 0]}, "index 99 is out of range"),
+        ({"words": [1]}, "must hold strings"),
+        ({"other": 1}, "but must be"),
+    ],
+)
+def test_a_wrong_input_raises(package, model, change, message):
+    with pytest.raises(package.Error, match=message):
+        model.run(INPUTS | change)
+
+
+def test_convert_writes_source_or_raises(package, tmp_path):
+    package.convert(LOOKUP, tmp_path, "--name", "mine")
+    assert "class Mine" in (tmp_path / "mine.hpp").read_text()
+    with pytest.raises(package.Error, match="absent"):
+        package.convert(tmp_path / "absent.onnx", tmp_path)
+
+
+def test_a_library_that_is_built_again_is_loaded_again(package, tmp_path):
+    x = np.array([1.5, -2], ml_dtypes.bfloat16)
+    for op, expected in ("Identity(x)", x), ("Concat<axis = 0>(x, x)", np.tile(x, 2)):
+        graph = f"g (bfloat16[n] x) => (bfloat16[] y) {{ y = {op} }}"
+        (found,) = build(package, tmp_path, parse(graph))(x)
+        assert (found.dtype, found.tolist()) == (x.dtype, expected.tolist())
+
+
+def test_the_backend_passes_an_official_test(package):
+    case = Path(onnx.__file__).parent / "backend/test/data/node/test_concat_2d_axis_1"
+    *inputs, expected = (
+        numpy_helper.to_array(onnx.load_tensor(file)) for file in sorted(case.glob("*/*.pb"))
+    )
+    model = onnx.load(case / "model.onnx")
+    np.testing.assert_array_equal(package.backend.run_model(model, inputs)["output"], expected)
+    np.testing.assert_array_equal(package.backend.run_node(model.graph.node[0], inputs), [expected])
+    assert not package.backend.supports_device("CUDA")
