@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "core/emit/emit.hpp"
 #include "core/emit/names.hpp"
@@ -43,6 +44,14 @@ std::string model_name(const std::filesystem::path& file, const std::string& giv
   return given;
 }
 
+// Starts each problem with the model's file, unless it names that already.
+ModelError located(const ModelError& error, const std::filesystem::path& file) {
+  const std::string_view text = error.what();
+  const std::string start = file.string() + ": ";
+  if (text.find(start) != std::string_view::npos) return error;
+  return ModelError{start + boost::replace_all_copy(std::string(text), "\n", "\n" + start)};
+}
+
 // The types of the values at which --from cuts, as inference finds them in the whole model.
 std::map<std::string, Type> cut_types(const std::filesystem::path& file, const Options& options,
                                       const Registry& registry) {
@@ -62,8 +71,10 @@ std::map<std::string, Type> cut_types(const std::filesystem::path& file, const O
 
 }  // namespace
 
-Conversion::Conversion(const std::filesystem::path& file, Options options, const Registry& registry)
-    : options_(std::move(options)),
+Conversion::Conversion(const std::filesystem::path& file, Options options,
+                       const Registry& registry) try
+    : file_(file),
+      options_(std::move(options)),
       registry_(registry),
       importer_(std::make_unique<Importer>(model_, file)),
       inferrer_(std::make_unique<Inferrer>(model_, *importer_, registry)) {
@@ -72,13 +83,15 @@ Conversion::Conversion(const std::filesystem::path& file, Options options, const
   dump("import");
   problems_ = inferrer_->infer_main();
   dump("infer");
+} catch (const ModelError& error) {
+  throw located(error, file);
 }
 
 Conversion::~Conversion() = default;
 
 std::vector<std::filesystem::path> Conversion::files() const { return importer_->files(); }
 
-Generated Conversion::generate() {
+Generated Conversion::generate() try {
   if (!problems_.empty()) refuse("{}", fmt::join(problems_, "\n"));
   remove_redundancy(model_);
   drop_common_modules(model_.main);
@@ -90,6 +103,8 @@ Generated Conversion::generate() {
   schedule(model_);
   dump("schedule");
   return emit(model_, options_, registry_, std::move(rewriters));
+} catch (const ModelError& error) {
+  throw located(error, file_);
 }
 
 void Conversion::dump(const char* phase) {

@@ -39,6 +39,7 @@ class Conversion {
  private:
   void dump(const char* phase);
 
+  std::filesystem::path file_;
   Options options_;
   const Registry& registry_;
   Model model_;

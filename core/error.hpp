@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <stdexcept>
+#include <string>
 #include <utility>
 
 namespace onnxconv::core {
@@ -18,6 +19,32 @@ template <class... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   throw ModelError(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
+
+/// After this many problems, a phase looks for no more.
+inline constexpr size_t max_problems = 20;
+
+/// Gathers the refusals of steps that do not depend on each other.
+class Problems {
+ public:
+  template <class Step>
+  void attempt(const Step& step) {
+    try {
+      step();
+    } catch (const ModelError& error) {
+      text_ += (count_++ == 0 ? "" : "\n") + std::string(error.what());
+      if (count_ == max_problems) raise();
+    }
+  }
+
+  /// Throws them all as one error, if there are any.
+  void raise() const {
+    if (count_ > 0) throw ModelError(text_);
+  }
+
+ private:
+  std::string text_;
+  size_t count_ = 0;
+};
 
 /// For what only a bug in onnxconv or in a plugin can cause.
 inline void expect(bool condition, const char* what) {

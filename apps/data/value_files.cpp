@@ -21,7 +21,7 @@ fs::path npy_file(const fs::path& folder, std::string_view name) {
 }
 
 std::optional<fs::path> find_value_file(const fs::path& numbered, std::string_view name) {
-  const fs::path named = npy_file(numbered.parent_path(), name);
+  fs::path named = npy_file(numbered.parent_path(), name);
   if (!fs::exists(named)) return fs::exists(numbered) ? std::optional(numbered) : std::nullopt;
   if (fs::exists(numbered)) {
     core::refuse("both {} and {} give {}: remove one", numbered.string(), named.string(),

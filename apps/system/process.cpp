@@ -29,8 +29,7 @@ class Capture {
 
   std::string text() const {
     std::string text(static_cast<size_t>(lseek(descriptor(), 0, SEEK_END)), '\0');
-    std::rewind(file_.get());
-    text.resize(std::fread(text.data(), 1, text.size(), file_.get()));
+    text.resize(std::max<ssize_t>(pread(descriptor(), text.data(), text.size(), 0), 0));
     return text;
   }
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from apps.tests.support import JOIN, PLUGINS, as_json, save_model, with_environment
+from apps.tests.support import JOIN, PLUGINS, as_json, contents, save_model, with_environment
 from tests.end_to_end.support import onnxconv
 
 CHAIN = """g (float[n, 2] x, int64[1] axes) => (float[] y) {
@@ -10,10 +10,6 @@ CHAIN = """g (float[n, 2] x, int64[1] axes) => (float[] y) {
   wide = Concat<axis = 1>(twice, twice)
   y = Unsqueeze(wide, axes)
 }"""
-
-
-def contents(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def types(summary, side):

@@ -111,6 +111,6 @@ std::vector<Value*> from_handles(oc_value* const* values, size_t count);
 inline Dim from_raw(oc_dim dim) { return {dim.constant, dim.expression}; }
 /// Borrows the type's dims.
 oc_type to_raw(const Type& type);
-Type from_raw(const oc_type& type);
+Type from_raw(const oc_type& raw);
 
 }  // namespace onnxconv::core

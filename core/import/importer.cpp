@@ -15,22 +15,6 @@
 namespace onnxconv::core {
 namespace {
 
-constexpr int max_depth = 64;
-constexpr size_t max_inner_nodes = 1'000'000;
-
-std::string plain_domain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
-
-std::string op_name(const std::string& domain, const std::string& op) {
-  const std::string name = plain_domain(domain).empty() ? op : domain + "::" + op;
-  const std::string quoted = quote(name);
-  return quoted.size() == name.size() + 2 ? name : quoted;
-}
-
-std::string function_name(const onnx::NodeProto& node) {
-  return op_name(node.domain(), node.op_type()) + (node.overload().empty() ? "" : ":") +
-         node.overload();
-}
-
 template <class Imports>
 std::shared_ptr<const Opsets> read_opsets(const Imports& imports, Opsets opsets = {}) {
   for (const auto& entry : imports) {
@@ -67,7 +51,10 @@ Value* look_up(const Scope* scope, const std::string& name) {
       return current(found->second);
     }
   }
-  refuse("the value {} is used but never defined", quote(name));
+  refuse(
+      "the value {} is used but never defined: it must be an input, an initializer or a node's "
+      "output",
+      quote(name));
 }
 
 // Integers and bools are shapes, axes and masks, which training leaves alone.
@@ -80,12 +67,7 @@ bool refers(const onnx::AttributeProto& attribute) { return !attribute.ref_attr_
 }  // namespace
 
 Importer::Importer(Model& model, const std::filesystem::path& file)
-    : model_(model), proto_(read_model_file(file)), tensors_(model, file) {
-  for (const onnx::FunctionProto& function : proto_->functions()) {
-    const std::string overload = function.overload().empty() ? "" : ":" + function.overload();
-    functions_[op_name(function.domain(), function.name()) + overload] = &function;
-  }
-}
+    : model_(model), proto_(read_model_file(file)), tensors_(model, file), functions_(*proto_) {}
 
 void Importer::import_main(const Options& options, const std::map<std::string, Type>& cut_types) {
   const onnx::GraphProto& source = proto_->graph();
@@ -112,19 +94,23 @@ void Importer::import_initializers(const onnx::GraphProto& source, Scope& scope)
     value->learned = may_be_learned(value->type.element);
     scope.values[value->name] = value;
   };
+  Problems problems;
   for (const auto& initializer : source.initializer()) {
-    add(tensors_.read(initializer));
+    if (!tensors_.lacks_file_of(initializer)) {
+      problems.attempt([&] { add(tensors_.read(initializer)); });
+    }
   }
   for (const auto& initializer : source.sparse_initializer()) {
-    add(tensors_.read(initializer));
+    problems.attempt([&] { add(tensors_.read(initializer)); });
   }
+  problems.raise();
 }
 
 Scope& Importer::new_scope(const Node& origin) {
   expect(origin.scope != nullptr, "a node that a rewrite made has no body");
   const Scope& outer = *origin.scope;
-  if (outer.depth >= max_depth) {
-    refuse("bodies and functions nest more than {} deep: is a function recursive?", max_depth);
+  if (outer.depth >= max_nesting) {
+    refuse("bodies and functions nest more than {} deep", max_nesting);
   }
   return scopes_.emplace_back(Scope{.parent = &outer,
                                     .opsets = outer.opsets,
@@ -154,17 +140,13 @@ std::vector<Value*> Importer::import_body(const Node& owner, const Attribute& at
   return import_nodes(addresses(source.node()), output_names(source), scope, {graph, before});
 }
 
-const onnx::FunctionProto* Importer::local_function(const onnx::NodeProto& node) const {
-  const auto found = functions_.find(function_name(node));
-  return found == functions_.end() ? nullptr : found->second;
-}
-
 std::vector<Value*> Importer::import_call(const Node& call, const onnx::FunctionProto& function,
                                           bool is_standard) {
   if (std::ssize(call.inputs) > function.input_size()) {
     refuse("it has {} inputs, but its function takes {}", call.inputs.size(),
            function.input_size());
   }
+  if (!is_standard) functions_.measure(function);
   Scope& scope = new_scope(call);
   scope.opsets = read_opsets(function.opset_import(), *scope.opsets);
   scope.arguments = is_standard ? default_attributes(call) : decltype(scope.arguments)();
@@ -193,9 +175,11 @@ std::vector<Value*> Importer::import_nodes(const NodeList& nodes,
     refuse("bodies and functions expand to more than {} nodes", max_inner_nodes);
   }
   const auto is_given = [&](const std::string& name) { return scope.values.contains(name); };
+  Problems problems;
   for (const onnx::NodeProto* node : needed_nodes(nodes, outputs, is_given)) {
-    import_node(*node, scope, place);
+    problems.attempt([&] { import_node(*node, scope, place); });
   }
+  problems.raise();
   std::vector<Value*> results;
   for (const std::string& name : outputs) {
     results.push_back(name.empty() ? nullptr : look_up(&scope, name));
@@ -233,6 +217,11 @@ void Importer::import_node(const onnx::NodeProto& given, Scope& scope, const Pla
   for (const std::string& name : source.output()) {
     node.outputs.push_back(name.empty() ? nullptr : model_.new_value(name));
   }
+  const auto publish_outputs = [&] {
+    for (Value* output : node.outputs) {
+      if (output != nullptr) scope.values.try_emplace(output->name, output);
+    }
+  };
   try {
     for (const std::string& name : source.input()) {
       node.inputs.push_back(name.empty() ? nullptr : look_up(&scope, name));
@@ -243,14 +232,13 @@ void Importer::import_node(const onnx::NodeProto& given, Scope& scope, const Pla
       node.attributes.push_back(import_attribute(attribute));
     }
   } catch (const ModelError& error) {
+    publish_outputs();  // or each of their readers would be a problem too
     refuse("{}: {}", describe(node), error.what());
   }
   while (!node.inputs.empty() && node.inputs.back() == nullptr) {
     node.inputs.pop_back();
   }
-  for (Value* output : node.outputs) {
-    if (output != nullptr) scope.values.try_emplace(output->name, output);
-  }
+  publish_outputs();
   model_.insert(std::move(node), place.graph, place.before);
 }
 

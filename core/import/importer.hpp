@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/import/local_functions.hpp"
 #include "core/import/tensors.hpp"
 #include "core/ir/graph.hpp"
 #include "core/options.hpp"
@@ -53,7 +54,9 @@ class Importer {
                                   std::list<Node*>::iterator before);
 
   /// The model's own function that a node calls, or null.
-  const onnx::FunctionProto* local_function(const onnx::NodeProto& node) const;
+  const onnx::FunctionProto* local_function(const onnx::NodeProto& node) const {
+    return functions_.find(node);
+  }
   /// Builds a function's nodes right after `call`, and gives its outputs.
   std::vector<Value*> import_call(const Node& call, const onnx::FunctionProto& function,
                                   bool is_standard);
@@ -92,7 +95,7 @@ class Importer {
   Model& model_;
   std::shared_ptr<onnx::ModelProto> proto_;
   TensorReader tensors_;
-  std::map<std::string, const onnx::FunctionProto*> functions_;
+  LocalFunctions functions_;
   std::deque<Scope> scopes_;
   std::vector<std::shared_ptr<const void>> messages_;
   size_t inner_nodes_ = 0;

@@ -1,5 +1,6 @@
 #include "core/import/model_file.hpp"
 
+#include <google/protobuf/io/coded_stream.h>
 #include <onnx/defs/parser.h>
 #include <onnx/onnx_pb.h>
 
@@ -10,6 +11,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/import/local_functions.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -37,6 +39,14 @@ std::string to_utf8(std::string_view bytes) {
     return boost::locale::conv::utf_to_utf<char>(wide);
   }
   return std::string(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
+}
+
+bool parse_binary(std::string_view bytes, onnx::ModelProto& model) {
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                                static_cast<int>(bytes.size()));
+  // Each body takes three levels. With room for more than the limit, that gets its own message.
+  stream.SetRecursionLimit(6 * max_nesting);
+  return model.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
 }
 
 void parse_text(const std::string& text, onnx::ModelProto& model) {
@@ -70,8 +80,12 @@ std::shared_ptr<onnx::ModelProto> read_model_file(const std::filesystem::path& f
     parse_text(to_utf8(mapped.bytes), *model);
   } else if (mapped.bytes.size() > INT_MAX) {
     refuse("the file is larger than protobuf's 2 GiB: save the model with external data");
-  } else if (!model->ParseFromString(mapped.bytes) || !model->has_graph()) {
+  } else if (!parse_binary(mapped.bytes, *model) || !model->has_graph()) {
     refuse("the file is not an ONNX model, or is truncated (ONNX text must be named *.onnxtxt)");
+  }
+  // The opsets come after the graph, so a file that was cut between the two still parses.
+  if (model->opset_import().empty() && model->ir_version() >= 3) {
+    refuse("the model names no opset: the file may be truncated");
   }
   return model;
 }

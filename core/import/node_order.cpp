@@ -15,8 +15,6 @@ namespace {
 
 using Names = std::vector<const std::string*>;
 
-Names names_read_by(const onnx::NodeProto& node);
-
 void add_captures(const onnx::GraphProto& graph, Names& captures) {
   std::unordered_set<std::string_view> own;
   Names read;
@@ -37,6 +35,8 @@ void add_captures(const onnx::GraphProto& graph, Names& captures) {
                        [&](const std::string* name) { return own.insert(*name).second; });
 }
 
+}  // namespace
+
 Names names_read_by(const onnx::NodeProto& node) {
   Names names;
   for (const std::string& input : node.input()) {
@@ -47,8 +47,6 @@ Names names_read_by(const onnx::NodeProto& node) {
   }
   return names;
 }
-
-}  // namespace
 
 std::vector<const onnx::NodeProto*> needed_nodes(
     const std::vector<const onnx::NodeProto*>& nodes, const std::vector<std::string>& outputs,
@@ -78,8 +76,8 @@ std::vector<const onnx::NodeProto*> needed_nodes(
   Order order = topological_order(needs, roots);
   if (order.cycle) {
     const onnx::NodeProto& node = *nodes[*order.cycle];
-    refuse("the graph has a cycle: the value {} ({}) depends on itself", quote(node.output(0)),
-           quote(node.op_type()));
+    refuse("the graph has a cycle: the value {} ({}) depends on itself. Export the model again",
+           quote(node.output(0)), quote(node.op_type()));
   }
   // The file's order is the order in which the model's author wrote it.
   std::ranges::sort(order.items);

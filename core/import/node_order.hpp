@@ -11,6 +11,9 @@ class NodeProto;
 
 namespace onnxconv::core {
 
+/// The names of a node's inputs, and of the outer values that its bodies read.
+std::vector<const std::string*> names_read_by(const onnx::NodeProto& node);
+
 /// The nodes that `outputs` depend on, each after those that it reads from, through its bodies too.
 /// A name for which `is_given` holds needs no node. Refuses cycles and repeated definitions.
 std::vector<const onnx::NodeProto*> needed_nodes(

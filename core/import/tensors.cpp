@@ -64,7 +64,8 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
 
 fs::path TensorReader::locate(const std::string& location) const {
   const fs::path relative(location);
-  if (location.empty() || relative.is_absolute() || std::ranges::count(relative, "..") > 0) {
+  if (location.empty() || location.find('\0') != std::string::npos || relative.is_absolute() ||
+      std::ranges::count(relative, "..") > 0) {
     refuse("its external data is at {}, but must lie within the model's folder", quote(location));
   }
   const fs::path folder = fs::absolute(file_).parent_path();
@@ -96,6 +97,13 @@ std::vector<fs::path> TensorReader::files() const {
   return files;
 }
 
+bool TensorReader::lacks_file_of(const onnx::TensorProto& tensor) const {
+  return std::ranges::any_of(tensor.external_data(), [&](const auto& entry) {
+    const auto found = mapped_.find(entry.value());
+    return entry.key() == "location" && found != mapped_.end() && found->second.mapping == nullptr;
+  });
+}
+
 MappedFile TensorReader::external_data(const onnx::TensorProto& tensor, size_t expected_size) {
   std::string location;
   size_t offset = 0;
@@ -105,8 +113,15 @@ MappedFile TensorReader::external_data(const onnx::TensorProto& tensor, size_t e
     if (entry.key() == "offset") offset = parse_size(entry.value());
     if (entry.key() == "length") length = parse_size(entry.value());
   }
-  if (!mapped_.contains(location)) mapped_[location] = map_file(locate(location));
-  const MappedFile& file = mapped_[location];
+  const auto [entry, is_new] = mapped_.try_emplace(location);
+  if (is_new || entry->second.mapping == nullptr) {
+    MappedFile opened = map_file(locate(location));
+    if (is_lfs_pointer(opened.bytes)) {
+      refuse("its external data {} is a Git LFS pointer: run `git lfs pull`", quote(location));
+    }
+    entry->second = std::move(opened);
+  }
+  const MappedFile& file = entry->second;
   if (offset > file.bytes.size() || length > file.bytes.size() - offset) {
     refuse("it needs {} bytes at offset {} of {}, which has only {}: is that file truncated?",
            length, offset, quote(location), file.bytes.size());

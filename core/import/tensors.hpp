@@ -29,6 +29,9 @@ class TensorReader {
   /// The model's file, and those of the external data so far.
   std::vector<std::filesystem::path> files() const;
 
+  /// Whether the tensor's external data is in a file that was refused for an earlier one.
+  bool lacks_file_of(const onnx::TensorProto& tensor) const;
+
  private:
   Value* read_unnamed(const onnx::TensorProto& tensor);
   Value* from_bytes(const Type& type, const MappedFile& data);

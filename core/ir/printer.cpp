@@ -11,7 +11,7 @@ namespace {
 std::string print_value(const Model& model, const Value* value) {
   if (value == nullptr) return "_";
   if (value->symbolic) return print_dims(model.dims, *value->symbolic);
-  const std::string name = fmt::format("%{}", value->id);
+  std::string name = fmt::format("%{}", value->id);
   if (!value->constant) return name;
   const Type& type = value->type;
   if (type.element == element::string || type.fixed_size() > 8) {

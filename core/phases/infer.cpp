@@ -11,8 +11,6 @@
 namespace onnxconv::core {
 namespace {
 
-constexpr size_t max_problems = 20;
-
 // Ends a node whose problem is on record already.
 struct Reported : std::exception {};
 
