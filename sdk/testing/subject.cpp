@@ -42,7 +42,7 @@ void import_domains(onnx::ModelProto& model) {
 
 void add_weight(const std::string& text, onnx::GraphProto& graph) {
   // Far from the seeds of the inputs.
-  const auto seed = static_cast<uint64_t>(1'000'000 + graph.initializer_size());
+  const auto seed = 1'000'000 + static_cast<uint64_t>(graph.initializer_size());
   const size_t equals = text.find('=');
   if (equals == std::string::npos) core::refuse("expected NAME = VALUE, not `{}`", text);
   const apps::Datum value = parse_value(text.substr(equals + 1), seed);

@@ -66,6 +66,27 @@ class Node {
   oc_node* handle_ = nullptr;
 };
 
+template <>
+std::optional<int64_t> Node::find(std::string_view name) const;
+template <>
+std::optional<bool> Node::find(std::string_view name) const;
+template <>
+std::optional<float> Node::find(std::string_view name) const;
+template <>
+std::optional<std::string> Node::find(std::string_view name) const;
+template <>
+std::optional<Int64s> Node::find(std::string_view name) const;
+template <>
+std::optional<std::vector<float>> Node::find(std::string_view name) const;
+template <>
+std::optional<std::vector<std::string>> Node::find(std::string_view name) const;
+template <>
+std::optional<Element> Node::find(std::string_view name) const;
+template <>
+std::optional<Type> Node::find(std::string_view name) const;
+template <>
+std::optional<Value> Node::find(std::string_view name) const;
+
 /// The inferred body of a control-flow node.
 struct Body {
   oc_graph* handle = nullptr;

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(example_plugins LANGUAGES C CXX)
+
+find_package(onnxconv REQUIRED)
+enable_testing()
+
+add_subdirectory(exact_tanh)
+add_subdirectory(flip)
+add_subdirectory(magnitude)
+add_subdirectory(snake)

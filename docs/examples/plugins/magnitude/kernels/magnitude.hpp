@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cmath>
+
+#include "onnxconv/runtime/context.hpp"
+
+namespace onnxconv::custom {
+
+inline Tensor<float> magnitude(Context& ctx, View<float> a, View<float> b) {
+  if (a.shape() != b.shape()) fail("magnitude: the shapes are ", a.shape(), " and ", b.shape());
+  Tensor<float> y = ctx.reuse(a);
+  for (int64_t i = 0; i < a.size(); ++i) {
+    y[i] = std::sqrt(a[i] * a[i] + b[i] * b[i]);
+  }
+  return y;
+}
+
+}  // namespace onnxconv::custom
