@@ -1,0 +1,122 @@
+"""`./dev cross` runs this. docs/targets.md lists the system packages that it needs."""
+
+import io
+import os
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from tests.cross.support import DIGITS, buffer_bytes, build_bare, forbidden_symbols
+from tests.end_to_end.support import cmake_build, onnxconv, run
+from tests.models import catalog
+from tests.models.layout import data_set, read_tensors
+
+HERE = Path(__file__).parent
+EIGEN = {"Eigen3_DIR": Path(os.environ["CONDA_PREFIX"]) / "share/eigen3/cmake"}
+STRICT = "-Wall -Wextra -Werror"
+
+
+def cross(system, processor, compiler, flags=""):
+    return EIGEN | {
+        "CMAKE_SYSTEM_NAME": system,
+        "CMAKE_SYSTEM_PROCESSOR": processor,
+        "CMAKE_CXX_COMPILER": compiler,
+        "CMAKE_CXX_FLAGS": f"{STRICT} {flags}",
+    }
+
+
+class Classifier:
+    """A converted model, an input, and what ONNX Runtime gives for it."""
+
+    def __init__(self, file, pixels, folder):
+        self.folder, self.shape = folder, pixels.shape
+        onnxconv(file, "-o", folder / "generated", "--name", "classifier")
+        pixels.tofile(folder / "pixels")
+        session = onnxruntime.InferenceSession(file)
+        (self.expected,) = session.run(None, {session.get_inputs()[0].name: pixels})
+
+    def build(self, folder, **settings):
+        generated = self.folder / "generated"
+        return cmake_build(HERE, folder, GENERATED=generated, MAIN="hosted.cpp", **settings)
+
+    def run(self, *command, threads=2, **options):
+        files = [self.folder / "generated/classifier.safetensors", threads, self.folder / "pixels"]
+        return run(*command, *map(str, [*files, *self.shape]), **options)
+
+    def check(self, *command, **options):
+        found = np.loadtxt(io.StringIO(self.run(*command, **options).stdout))
+        np.testing.assert_allclose(found, self.expected.ravel(), 0, 1e-4 * abs(self.expected).max())
+
+
+@pytest.fixture(scope="module")
+def digits(tmp_path_factory):
+    pixels = np.loadtxt(DIGITS / "samples.txt", np.float32)[:, 1:].reshape(-1, 1, 8, 8) / 16
+    return Classifier(DIGITS / "digits.onnx", pixels, tmp_path_factory.mktemp("digits"))
+
+
+@pytest.fixture(scope="module")
+def mobilenet(tmp_path_factory):
+    folder = catalog.ensure("mobilenetv2")
+    (pixels,) = read_tensors(data_set(folder, 0), "input").values()
+    return Classifier(folder / "model.onnx", pixels, tmp_path_factory.mktemp("mobilenet"))
+
+
+@pytest.fixture(params=["digits", "mobilenet"])
+def model(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_aarch64_with_neon(model, tmp_path):
+    program = (
+        model.build(tmp_path, **cross("Linux", "aarch64", "aarch64-linux-gnu-g++")) / "program"
+    )
+    assert "fmla\tv" in run("aarch64-linux-gnu-objdump", "-d", program).stdout
+    model.check("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", program)
+
+
+def test_webassembly_under_node(model, tmp_path):
+    root = Path(run("em-config", "EMSCRIPTEN_ROOT").stdout.strip())
+    model.build(
+        tmp_path,
+        CMAKE_TOOLCHAIN_FILE=root / "cmake/Modules/Platform/Emscripten.cmake",
+        CMAKE_CXX_FLAGS=f"{STRICT} -msimd128 -fwasm-exceptions",
+        CMAKE_EXE_LINKER_FLAGS="-sNODERAWFS -sALLOW_MEMORY_GROWTH",
+        **EIGEN,
+    )
+    model.check("node", tmp_path / "program.js", threads=1)
+
+
+def test_windows_with_mingw(digits, tmp_path):
+    settings = cross("Windows", "AMD64", "x86_64-w64-mingw32-g++-posix")
+    digits.build(tmp_path, ONNXCONV_ARCH="x86-64-v3", **settings)
+    assert (tmp_path / "program.exe").read_bytes().startswith(b"MZ")
+
+
+def test_cortex_m_without_an_allocator(tmp_path):
+    flags = "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Wno-psabi"
+    program = build_bare(
+        tmp_path,
+        buffer_bytes(),
+        CMAKE_EXE_LINKER_FLAGS="--specs=nano.specs --specs=nosys.specs",
+        **cross("Generic", "arm", "arm-none-eabi-g++", flags),
+    )
+    assert "forward" in run("arm-none-eabi-nm", program).stdout
+    assert forbidden_symbols(program, "arm-none-eabi-nm") == set()
+
+
+def test_one_program_runs_on_old_and_new_processors(digits, tmp_path):
+    compiler = {"CMAKE_CXX_COMPILER": "/usr/bin/g++"}
+    program = digits.build(tmp_path, ONNXCONV_ARCH="x86-64;x86-64-v3;x86-64-v4", **compiler)
+    digits.check(program / "program")
+    for processor, has_avx2 in ("qemu64", False), ("Haswell", True):
+        log = ["-d", "in_asm", "-D", tmp_path / "log"]
+        digits.check("qemu-x86_64", "-cpu", processor, *log, program / "program")
+        assert ("x86_64_v3" in (tmp_path / "log").read_text()) == has_avx2
+
+
+def test_a_processor_that_is_too_old_gets_an_error(digits, tmp_path):
+    build = digits.build(tmp_path, ONNXCONV_ARCH="x86-64-v3", CMAKE_CXX_COMPILER="/usr/bin/g++")
+    printed = digits.run("qemu-x86_64", "-cpu", "Nehalem", build / "program", status=1).stderr
+    assert "was not built for this processor, which lacks AVX AVX2 FMA" in printed
