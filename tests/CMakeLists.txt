@@ -11,3 +11,4 @@ foreach(file IN LISTS files)
 endforeach()
 
 add_subdirectory(faulty_plugin)
+add_subdirectory(fuzz)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.benchmarks import chart, decoding, perceptron, table
+from tests.benchmarks import chart, decoding, perceptron, scaling, table
 from tests.benchmarks.measure import Comparison, Settings, compare
 from tests.models import catalog
 from tests.models.generation import PROMPTS
@@ -25,6 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=positive, default=3, help="turns for each side (3)")
     parser.add_argument("--seconds", type=float, default=0.25, help="timed in each turn (0.25)")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups")
+    parser.add_argument("--scaling", action="store_true", help="only time converting huge graphs")
     return parser.parse_args()
 
 
@@ -48,7 +49,7 @@ def sweep(names: list[str], settings: Settings, failed: list[str]) -> list[Compa
         return [result]
 
     print(table.header())
-    apart = [name for name in names if name == perceptron.NAME or name in catalog.GENERATORS]
+    apart = [name for name in names if name not in catalog.FLOAT_MODELS]
     results = [result for name in names if name not in apart for result in measure(name)]
     if results:
         print(table.mean_rows(results))
@@ -68,6 +69,9 @@ def sweep_decoders(names: list[str], settings: Settings, failed: list[str]) -> N
 
 def main() -> int:
     arguments = parse_arguments()
+    if arguments.scaling:
+        scaling.report()
+        return 0
     series = {}
     failed: list[str] = []
     for threads in arguments.threads:

@@ -1,0 +1,15 @@
+# The fuzzers link only in a build that is instrumented for them: see the preset `sanitize`.
+if(NOT CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  return()
+endif()
+
+get_property(plugins GLOBAL PROPERTY ONNXCONV_BUILT_IN_PLUGINS)
+add_executable(fuzz_import import.cpp)
+add_executable(fuzz_conversion conversion.cpp mutator.cpp)
+add_executable(fuzz_parsers parsers.cpp ../../sdk/runtime/mapping.cpp ../../sdk/runtime/weights.cpp)
+add_dependencies(fuzz_conversion ${plugins})
+foreach(target fuzz_import fuzz_conversion fuzz_parsers)
+  target_link_libraries(${target} PRIVATE onnxconv_support)
+  target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${_onnxconv_build_prefix}/bin)
+endforeach()

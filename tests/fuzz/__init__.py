@@ -1,0 +1,1 @@
+"""Fuzzers for what reads files."""
