@@ -23,7 +23,7 @@ dependencies:
   - safetensors
   - huggingface_hub # the README shows code generated from a published model
   - pip
-  - scikit-build-core # builds the Python package
+  - setuptools # builds the Python package
   - pytest
   - ruff
   - mypy

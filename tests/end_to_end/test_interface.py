@@ -12,7 +12,7 @@ import pytest
 from tests.end_to_end.support import cmake_build, onnxconv, parse, run, with_random_weights
 
 PROJECT = Path(__file__).parent / "interface"
-FLAGS = "-Wall -Wextra -Werror -fsanitize=thread"
+FLAGS = "-Wall -Wextra -Werror -fsanitize=thread -Wno-tsan"
 EIGEN = Path(os.environ["CONDA_PREFIX"]) / "include/eigen3"
 
 

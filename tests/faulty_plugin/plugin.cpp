@@ -17,7 +17,7 @@ struct Unary {
   }
 
   static void call(Emitter& code, const char* kernel) {
-    code.include_kernel("planted.hpp");
+    include_kernel("planted.hpp");
     code.call(kernel, code.input(0));
   }
 };

@@ -19,7 +19,22 @@ MODELS = {
     "whisper_decoder": ROOT / "docs/examples/transcribe/decoder.onnxtxt",
     "vad": ROOT / "tests/models/stream/interface.onnxtxt",
     "net": ROOT / "tests/end_to_end/program/interface.onnxtxt",
+    "lookup": ROOT / "tests/end_to_end/interface/interface.onnxtxt",
+    "classifier": ROOT / "docs/examples/digits/digits.onnx",
+    "plain": ROOT / "docs/examples/digits/digits.onnx",
+    "tuned": ROOT / "docs/examples/digits/digits.onnx",
 }
+
+
+OPTIONS = ["--c-api", "--embed-weights", "--force"]
+
+# For the files that the default build does not compile: example programs and fuzzers.
+OTHER_DEFINITIONS = [
+    "-DBUFFER_BYTES=1",
+    '-DPLAIN_WEIGHTS=""',
+    "-DONNX_ML=1",
+    "-DONNX_NAMESPACE=onnx",
+]
 
 
 @cache
@@ -36,16 +51,17 @@ def definitions() -> dict[Path, list[str]]:
 def common_flags() -> list[str]:
     prefix = Path(os.environ["CONDA_PREFIX"])
     for name, model in MODELS.items():
-        command = [BUILD / "bin/onnxconv", model, "--name", name, "-o", WORK / name]
+        command = [BUILD / "bin/onnxconv", model, "--name", name, "-o", WORK / name, *OPTIONS]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     ours = [ROOT, ROOT / "sdk/include", BUILD / "include"]
     others = [prefix / "include", prefix / "include/eigen3", *(WORK / name for name in MODELS)]
     return [
-        *["-xc++", "-std=c++20", "-march=native"],
+        "-march=native",
         *(f"-I{folder}" for folder in ours),
         *(f"-isystem{folder}" for folder in others),
     ]
 
 
 def flags_for(file: Path) -> list[str]:
-    return [*common_flags(), *definitions().get(file, [])]
+    language = ["-xc"] if file.suffix == ".c" else ["-xc++", "-std=c++20"]
+    return [*language, *common_flags(), *definitions().get(file, OTHER_DEFINITIONS)]

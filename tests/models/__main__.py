@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from tests.models import catalog, generation, large, stream
+from tests.models import catalog, generation, large, rounding, stream
 from tests.models.generation import PROMPTS
 from tests.models.layout import MODELS, ONNXCONV
 from tests.models.reference import MAX_ERROR
@@ -70,6 +70,10 @@ def check(name: str, make_only: bool) -> Iterator[Verdict]:
     if make_only:
         yield Verdict(name, True, "present")
         return
+    if name in catalog.QUANTIZED:
+        for title, judge in rounding.JUDGES.items():
+            yield attempt(f"{name}, {title}", partial(judge, MODELS / name))
+        return
     yield verify(name)
     if name == stream.MODEL:
         yield attempt(f"{name}, {stream.CHUNKS} chunks", judge_stream)
@@ -82,7 +86,11 @@ def main() -> int:
     catalog.add_names_argument(parser, list(catalog.CATALOG))
     parser.add_argument("--make-only", action="store_true", help="do not verify")
     parser.add_argument("--large", action="store_true", help="only convert a model of 3 GB")
+    parser.add_argument("--tabular", action="store_true", help="only scikit-learn and its kin")
     arguments = parser.parse_args()
+    if arguments.tabular:
+        command = [ONNXCONV, "verify", *catalog.ensure_tabular(), "--max-error", str(MAX_ERROR)]
+        return subprocess.run(command, check=False).returncode
 
     checks = (verdict for name in arguments.names for verdict in check(name, arguments.make_only))
     verdicts = []

@@ -78,6 +78,23 @@ def quantize(name: str, folder: Path) -> None:
     run_in_venv("quantized", ["tests.models.quantized", name, folder], extends=True)
 
 
+def ensure_tabular() -> list[Path]:
+    """The folders of the scikit-learn, XGBoost and LightGBM exports, which are made together."""
+    folder = MODELS / "tabular"
+    if not folder.exists():
+        draft = fresh_draft(folder)
+        run_in_venv("tabular", ["tests.models.tabular.export", draft])
+        draft.rename(folder)
+    return sorted(folder.iterdir())
+
+
+def fresh_draft(folder: Path) -> Path:
+    draft = folder.with_name(f".{folder.name}")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    return draft
+
+
 def list_models() -> dict[str, Model]:
     models = {}
     for name in TORCHSCRIPT:
@@ -106,7 +123,8 @@ def list_generators() -> dict[str, Model]:
 
 GENERATORS = list_generators()
 QUANTIZED = {name: Model(name, partial(quantize, name)) for name in quantized.VARIANTS}
-CATALOG = list_models() | GENERATORS | QUANTIZED
+FLOAT_MODELS = list_models()
+CATALOG = FLOAT_MODELS | GENERATORS | QUANTIZED
 
 
 class ExportError(Exception):
@@ -119,9 +137,7 @@ def ensure(name: str) -> Path:
     if folder.exists():
         return folder
     print(f"making {name}", file=sys.stderr)
-    draft = MODELS / f".{name}"
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
+    draft = fresh_draft(folder)
     try:
         CATALOG[name].make(draft)
     except subprocess.CalledProcessError as error:

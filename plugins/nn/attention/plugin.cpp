@@ -94,7 +94,7 @@ struct Attention {
     if (!code.input(past) && !code.output(output)) return peek(code.input(fresh));
     include_kernel("attention_cache.hpp");
     const Code heads = code.input(fresh).rank() == 4 ? Code() : Code(config.settings.key_heads);
-    const Code cache =
+    Code cache =
         call("extend_cache", "ctx", peek(code.input(past)), peek(code.input(fresh)), heads);
     if (!code.output(output)) return cache;
     code.define(code.output(output), cache);

@@ -154,7 +154,7 @@ Value before_expanding(Value term, Value scores) {
 
 // The dims under which the kernel lays a term over [batch, heads, queries, keys], if there are any.
 MaybeDims term_dims(Value term, Value scores, Dim heads) {
-  const MaybeDims shape = term.shape();
+  MaybeDims shape = term.shape();
   const int rank = scores.rank().value_or(0);
   if (!shape || term.rank() > rank || rank > 5) return std::nullopt;
   const Dims dims = join(Dims(static_cast<size_t>(rank) - shape->size(), 1), *shape);

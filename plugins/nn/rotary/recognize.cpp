@@ -52,7 +52,7 @@ Value factor_beside(Node product, Value operand) {
 MaybeDims table_dims(Value table, Value x) {
   const MaybeDims dims = table.shape();
   if (!dims || dims->empty() || dims->size() > 4 || table.dim(-1) != x.dim(3)) return std::nullopt;
-  const Dims padded = join(Dims(4 - dims->size(), 1), *dims);
+  Dims padded = join(Dims(4 - dims->size(), 1), *dims);
   for (int axis = 0; axis < 3; ++axis) {
     if (padded[axis] != 1 && padded[axis] != x.dim(axis)) return std::nullopt;
   }

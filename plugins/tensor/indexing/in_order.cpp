@@ -56,7 +56,7 @@ MaybeDims steps_of(Value indices, int depth) {
   const MaybeDims shape = indices.shape();
   const Node node = indices.producer();
   if (!shape || depth == 0) return std::nullopt;
-  const Dims zeros(shape->size(), 0);
+  Dims zeros(shape->size(), 0);
   const auto operand = [&](size_t k) { return broadcast_steps(node.input(k), *shape, depth - 1); };
   if (known_item(indices) == 0) return zeros;
   if (node.is("Range") && known_item(node.input(0)) == 0) {

@@ -17,7 +17,7 @@ bool all_known(const MaybeDims& dims) {
 
 // What the three ops share. Op gives its `output_shape`, in which only the inputs' symbols occur.
 template <class Op>
-struct SameElements {
+struct SameElements {  // NOLINT(bugprone-crtp-constructor-accessibility): never constructed
   struct Config {
     Value list;      // the shape or the axes
     int64_t number;  // allowzero or the axis

@@ -1,5 +1,6 @@
 """Products, convolutions, pools, resizing and the other layers of networks."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from tests.differential.builder import Builder, Value
 from tests.differential.draws import Size
 from tests.differential.oracle import (
+    Feed,
     Question,
     Rejected,
     Results,
@@ -238,7 +240,17 @@ def recurrent(g: Builder) -> None:
 
 def attended(question: Question) -> Results:
     """A query that may see no key gives zeros, as in ONNX Runtime. The reference gives NaN."""
-    return [[np.nan_to_num(array) for array in run] for run in reference(question)]
+
+    # With is_causal, the reference multiplies a boolean mask by infinity, which gives NaN too.
+    def additive(feed: Feed) -> Feed:
+        dtype = feed[question.node.input[0]].dtype
+        return {
+            name: np.where(x, 0, -np.inf).astype(dtype) if x.dtype == bool else x
+            for name, x in feed.items()
+        }
+
+    results = reference(replace(question, feeds=list(map(additive, question.feeds))))
+    return [[np.nan_to_num(array) for array in run] for run in results]
 
 
 @ops("Attention")

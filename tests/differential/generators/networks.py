@@ -89,7 +89,10 @@ class Network:
         op = g.pick(*["BatchNormalization"] * 3, "InstanceNormalization", "GroupNormalization")
         lists = [self.weights(channels) for _ in range(2)]
         if op == "BatchNormalization":
-            lists += [self.weights(channels), g.tensor([channels], self.element, (0.5, 2), constant=1)]
+            lists += [
+                self.weights(channels),
+                g.tensor([channels], self.element, (0.5, 2), constant=1),
+            ]
         return g.node(op, x, *lists, epsilon=0.05, num_groups=g.pick(1, 2))
 
     def layer_norm(self, x: Value) -> Value:
@@ -137,7 +140,9 @@ class Network:
             return g.node("Clip", x, min=low, max=high)
         if g.chance(0.1):
             ones = [1] * g.pick(0, 1, x.rank + 1)
-            return g.node("Pow", x, g.literal(np.full(ones, g.pick(1, 2, 3)).tolist(), self.element))
+            return g.node(
+                "Pow", x, g.literal(np.full(ones, g.pick(1, 2, 3)).tolist(), self.element)
+            )
         if g.chance(0.05):
             wide = g.node("Cast", x, to=g.pick(TensorProto.DOUBLE, TensorProto.FLOAT))
             return g.node("Cast", wide, to=helper.np_dtype_to_tensor_dtype(x.dtype))
@@ -187,7 +192,9 @@ class Network:
             else self.either_way("Mul", scores, self.number(0.125, -0.25))
         )
         if g.chance():
-            scores = self.either_way("Add", scores, g.tensor(g.narrowed(scores.shape), self.element))
+            scores = self.either_way(
+                "Add", scores, g.tensor(g.narrowed(scores.shape), self.element)
+            )
         if g.chance(0.3):
             kept = g.tensor(g.narrowed(scores.shape), "bool")
             scores = g.node("Where", kept, *g.shuffled([scores, self.number(-1e9, -3)]))

@@ -62,7 +62,9 @@ class Transformer(Network):
         turned = g.node("Concat", g.node("Neg", second), first, axis=-1)
         a, b, c, d = x.shape
         shape = g.pick([c, d], [a, 1, c, d], [b, 1, d], [a, b, 1, d], g.narrowed(x.shape))
-        terms = [self.either_way("Mul", y, g.tensor(shape, "float32", (-1, 1))) for y in (x, turned)]
+        terms = [
+            self.either_way("Mul", y, g.tensor(shape, "float32", (-1, 1))) for y in (x, turned)
+        ]
         return self.either_way("Add", *terms)
 
     def repeated(self, x: Value) -> Value:

@@ -86,7 +86,7 @@ void use_matrices(const Lookup& model, const Matrix& offsets) {
 // Loads the model and calls it in a buffer at an odd address, and gives the memory that this took.
 size_t run_in_buffer(size_t size, const View<float>& offsets, std::span<float> destination) {
   std::vector<std::byte> buffer(size + 1);
-  Context ctx(std::span(buffer).subspan(1));
+  Context ctx{std::span(buffer).subspan(1)};
   const Lookup model(ctx, Lookup::embedded_weights());
   scores(model, ctx, offsets).copy_to(destination);
   return ctx.peak_memory();

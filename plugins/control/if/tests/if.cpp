@@ -99,5 +99,5 @@ TEST_CASE("If passes an empty tensor, and fails on a condition that has not one 
       .given({"bool[1] {1}", "float[0] {}"})
       .gives({"float[0] {}"})
       .given({"bool[0] {}", "float[1]"})
-      .fails("one element");
+      .fails("single element");
 }

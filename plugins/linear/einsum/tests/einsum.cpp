@@ -77,7 +77,8 @@ TEST_CASE("Einsum refuses malformed equations") {
 
 TEST_CASE("Einsum of one operand is no Transpose if it takes a diagonal or a sum") {
   for (const std::string equation : {"iij->ji", "ijk->ki"}) {
-    Model(12, "g (float[2, 2, 3] x) => (float[] y) { y = Einsum<equation = \"" + equation + "\">(x) }")
+    Model(12,
+          "g (float[2, 2, 3] x) => (float[] y) { y = Einsum<equation = \"" + equation + "\">(x) }")
         .emits("einsum<float>");
   }
 }

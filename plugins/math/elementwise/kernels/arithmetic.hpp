@@ -97,12 +97,12 @@ inline constexpr detail::Division floor_mod{[]<class T>(T a, T b) {
 
 /// A NaN in either operand comes through.
 inline constexpr Pointwise minimum{[]<class T>(T a, auto b) {
-  return detail::choose(b == b, detail::choose(b < a, T(b), a),
-                        T(b));  // NOLINT(misc-redundant-expression)
+  // NOLINTNEXTLINE(misc-redundant-expression)
+  return detail::choose(b == b, detail::choose(b < a, T(b), a), T(b));
 }};
 inline constexpr Pointwise maximum{[]<class T>(T a, auto b) {
-  return detail::choose(b == b, detail::choose(a < b, T(b), a),
-                        T(b));  // NOLINT(misc-redundant-expression)
+  // NOLINTNEXTLINE(misc-redundant-expression)
+  return detail::choose(b == b, detail::choose(a < b, T(b), a), T(b));
 }};
 
 /// If the bounds cross, every element becomes `high`.

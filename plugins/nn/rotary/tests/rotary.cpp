@@ -87,7 +87,8 @@ TEST_CASE("One angle for all elements is no table") {
 }
 
 TEST_CASE("A rotation stays after a Transpose that others need") {
-  Model(23, R"(g (float[b, n, 3, 8] p, float[b, n, 4] c, float[b, n, 4] s) => (float[] x, float[] y) {
+  Model(23,
+        R"(g (float[b, n, 3, 8] p, float[b, n, 4] c, float[b, n, 4] s) => (float[] x, float[] y) {
                  x = Transpose<perm = [0, 2, 1, 3]>(p)
                  y = RotaryEmbedding(x, c, s)
                })")

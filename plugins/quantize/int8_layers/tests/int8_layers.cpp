@@ -112,7 +112,8 @@ TEST_CASE("Dynamic quantization takes its scale, bias, residual and activation i
 }
 
 TEST_CASE("Weights at run time, and a scale for each row, make no 8-bit layer") {
-  Model(17, R"(g (uint8[3, 4] x, int8[4, 3] w, int8[4, 3] v, float[3, 1] rows) => (uint8[] y, float[] z)
+  Model(17,
+        R"(g (uint8[3, 4] x, int8[4, 3] w, int8[4, 3] v, float[3, 1] rows) => (uint8[] y, float[] z)
                <float s = {0.5}, float t = {16}, uint8 u = {99}, int8 o = {0}> {
                  y = QLinearMatMul(x, s, u, v, s, o, t, u)
                  sums = MatMulInteger(x, w)

@@ -31,6 +31,7 @@ T scatter_combine(ScatterReduction reduction, Compute<T> old_value, Compute<T> u
     return static_cast<T>(product);
   }
   const bool wins = reduction == ScatterReduction::max ? update > old_value : update < old_value;
+  // NOLINTNEXTLINE(misc-redundant-expression): a NaN comes through
   return static_cast<T>(wins || b != b ? update : old_value);
 }
 

@@ -14,7 +14,7 @@ from onnxmltools.convert.common.data_types import FloatTensorType
 from sklearn.base import clone
 
 from tests.models.layout import data_set, write_tensors
-from tests.tabular.estimators import ESTIMATORS
+from tests.models.tabular.estimators import ESTIMATORS
 
 FEATURES = 12
 TRAINING_ROWS = 1500
