@@ -49,13 +49,15 @@ bool regroups(Node node) {
          input.dim(-1) == node.output().dim(-1) && input.dim(-2) == node.output().dim(-2);
 }
 
-// A sum with Where(condition, 0, -infinity) is a choice, whose mask is a quarter of the size.
-Term added(Value value, Value scores) {
+// A sum with Where(condition, 0, -infinity) is a choice, whose mask is a quarter of the size. A
+// finite number swamps a plain score too, but not one to which an earlier mask may have been added.
+Term added(Value value, Value scores, bool are_plain) {
   const Node choice = value.producer();
   if (!choice.is("Where")) return {value, scores};
   for (const bool inverted : {false, true}) {
     const std::optional<double> fill = fixed_scalar(choice.input(inverted ? 1 : 2), scores);
-    if (fill && *fill <= swamping && fixed_scalar(choice.input(inverted ? 2 : 1), scores) == 0) {
+    const bool swamps = fill && *fill <= swamping && (are_plain || std::isinf(*fill));
+    if (swamps && fixed_scalar(choice.input(inverted ? 2 : 1), scores) == 0) {
       return {choice.input(0), scores, fill, inverted};
     }
   }
@@ -73,7 +75,7 @@ std::optional<Scores> match_masking(Node node, int steps) {
     if (input == other || (node.is("Where") && !fill)) continue;
     if (std::optional<Scores> scores = match_scores(input, steps)) {
       scores->terms.push_back(node.is("Where") ? Term{node.input(0), input, fill, side == 1}
-                                               : added(other, input));
+                                               : added(other, input, scores->terms.empty()));
       return scores;
     }
   }

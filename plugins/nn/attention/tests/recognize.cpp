@@ -120,6 +120,23 @@ TEST_CASE("Heads that are merged with the batch, after the sequence, are recogni
       .matches_reference();
 }
 
+TEST_CASE("A padding mask does not wipe out an earlier one") {
+  Model(17, R"(g (float[1, 1, 2, 4] q, float[1, 1, 4, 2] k, float[1, 1, 2, 4] v, float[2, 2] causal,
+                  bool[2] real) => (float[] y) <float zero = {0}, float lowest = {-3.4028234e38}> {
+                 scores = MatMul(q, k)
+                 past = Add(scores, causal)
+                 padding = Where(real, zero, lowest)
+                 masked = Add(past, padding)
+                 weights = Softmax(masked)
+                 y = MatMul(weights, v)
+               })")
+      .also_without_rewrites()
+      .emits("attention(")
+      .given({"float[1, 1, 2, 4]", "float[1, 1, 4, 2]", "float[1, 1, 2, 4]",
+              "float[2, 2] {0, -inf, 0, 0}", "bool[2] {0, 0}"})
+      .matches_reference();
+}
+
 TEST_CASE("What only resembles attention is left alone") {
   Model(17, projected("", "weights = Softmax<axis = 2>(scores)")).omits("attention(");
   Model(17, projected("", "weights = Softmax(scores)", ", float[] weights")).omits("attention(");
