@@ -75,15 +75,15 @@ Value pick(Rewriter& node, Value x, int64_t axis, int64_t index) {
   return node.add("Gather", {x, position}, {{"axis", axis}});
 }
 
-Values attention(Rewriter& node) {
-  enum Input : uint8_t { x, weights, bias, padding, past, score_bias };
+// What Attention and QAttention do with the product of their input and their weights.
+Values attend_to_product(Rewriter& node, Value product, Value padding, Value past,
+                         Value score_bias) {
   for (const char* name : {"do_rotary", "past_present_share_buffer"}) {
     require(!node.get<bool>(name, false), name, " is not supported");
   }
   node.ignore("rotary_embedding_dim");
-  require_rank(required_input(node, x), 3, 3);
-  const Value product = node.add("MatMul", {node.input(x), node.input(weights)});
-  const Value projection = plus_optional(node, product, node.input(bias));
+  require_rank(node.input(0), 3, 3);
+  const Value projection = plus_optional(node, product, node.input(2));
   const auto widths = node.get<Int64s>("qkv_hidden_sizes", {});
   const Values parts =
       widths.empty() ? node.add_tuple(3, "Split", {projection}, {{"axis", 2}, {"num_outputs", 3}})
@@ -91,16 +91,32 @@ Values attention(Rewriter& node) {
   Operands operands{.query = parts[0],
                     .key = parts[1],
                     .value = parts[2],
-                    .padding = node.input(padding),
-                    .bias = node.input(score_bias)};
-  if (const Value both = node.input(past)) {
-    operands.past_key = pick(node, both, 0, 0);
-    operands.past_value = pick(node, both, 0, 1);
+                    .padding = padding,
+                    .bias = score_bias};
+  if (past) {
+    operands.past_key = pick(node, past, 0, 0);
+    operands.past_value = pick(node, past, 0, 1);
   }
   Values results = attend(node, operands, static_cast<bool>(node.output(1)));
   if (!node.output(1)) return results;
   const auto lifted = [&](Value cache) { return node.add("Unsqueeze", {cache, constant({0})}); };
   return {results[0], node.add("Concat", {lifted(results[1]), lifted(results[2])}, {{"axis", 0}})};
+}
+
+Values attention(Rewriter& node) {
+  enum Input : uint8_t { x, weights, bias, padding, past, score_bias };
+  const Value product = node.add("MatMul", {required_input(node, x), node.input(weights)});
+  return attend_to_product(node, product, node.input(padding), node.input(past),
+                           node.input(score_bias));
+}
+
+Values quantized_attention(Rewriter& node) {
+  enum Input : uint8_t { x, weights, bias, x_scale, scale, padding, x_zero, zero, past };
+  const Value sums = node.add("MatMulInteger", {required_input(node, x), node.input(weights),
+                                                node.input(x_zero), node.input(zero)});
+  const Value factor = node.add("Mul", {node.input(x_scale), node.input(scale)});
+  const Value product = node.add("Mul", {cast(node, sums, factor.element()), factor});
+  return attend_to_product(node, product, node.input(padding), node.input(past), {});
 }
 
 // One operand from [batch, length, heads, operands, size].
@@ -151,5 +167,6 @@ Values multi_head_attention(Rewriter& node) {
 
 Entries multi_head_entries() {
   return {composite<attention>("com.microsoft::Attention", since(1)),
+          composite<quantized_attention>("com.microsoft::QAttention", since(1)),
           composite<multi_head_attention>("com.microsoft::MultiHeadAttention", since(1))};
 }

@@ -3,7 +3,7 @@
 
 #include "onnxconv/plugin.hpp"
 
-/// Attention and MultiHeadAttention.
+/// Attention, QAttention and MultiHeadAttention.
 onnxconv::sdk::Entries multi_head_entries();
 /// The private ops on a cache that has room to spare.
 onnxconv::sdk::Entries cache_entries();

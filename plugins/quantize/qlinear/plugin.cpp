@@ -121,6 +121,37 @@ Values dynamic_matmul(Rewriter& node) {
                         required_input(node, 2), node.input(4));
 }
 
+// Its inputs are those of LSTM, with W and R transposed, and then their scales and zero points.
+Values dynamic_lstm(Rewriter& node) {
+  constexpr size_t plain_inputs = 8;
+  const auto weights = [&](size_t index) {
+    // A parameter is [directions] or [directions, gates].
+    const auto parameter = [&](size_t offset) {
+      const Value given = required_input(node, plain_inputs + 2 * (index - 1) + offset);
+      return node.add("Reshape", {cast(node, given, Element::float32), constant({0, -1, 1})});
+    };
+    const Value codes =
+        node.add("Transpose", {required_input(node, index)}, {{"perm", Int64s{0, 2, 1}}});
+    const Value steps = node.add("Sub", {cast(node, codes, Element::float32), parameter(1)});
+    return node.add("Mul", {steps, parameter(0)});
+  };
+  Values inputs = node.inputs();
+  inputs.resize(plain_inputs);
+  inputs[1] = weights(1);
+  inputs[2] = weights(2);
+
+  Attributes attributes{{"hidden_size", node.get<int64_t>("hidden_size")},
+                        {"direction", node.get<std::string>("direction", "forward")},
+                        {"input_forget", node.get<int64_t>("input_forget", 0)}};
+  for (const char* name : {"activation_alpha", "activation_beta", "clip"}) {
+    if (auto numbers = node.find<std::vector<float>>(name)) attributes.emplace_back(name, *numbers);
+  }
+  if (auto names = node.find<std::vector<std::string>>("activations")) {
+    attributes.emplace_back("activations", *names);
+  }
+  return node.add_tuple(3, "LSTM", inputs, attributes);
+}
+
 // The same as the standard's, from before those took 16 and 4 bits.
 Values quantize(Rewriter& node) {
   const char* op = node.is("com.microsoft::QuantizeLinear") ? "QuantizeLinear" : "DequantizeLinear";
@@ -141,5 +172,6 @@ ONNXCONV_PLUGIN("qlinear", composite<binary>("com.microsoft::QLinearAdd", since(
                 composite<gemm>("com.microsoft::QGemm", since(1)),
                 composite<matmul_to_float>("com.microsoft::MatMulIntegerToFloat", since(1)),
                 composite<dynamic_matmul>("com.microsoft::DynamicQuantizeMatMul", since(1)),
+                composite<dynamic_lstm>("com.microsoft::DynamicQuantizeLSTM", since(1)),
                 composite<quantize>("com.microsoft::QuantizeLinear", since(1)),
                 composite<quantize>("com.microsoft::DequantizeLinear", since(1)));

@@ -83,3 +83,16 @@ TEST_CASE("Attention refuses the forms that it lacks") {
                  y, "", "", s = com.microsoft.MultiHeadAttention<num_heads = 2>(x, x, x) })")
       .refused("is not supported");
 }
+
+TEST_CASE("QAttention multiplies integers") {
+  Model(17, R"(g (uint8[n, t, 16] x, int8[16, 48] w, float[48] b, float[48] ws, int32[n, t] mask)
+               => (float[] y) <float xs = {0.01}, uint8 xz = {120}, int8 wz = {3}> {
+                 y = com.microsoft.QAttention<num_heads = 2>(x, w, b, xs, ws, mask, xz, wz)
+               })")
+      .with_weights(
+          {"w = int8[16, 48] in [-64, 63]", "b = float[48]", "ws = float[48] in [0.005, 0.01]"})
+      .also_without_rewrites()
+      .emits("quantized_linear")
+      .given({"uint8[2, 3, 16] in [0, 255]", "int32[2, 3] {1, 1, 1, 1, 1, 0}"})
+      .matches_reference();
+}

@@ -1,0 +1,36 @@
+#include "onnxconv/testing.hpp"
+
+using onnxconv::testing::Model;
+
+TEST_CASE("With known weights it is a depthwise convolution, whatever the input's dims") {
+  Model(27, R"(g (float[n, c, t] x, float[5, 1, 4] w, float[5] b, float[n, c, 3] past)
+               => (float[] y, float[] present) {
+                 y, present = CausalConvWithState<activation = "silu">(x, w, b, past)
+               })")
+      .with_weights({"w = float[5, 1, 4]", "b = float[5]"})
+      .also_without_rewrites()
+      .omits("gather(")
+      .given({"float[2, 5, 9]", "float[2, 5, 3]"})
+      .matches_reference()
+      .given({"float[1, 5, 1]", "float[1, 5, 3]"})
+      .matches_reference();
+}
+
+TEST_CASE("The channels and the kernel's size may be known only at run time") {
+  Model(27, R"(g (float[n, c, t] x, float[c, 1, k] w, float[c] b) => (float[] y, float[] present) {
+                 y, present = CausalConvWithState(x, w, b)
+               })")
+      .given({"float[2, 3, 2]", "float[3, 1, 4]", "float[3]"})
+      .matches_reference()
+      .given({"float[1, 1, 2] {1, 2}", "float[1, 1, 1] {3}", "float[1] {1}"})
+      .gives({"float[1, 1, 2] {4, 7}", "float[1, 1, 0] {}"})
+      .given({"float[0, 1, 2] {}", "float[1, 1, 2]", "float[1]"})
+      .gives({"float[0, 1, 2] {}", "float[0, 1, 1] {}"});
+}
+
+TEST_CASE("An unknown activation is refused") {
+  Model(27, R"(g (float[1, 2, 3] x, float[2, 1, 2] w) => (float[] y, float[] present) {
+                 y, present = CausalConvWithState<activation = "relu">(x, w)
+               })")
+      .refused("relu");
+}
