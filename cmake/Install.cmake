@@ -33,6 +33,7 @@ if(ONNXCONV_TESTS)
 endif()
 
 # The shared libraries that are not the system's come along. A plugin finds them loaded already.
+install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()")
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/onnxconv
   POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/")
 install(SCRIPT cmake/relocate.cmake)

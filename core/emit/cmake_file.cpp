@@ -24,7 +24,7 @@ find_package(Eigen3 REQUIRED)
 # What the model shares with its callers.
 add_library({name} STATIC
   {shared})
-target_link_libraries({name} PRIVATE Eigen3::Eigen{targets})
+target_link_libraries({name} PUBLIC Eigen3::Eigen{targets})
 
 # What is compiled for the processors in ONNXCONV_ARCH: by default, for this one.
 _onnxconv_compile_model({name} ${{CMAKE_CURRENT_SOURCE_DIR}}

@@ -27,6 +27,15 @@ bool overlap(const oc_op& a, const oc_op& b) {
   return a.first_opset <= b.last_opset && b.first_opset <= a.last_opset;
 }
 
+// Boost wraps the loader's words in its own, and adds an errno that means nothing.
+std::string loader_message(const std::exception& error) {
+  const std::string text = error.what();
+  constexpr std::string_view start = "system message: ";
+  const size_t found = text.find(start);
+  if (found == std::string::npos) return text;
+  return text.substr(0, text.rfind(')')).substr(found + start.size());
+}
+
 // A field that a plugin must set, but did not. Only one that is written on the bare ABI has any.
 std::string find_gap(const oc_plugin& plugin) {
   if (plugin.abi_version == 0) return "abi_version or size";
@@ -83,7 +92,7 @@ void Registry::load(const std::filesystem::path& file, bool built_in) {
   try {
     library->load(std::filesystem::absolute(file), boost::dll::load_mode::rtld_now);
   } catch (const std::system_error& error) {
-    refuse("the plugin {} does not load: {}", file.string(), error.what());
+    refuse("the plugin {} does not load: {}", file.string(), loader_message(error));
   }
   if (!library->has("onnxconv_plugin")) {
     refuse("{} is not a plugin: it does not export onnxconv_plugin", file.string());

@@ -34,9 +34,10 @@ function(_onnxconv_use_eigen target)
     find_package(Eigen3 QUIET)
   endif()
   if(TARGET Eigen3::Eigen AND NOT Eigen3_VERSION MATCHES "^3\\.[0-3]\\.")
-    target_link_libraries(${target} PRIVATE Eigen3::Eigen)
+    target_link_libraries(${target} PUBLIC $<BUILD_INTERFACE:Eigen3::Eigen>)
   elseif(prefix)
-    target_include_directories(${target} SYSTEM PRIVATE ${prefix}/share/onnxconv/eigen3)
+    target_include_directories(${target} SYSTEM PUBLIC
+      $<BUILD_INTERFACE:${prefix}/share/onnxconv/eigen3>)
   else()
     message(FATAL_ERROR "${target} needs Eigen 3.4 or later, but found ${Eigen3_VERSION}")
   endif()
@@ -54,6 +55,9 @@ function(onnxconv_add_model target)
       message(FATAL_ERROR "onnxconv_add_model places the files itself, and takes no ${option}")
     endif()
   endforeach()
+  if(NOT CMAKE_CXX_COMPILER_LOADED)
+    message(FATAL_ERROR "${target} is C++, even behind a C API: add CXX to the languages of project()")
+  endif()
   if(NOT DEFINED arg_NAME)
     string(MAKE_C_IDENTIFIER ${target} arg_NAME)
   endif()
@@ -75,11 +79,14 @@ function(onnxconv_add_model target)
     endforeach()
   endforeach()
 
+  set(headers context error memory numbers shape tensor)
+  list(TRANSFORM headers REPLACE ".+" "${folder}/onnxconv/runtime/\\0.hpp")
+
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/fill_units.cmake)
   file(MAKE_DIRECTORY ${work})
   add_custom_command(
     OUTPUT ${folder}/onnxconv/manifest.txt
-    BYPRODUCTS ${shared} ${tuned} ${weights} ${folder}/${arg_NAME}.hpp
+    BYPRODUCTS ${shared} ${tuned} ${weights} ${folder}/${arg_NAME}.hpp ${headers}
     COMMAND onnxconv::onnxconv convert ${arg_MODEL} -o ${folder} --name ${arg_NAME} --force
             --depfile ${work}/dependencies.d ${plugin_options} ${arg_OPTIONS}
     COMMAND ${CMAKE_COMMAND} -DWORK=${work} -DNAME=${arg_NAME} -DSHARED=${shared_count}

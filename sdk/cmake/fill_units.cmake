@@ -3,6 +3,11 @@
 cmake_minimum_required(VERSION 3.25)
 file(READ ${WORK}/generated/CMakeLists.txt text)
 
+# Ninja looks at the files that a unit includes before they are written again. So a unit holds their
+# hashes, and changes with them.
+file(STRINGS ${WORK}/generated/onnxconv/manifest.txt headers REGEX "\\.h(pp)?$")
+string(SHA1 headers "${headers}")
+
 function(fill kind command count)
   string(REGEX MATCH "\n${command}\\([^\n]*\n([^)]*)" found "${text}")
   string(REGEX MATCHALL "[^ \n]+" sources "${CMAKE_MATCH_1}")
@@ -10,7 +15,8 @@ function(fill kind command count)
     list(POP_FRONT sources source)
     set(unit "")
     if(source)
-      set(unit "#include \"generated/${source}\"\n")
+      file(SHA1 ${WORK}/generated/${source} hash)
+      set(unit "#include \"generated/${source}\"\n// ${hash} ${headers}\n")
     endif()
     if(source STREQUAL "${NAME}_weights.cpp" AND kind STREQUAL "shared")
       # The compiler does not report what the assembler reads.

@@ -10,6 +10,12 @@ from tests.benchmarks.measure import Comparison, Settings, compare
 from tests.models import catalog
 from tests.models.generation import PROMPTS
 
+TREES = [
+    f"{kind}-{task}"
+    for kind in ("forest", "lightgbm", "xgboost")
+    for task in ("classes", "regression")
+]
+
 
 def positive(text: str) -> int:
     if int(text) < 1:
@@ -26,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=0.25, help="timed in each turn (0.25)")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups")
     parser.add_argument("--scaling", action="store_true", help="only time converting huge graphs")
+    parser.add_argument("--trees", action="store_true", help="only time tree ensembles")
     return parser.parse_args()
 
 
@@ -67,6 +74,14 @@ def sweep_decoders(names: list[str], settings: Settings, failed: list[str]) -> N
             report_failure(name, error, failed)
 
 
+def sweep_trees(settings: Settings) -> None:
+    print(table.header())
+    for folder in catalog.ensure_tabular():
+        if folder.name in TREES:
+            for index, note in enumerate([", 500 rows", ", 1 row"]):
+                print(table.row(compare(folder, settings, index), note), flush=True)
+
+
 def main() -> int:
     arguments = parse_arguments()
     if arguments.scaling:
@@ -80,6 +95,9 @@ def main() -> int:
             title += f", {arguments.march}"
         print(f"### {title}\n")
         settings = Settings(threads, arguments.rounds, arguments.seconds, arguments.march)
+        if arguments.trees:
+            sweep_trees(settings)
+            continue
         if others := [name for name in arguments.names if name not in PROMPTS]:
             series[title] = sweep(others, settings, failed)
             print()

@@ -52,9 +52,9 @@ def medians(rounds: list[Figures]) -> Figures:
     return Figures(*map(statistics.median, zip(*map(astuple, rounds), strict=True)))
 
 
-def compare(folder: Path, settings: Settings) -> Comparison:
+def compare(folder: Path, settings: Settings, index: int = 0) -> Comparison:
     """Alternates between the two, so that a slow spell of the machine falls on both."""
-    common = [folder / "model.onnx", "--inputs", data_set(folder, 0)]
+    common = [folder / "model.onnx", "--inputs", data_set(folder, index)]
     common += ["--threads", str(settings.threads)]
     ours = [ONNXCONV, "bench", *common, "--json"]
     if settings.march:

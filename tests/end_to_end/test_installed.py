@@ -65,14 +65,18 @@ def test_models_are_converted_at_build_time_and_again_when_they_change(prefix, e
     plugins = shutil.copytree(examples / "exact_tanh/plugins", tmp_path / "plugins")
     build = tmp_path / "build"
 
-    def train(seed, folder):
+    ninja = ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={shutil.which('ninja')}"]
+
+    def train(seed, folder, activation="Tanh"):
         model = with_random_weights(project / "net.onnxtxt", 1, seed)
+        model.graph.node[-1].op_type = activation
+        (folder / "net.data").unlink(missing_ok=True)
         session = onnxruntime.InferenceSession(model.SerializeToString())
         onnx.save(model, folder / "net.onnx", save_as_external_data=True, location="net.data")
         return session.run(None, {"x": np.full((3, 64), 0.5, np.float32)})[0].ravel()
 
     def rebuild(expected):
-        log = build_as_user(prefix, project, build, f"-DPLUGINS={plugins}").stdout
+        log = build_as_user(prefix, project, build, f"-DPLUGINS={plugins}", *ninja).stdout
         lines = run(build / "two_models").stdout.splitlines()
         np.testing.assert_allclose(np.loadtxt(lines), [expected, expected], 0, 1e-5)
         return log.count("Converting")
@@ -85,3 +89,4 @@ def test_models_are_converted_at_build_time_and_again_when_they_change(prefix, e
     expected = train(1, tmp_path)
     shutil.copy(tmp_path / "net.data", project)
     assert rebuild(expected) == 2
+    assert rebuild(train(1, project, "Atan")) == 2

@@ -30,14 +30,14 @@ class Calibration:
 
 
 def static_int8(form: str, activations: str, source: Path, folder: Path) -> None:
-    """int8 weights with a scale for each channel. The form is QDQ or QOperator."""
+    """int8 weights, with a scale for each channel in the form QDQ and for each tensor in QOperator."""
     tools = importlib.import_module("onnxruntime.quantization")
     tools.quantize_static(
         source / "model.onnx",
         folder / "model.onnx",
         Calibration(read_tensors(data_set(source, 0), "input")),
         quant_format=tools.QuantFormat[form],
-        per_channel=True,
+        per_channel=form == "QDQ",
         activation_type=tools.QuantType[activations],
         weight_type=tools.QuantType.QInt8,
     )

@@ -38,10 +38,10 @@ def _open(library: Path) -> _c_api.Api:
     with tempfile.TemporaryDirectory() as folder:
         try:
             entry = ctypes.CDLL(shutil.copy(library, folder))[f"{library.stem}_c_api"]
-        except (OSError, AttributeError) as error:
-            raise Error(
-                f"cannot load {library}, under the name that it was built: {error}"
-            ) from None
+        except AttributeError:
+            raise Error(f"{library} has no model of that name: was it renamed?") from None
+        except OSError as error:
+            raise Error(f"cannot load {library}: {error}") from None
     entry.restype = ctypes.c_void_p
     return _c_api.Api.from_address(entry())
 

@@ -8,6 +8,5 @@ set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(from_c PRIVATE -pedantic)
 target_link_libraries(from_c PRIVATE lookup)
 
-find_package(Eigen3 REQUIRED)
 add_executable(from_cpp from_cpp.cpp)
-target_link_libraries(from_cpp PRIVATE lookup Eigen3::Eigen)
+target_link_libraries(from_cpp PRIVATE lookup)
