@@ -71,18 +71,21 @@ bool has_nan(const Values& values) {
   return false;
 }
 
+// Keeps the first few items, and counts the rest.
+void shorten(Names& items, size_t most, fmt::format_string<size_t> rest) {
+  if (items.size() <= most) return;
+  items[most] = fmt::format(rest, items.size() - most);
+  items.resize(most + 1);
+}
+
 // The first few of the inputs that were made up.
 std::string list_made(const Converted& model, const Values& inputs, const Values& given) {
-  constexpr size_t most = 6;
   Names made;
   for (const core::Port& port : model.inputs) {
     if (given.contains(port.name)) continue;
     made.push_back(core::quote(port.name) + " " + print_type(inputs.at(port.name).arrays[0]));
   }
-  if (made.size() > most) {
-    made[most] = fmt::format("and {} more", made.size() - most);
-    made.resize(most + 1);
-  }
+  shorten(made, 6, "and {} more");
   return fmt::to_string(fmt::join(made, ", "));
 }
 
@@ -110,6 +113,7 @@ void compare_outputs(const Converted& model, const std::vector<Datum>& outputs,
     verdict.error = std::max(verdict.error, comparison.error);
     if (!comparison.mismatch.empty()) wrong.push_back(output + ": " + comparison.mismatch);
   }
+  shorten(wrong, 3, "and {} more outputs differ");
   verdict.stage = !wrong.empty() ? "compare" : !random.empty() ? "random" : "";
   verdict.message = fmt::to_string(fmt::join(wrong + random, "\n"));
 }

@@ -81,6 +81,7 @@ void Importer::import_main(const Options& options, const std::map<std::string, T
   try {
     for (Value* output :
          import_nodes(addresses(source.node()), model_.output_names, scope, place)) {
+      if (output == nullptr) refuse("the graph has an output without a name");
       model_.main.add_output(output);
     }
   } catch (const ModelError& error) {

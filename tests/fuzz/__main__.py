@@ -22,6 +22,7 @@ def fuzz(target: str, minutes: float) -> bool:
         "-rss_limit_mb=4096",
         "-timeout=30",
         "-verbosity=0",
+        "-print_funcs=0",
         "-print_final_stats=1",
     ]
     return subprocess.run(command, check=False).returncode == 0

@@ -181,10 +181,8 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
   onnx::ModelProto model;
   if (seed % 16 != 0 && model.ParseFromArray(data, static_cast<int>(size))) {
     Mutator(seed).mutate(model);
-    if (model.ByteSizeLong() <= max_size) {
-      model.SerializeWithCachedSizesToArray(data);
-      return model.ByteSizeLong();
-    }
+    const size_t needed = model.ByteSizeLong();
+    if (needed <= max_size && model.SerializeToArray(data, static_cast<int>(needed))) return needed;
   }
   return LLVMFuzzerMutate(data, size, max_size);
 }

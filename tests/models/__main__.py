@@ -70,11 +70,11 @@ def check(name: str, make_only: bool) -> Iterator[Verdict]:
     if make_only:
         yield Verdict(name, True, "present")
         return
-    if name in catalog.QUANTIZED:
+    if name in catalog.ROUNDING:
         for title, judge in rounding.JUDGES.items():
             yield attempt(f"{name}, {title}", partial(judge, MODELS / name))
-        return
-    yield verify(name)
+    else:
+        yield verify(name)
     if name == stream.MODEL:
         yield attempt(f"{name}, {stream.CHUNKS} chunks", judge_stream)
     if name in PROMPTS or name == "whisper-decoder":

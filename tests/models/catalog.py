@@ -125,6 +125,8 @@ GENERATORS = list_generators()
 QUANTIZED = {name: Model(name, partial(quantize, name)) for name in quantized.VARIANTS}
 FLOAT_MODELS = list_models()
 CATALOG = FLOAT_MODELS | GENERATORS | QUANTIZED
+# Those that round the values between their layers.
+ROUNDING = {*QUANTIZED, "smollm2-q4-int8"}
 
 
 class ExportError(Exception):

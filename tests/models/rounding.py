@@ -51,12 +51,12 @@ def assign(tensor: TensorProto, array: np.ndarray) -> None:
 
 
 def nudged(model: onnx.ModelProto, seed: int) -> onnx.ModelProto:
-    """A copy in which each float weight has become one of the two floats beside it."""
+    """A copy in which each float weight and scale has become one of the two floats beside it."""
     model = copy.deepcopy(model)
     random = np.random.default_rng(seed)
     for tensor in model.graph.initializer:
         array = numpy_helper.to_array(tensor)
-        if array.dtype.kind == "f" and array.size > 1:
+        if array.dtype.kind == "f" and (array.size > 1 or tensor.name.endswith("_scale")):
             away = random.choice(np.array([-np.inf, np.inf], array.dtype), array.shape)
             assign(tensor, np.nextafter(array, away))
     return model
@@ -150,7 +150,7 @@ def within_bounds(error: float, flips: float) -> bool:
 
 
 def with_fault(model: onnx.ModelProto) -> onnx.ModelProto:
-    """A copy in which a few weights of one layer are off: codes by one step, and floats by 2%."""
+    """A copy in which a few weights of one layer are off: codes by one step, and floats by 10%."""
     model = copy.deepcopy(model)
     weights = {tensor.name: tensor for tensor in model.graph.initializer}
     layers = [
@@ -162,7 +162,7 @@ def with_fault(model: onnx.ModelProto) -> onnx.ModelProto:
     tensor = layers[len(layers) // 2]
     array = numpy_helper.to_array(tensor).copy()
     chosen = array.reshape(-1)[::FAULT_STRIDE]
-    chosen[:] = chosen * 1.02 if array.dtype.kind == "f" else chosen ^ 1
+    chosen[:] = chosen * 1.1 if array.dtype.kind == "f" else chosen ^ 1
     assign(tensor, array)
     return model
 

@@ -51,7 +51,7 @@ def convert(estimator: Any, x: Any) -> Any:
         return onnxmltools.convert_xgboost(estimator, initial_types=inputs)
     if library == "lightgbm":
         return onnxmltools.convert_lightgbm(estimator, initial_types=inputs)
-    return skl2onnx.to_onnx(estimator, x[:1])
+    return skl2onnx.to_onnx(estimator, x[:1], target_opset={"": 21, "ai.onnx.ml": 3})
 
 
 def predictions(estimator: Any, x: Any) -> list[np.ndarray]:
@@ -63,11 +63,17 @@ def predictions(estimator: Any, x: Any) -> list[np.ndarray]:
     return labels
 
 
+def as_map(labels: np.ndarray, row: np.ndarray) -> onnx.MapProto:
+    values = numpy_helper.from_list([np.asarray(value) for value in row])
+    if labels.dtype.kind == "i":
+        return onnx.MapProto(key_type=onnx.TensorProto.INT64, keys=labels, values=values)
+    keys = [label.encode() for label in labels]
+    return onnx.MapProto(key_type=onnx.TensorProto.STRING, string_keys=keys, values=values)
+
+
 def as_declared(array: np.ndarray, declared: onnx.TypeProto, estimator: Any) -> Any:
     if declared.HasField("sequence_type"):
-        labels = estimator.classes_.tolist()
-        maps = [dict(zip(labels, row, strict=True)) for row in array.astype(np.float32)]
-        values = map(numpy_helper.from_dict, maps)
+        values = [as_map(estimator.classes_, row) for row in array.astype(np.float32)]
         return onnx.SequenceProto(elem_type=onnx.SequenceProto.MAP, map_values=values)
     tensor = declared.tensor_type
     array = array.astype(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type))
