@@ -98,6 +98,12 @@ def test_a_cycle(refuse):
     assert "has a cycle: the value" in refuse(parse(graph))
 
 
+def test_an_output_without_a_name(refuse):
+    model = parse("g (float[2] x) => (float[2] y) { y = Relu(x) }")
+    model.graph.output[0].name = ""
+    assert "an output without a name" in refuse(model)
+
+
 def test_undefined_values_are_reported_together_and_once(refuse):
     graph = "g (float[2] x) => (float[2] y) { a = Relu(p) b = Tanh(q) y = Add(a, b) }"
     first, second = refuse(parse(graph)).splitlines()

@@ -46,8 +46,9 @@ struct Split {
       node.set_output(i, input.element(), shape);
       total = total + sizes[i];
     }
-    require(!differ(total, input.dim(config.axis)), "cannot split ", input.dim(config.axis),
-            " entries into ", sizes);
+    const bool overflows = constants(sizes) && !total.known();
+    require(!overflows && !differ(total, input.dim(config.axis)), "cannot split ",
+            input.dim(config.axis), " entries into ", sizes);
   }
 
   static void fold(const Config& config, Folding& node) {

@@ -1,4 +1,5 @@
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/sdk/composite.hpp"
 #include "onnxconv/sdk/weights.hpp"
 
 using namespace onnxconv::sdk;
@@ -84,6 +85,14 @@ struct StringNormalizer {
   }
 };
 
+// Declares a pattern that is compiled once.
+Code compiled(Emitter& code, const std::string& pattern) {
+  include_kernel("regex.hpp");
+  Code name = code.new_variable("pattern");
+  code.line("static const Regex " + call(name, quoted(pattern)) + ";");
+  return name;
+}
+
 struct RegexFullMatch {
   struct Config {
     std::string pattern;
@@ -96,10 +105,32 @@ struct RegexFullMatch {
   }
 
   static void emit(const Config& config, Emitter& code) {
-    include_kernel("regex_full_match.hpp");
-    const Code pattern = code.new_variable("pattern");
-    code.line("static const Regex " + call(pattern, quoted(config.pattern)) + ";");
-    code.call("regex_full_match", code.input(0), pattern);
+    code.call("regex_full_match", code.input(0), compiled(code, config.pattern));
+  }
+};
+
+// ONNX Runtime's op, in the form that scikit-learn's text vectorizers are exported with.
+struct Tokenizer {
+  struct Config {
+    std::string pattern;
+    std::string padding;
+  };
+
+  static Config extract_config(const Node& node) {
+    require(!node.find<std::vector<std::string>>("separators") && !node.get<bool>("mark") &&
+                node.get<int64_t>("mincharnum") == 1,
+            "only tokenexp is supported, with mark = 0 and mincharnum = 1");
+    return {node.get<std::string>("tokenexp"), node.get<std::string>("pad_value")};
+  }
+
+  static void infer_types(const Config&, Inference& node) {
+    const Value x = required_input(node, 0);
+    require(x.element() == Element::string, "its input is ", x.element(), ", not string");
+    node.set_output(0, Element::string, x.shape() ? join(*x.shape(), {Dim()}) : x.shape());
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    code.call("tokenize", code.input(0), compiled(code, config.pattern), quoted(config.padding));
   }
 };
 
@@ -108,4 +139,5 @@ struct RegexFullMatch {
 ONNXCONV_PLUGIN("strings", op<StringConcat>("StringConcat", since(20)),
                 op<StringSplit>("StringSplit", since(20)),
                 op<StringNormalizer>("StringNormalizer", since(10)),
-                op<RegexFullMatch>("RegexFullMatch", since(20)));
+                op<RegexFullMatch>("RegexFullMatch", since(20)),
+                op<Tokenizer>("com.microsoft::Tokenizer", since(1)));

@@ -262,3 +262,11 @@ TEST_CASE("Slice infers the length for every kind of bound") {
   }
   model.given({"float[0] {}"}).gives({"float[0] {}"});
 }
+
+TEST_CASE("Split refuses sizes whose sum overflows") {
+  Model(13, R"(g () => (float[] a, float[] b)
+               <float[2] x = {1, 2}, int64[2] sizes = {2, 9223372036854775807}> {
+                 a, b = Split(x, sizes)
+               })")
+      .refused("cannot split");
+}

@@ -47,3 +47,19 @@ TEST_CASE("RegexFullMatch matches whole strings") {
       .given({R"(string[1] {"a"})"})
       .fails("the pattern a[ is invalid");
 }
+
+TEST_CASE("Tokenizer takes the longest matches, and pads its rows") {
+  Model(20, R"(g (string[n] x) => (string[] y) {
+                 y = com.microsoft.Tokenizer<tokenexp = "a|ab|\\pL\\d*|", pad_value = "#", mark = 0,
+                                             mincharnum = 1>(x)
+               })")
+      .given({R"(string[3] {"ab, é12 a", "", "- x"})"})
+      .matches_reference()
+      .given({R"(string[1] {"..."})"})
+      .matches_reference();
+  Model(20, R"(g (string[n] x) => (string[] y) {
+                 y = com.microsoft.Tokenizer<separators = [" "], pad_value = "#", mark = 0,
+                                             mincharnum = 1>(x)
+               })")
+      .refused("only tokenexp");
+}
