@@ -117,7 +117,7 @@ Value before_nan_guard(Value weights) {
 bool is_softmax_of_rows(Node node) {
   if (!node.is("Softmax")) return false;
   const auto axis = node.get<int64_t>("axis", node.opset() < 13 ? 1 : -1);
-  return axis == -1 || node.input(0).rank() == axis + 1;
+  return axis == -1 || (axis >= 0 && node.input(0).rank().value_or(0) - 1 == axis);
 }
 
 // The heads that are merged with the batch in operands of rank 3, as far as the graph shows them.

@@ -45,7 +45,7 @@ struct Normalization {
     const Element element =
         compute_element(config.stash == Element::float64 ? config.stash : input.element());
     Options options;
-    if (input.rank() != config.axis + 1) options.add("axis", config.axis, -1);
+    if (!input.rank() || *input.rank() - 1 != config.axis) options.add("axis", config.axis, -1);
     options.add("epsilon", config.epsilon, usual_epsilon);
 
     std::vector<Code> arguments{"ctx", converted(input, element)};

@@ -55,3 +55,11 @@ TEST_CASE("LayerNormalization refuses operands that do not fit") {
   Model(17, "g (float[3] x) => (float[] y) { y = LayerNormalization<axis = 1>(x, x) }")
       .refused("axis");
 }
+
+TEST_CASE("An absurd axis of an input of unknown rank is left for the kernel to refuse") {
+  Model(17, R"(g (float[] x, float[2] s) => (float[] y) {
+                 y = LayerNormalization<axis = 9223372036854775807>(x, s)
+               })")
+      .given({"float[2]", "float[2]"})
+      .fails("axis");
+}
