@@ -29,7 +29,7 @@ bool overlap(const oc_op& a, const oc_op& b) {
 
 // Boost wraps the loader's words in its own, and adds an errno that means nothing.
 std::string loader_message(const std::exception& error) {
-  const std::string text = error.what();
+  std::string text = error.what();
   constexpr std::string_view start = "system message: ";
   const size_t found = text.find(start);
   if (found == std::string::npos) return text;
