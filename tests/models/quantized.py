@@ -30,7 +30,7 @@ class Calibration:
 
 
 def static_int8(form: str, activations: str, source: Path, folder: Path) -> None:
-    """int8 weights, with a scale for each channel in the form QDQ and for each tensor in QOperator."""
+    """int8 weights: QDQ has a scale for each channel, and QOperator one for each tensor."""
     tools = importlib.import_module("onnxruntime.quantization")
     tools.quantize_static(
         source / "model.onnx",
