@@ -21,10 +21,6 @@ def floats(*numbers):
     return np.array(numbers, np.float32)
 
 
-def contents(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
-
-
 def with_environment(**variables):
     return os.environ | {name: str(value) for name, value in variables.items()}
 

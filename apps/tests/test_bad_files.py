@@ -8,8 +8,8 @@ import onnx
 import pytest
 from onnx import TensorProto, helper
 
-from apps.tests.support import contents, save_model
-from tests.end_to_end.support import onnxconv, parse
+from apps.tests.support import save_model
+from tests.end_to_end.support import contents, onnxconv, parse
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9000\n"
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from apps.tests.support import JOIN, PLUGINS, as_json, contents, save_model, with_environment
-from tests.end_to_end.support import onnxconv
+from apps.tests.support import JOIN, PLUGINS, as_json, save_model, with_environment
+from tests.end_to_end.support import contents, onnxconv
 
 CHAIN = """g (float[n, 2] x, int64[1] axes) => (float[] y) {
   twice = Concat<axis = 0>(x, x)

@@ -13,16 +13,11 @@ import pytest
 from safetensors.numpy import save_file
 
 from apps.tests.support import COMMAND, PLUGINS, with_environment
-from tests.end_to_end.support import onnxconv, parse, run
+from tests.end_to_end.support import contents, onnxconv, parse, run
 
 MANIFEST = "onnxconv/manifest.txt"
 JOIN = "g (float[n] x) => (float[] y) { y = Concat<axis = 0>(x, table) }"
 PICK = "g (int64[n] x) => (float[] y) { y = Gather(table, x) }"
-
-
-def contents(folder):
-    files = (file for file in folder.rglob("*") if file.is_file())
-    return {str(file.relative_to(folder)): file.read_bytes() for file in files}
 
 
 def save(file, graph=JOIN, seed=0, **options):

@@ -5,8 +5,8 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from apps.tests.support import contents, floats, save_values, with_environment
-from tests.end_to_end.support import onnxconv, parse, run
+from apps.tests.support import floats, save_values, with_environment
+from tests.end_to_end.support import contents, onnxconv, parse, run
 
 TEXT = """<ir_version: 9, opset_import: ["" : 17]>
 # A comment.
@@ -19,7 +19,7 @@ g (float[n] x) => (float[n] y) <float[1] w = {1234.5}> {
 
 def converted(file, folder, **options):
     onnxconv(file, "-o", folder, "--name", "net", **options)
-    return {path.relative_to(folder): data for path, data in contents(folder).items()}
+    return contents(folder)
 
 
 @pytest.fixture

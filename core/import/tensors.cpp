@@ -113,15 +113,14 @@ MappedFile TensorReader::external_data(const onnx::TensorProto& tensor, size_t e
     if (entry.key() == "offset") offset = parse_size(entry.value());
     if (entry.key() == "length") length = parse_size(entry.value());
   }
-  const auto [entry, is_new] = mapped_.try_emplace(location);
-  if (is_new || entry->second.mapping == nullptr) {
+  MappedFile& file = mapped_[location];
+  if (file.mapping == nullptr) {
     MappedFile opened = map_file(locate(location));
     if (is_lfs_pointer(opened.bytes)) {
       refuse("its external data {} is a Git LFS pointer: run `git lfs pull`", quote(location));
     }
-    entry->second = std::move(opened);
+    file = std::move(opened);
   }
-  const MappedFile& file = entry->second;
   if (offset > file.bytes.size() || length > file.bytes.size() - offset) {
     refuse("it needs {} bytes at offset {} of {}, which has only {}: is that file truncated?",
            length, offset, quote(location), file.bytes.size());

@@ -20,6 +20,11 @@ def onnxconv(*arguments, **options):
     return run(os.environ.get("ONNXCONV", ROOT / "build/bin/onnxconv"), *arguments, **options)
 
 
+def contents(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {str(file.relative_to(folder)): file.read_bytes() for file in files}
+
+
 def parse(graph, opset=17):
     return onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : {opset}]>\n{graph}')
 

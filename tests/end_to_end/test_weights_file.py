@@ -8,7 +8,7 @@ import onnx
 import pytest
 from safetensors.numpy import load_file
 
-from tests.end_to_end.support import parse
+from tests.end_to_end.support import contents, parse
 
 PERCEPTRON = """g (float[n, 20] x) => (float[n, 3] y) {
   h = Gemm(x, w1, b1)
@@ -41,10 +41,6 @@ def read_entries(file):
         for name, entry in header.items()
         if not name.startswith(("__metadata__", "padding."))
     }
-
-
-def contents(folder):
-    return {f.relative_to(folder): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
 
 
 def test_without_rewrites_the_weights_are_as_they_came(convert):
