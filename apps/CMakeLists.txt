@@ -3,7 +3,7 @@ file(GLOB support CONFIGURE_DEPENDS data/*.cpp system/*.cpp)
 add_library(onnxconv_support STATIC ${support} harness/messages.cpp)
 target_link_libraries(onnxconv_support PUBLIC onnxconv_core)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp runner/*.cpp trace/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp runner/*.cpp verify/*.cpp trace/*.cpp)
 add_executable(onnxconv ${sources})
 add_executable(onnxconv::onnxconv ALIAS onnxconv)
 target_link_libraries(onnxconv PRIVATE onnxconv_support Boost::program_options)
@@ -11,6 +11,9 @@ set_target_properties(onnxconv PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${_onnxconv_b
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNXCONV_VERSION="${PROJECT_VERSION}")
 
+# GCC sees an uninitialised member in Boost.JSON's conversions where there is none.
+set_source_files_properties(runner/isolation.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 _onnxconv_embed(onnxconv onnxconv_reference ${CMAKE_CURRENT_SOURCE_DIR}/trace/run_onnxruntime.py)
 
 file(GLOB template CONFIGURE_DEPENDS ../sdk/template/*)

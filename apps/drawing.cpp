@@ -14,11 +14,6 @@ namespace {
 using core::Value;
 using Lines = std::vector<std::string>;
 
-core::Dim public_dim(const core::DimTable& dims, core::Dim dim) {
-  const auto is_nameless = [&](int symbol) { return dims.atom(symbol).name.empty(); };
-  return dim.known() && std::ranges::any_of(dims.symbols(dim), is_nameless) ? core::Dim() : dim;
-}
-
 // Graphviz gives a meaning to backslashes and to HTML's entities, even in a plain string.
 std::string label(const Lines& lines) {
   std::string text;
@@ -67,7 +62,7 @@ class Drawing {
       return print_public_type(model_.dims, value.type) + " " + core::quote(value.name);
     std::vector<core::Dim> contents = *value.symbolic;
     for (core::Dim& dim : contents) {
-      dim = public_dim(model_.dims, dim);
+      dim = model_.dims.if_named(dim);
     }
     return core::print_dims(model_.dims, contents);
   }
@@ -126,7 +121,7 @@ class Drawing {
 std::string print_public_type(const core::DimTable& dims, core::Type type) {
   if (type.element == 0) return "?";
   for (size_t axis = 0; type.shape && axis < type.shape->size(); ++axis) {
-    (*type.shape)[axis] = public_dim(dims, (*type.shape)[axis]);
+    (*type.shape)[axis] = dims.if_named((*type.shape)[axis]);
   }
   return core::print_type(dims, type);
 }

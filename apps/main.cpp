@@ -1,6 +1,7 @@
 // Picks the command, and turns what it throws into a message and an exit status.
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 #include "apps/commands/commands.hpp"
 #include "core/error.hpp"
@@ -24,6 +25,11 @@ void print_overview(FILE* stream, const std::vector<Command>& commands) {
              "--version` prints the version.\n");
 }
 
+bool is_like_command(const std::string& word) {
+  return !word.starts_with('-') && word.find_first_of("./") == std::string::npos &&
+         !std::filesystem::exists(word);
+}
+
 int dispatch(std::vector<std::string> words) {
   const std::vector<Command> commands = all_commands();
   if (words.empty()) {
@@ -35,7 +41,11 @@ int dispatch(std::vector<std::string> words) {
     return 0;
   }
   const auto named = std::ranges::find(commands, words[0], &Command::name);
-  if (named != commands.end()) words.erase(words.begin());
+  if (named != commands.end()) {
+    words.erase(words.begin());
+  } else if (is_like_command(words[0])) {
+    throw UsageError(fmt::format("{:?} is neither a command nor a file", words[0]));
+  }
   Command command = named != commands.end() ? *named : commands.front();
   command.options.front().options.push_back({"help,h", nullptr, "print this help"});
 

@@ -54,7 +54,7 @@ get_target_property(runtime_sources onnxconv_runtime SOURCES)
 configure_file(sdk/cmake/onnxconvConfig.cmake.in onnxconvConfig.cmake @ONLY)
 # A cross build for any processor uses the same package, since it only runs the command.
 write_basic_package_version_file(onnxconvConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(DIRECTORY sdk/cmake/ DESTINATION lib/cmake/onnxconv PATTERN *.in EXCLUDE)
 install(FILES
   ${PROJECT_BINARY_DIR}/onnxconvConfig.cmake ${PROJECT_BINARY_DIR}/onnxconvConfigVersion.cmake

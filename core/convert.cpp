@@ -37,8 +37,7 @@ std::string model_name(const std::filesystem::path& file, const std::string& giv
   if (!serves(given) || given.size() > longest_name) {
     refuse(
         "--name is {}, but it must be a letter and then up to {} letters, digits or underscores, "
-        "and "
-        "no target of CMake's own",
+        "and no target of CMake's own",
         quote(given), longest_name - 1);
   }
   return given;

@@ -1,6 +1,7 @@
 #include "apps/commands/commands.hpp"
 #include "apps/runner/builder.hpp"
 #include "apps/shared_options.hpp"
+#include "core/output/folder.hpp"
 
 namespace onnxconv::apps {
 namespace {
@@ -19,9 +20,11 @@ int compile(const Arguments& arguments) {
   // Both files are renamed into place, so a program that has the old ones loaded keeps them.
   const core::ScratchFolder scratch(folder);
   const Converted model = convert_to_run(file, options, registry, scratch.path() / "weights");
+  const fs::path weights = folder / (model.name + ".safetensors");
+  core::refuse_foreign_weights(weights);
   fs::copy_file(Builder(registry, settings).build_shared(model), scratch.path() / "library");
   const fs::path library = folder / (model.name + ".so");
-  fs::rename(model.weights, folder / (model.name + ".safetensors"));
+  fs::rename(model.weights, weights);
   fs::rename(scratch.path() / "library", library);
   fmt::print("{}\n", library.string());
   return 0;

@@ -4,10 +4,9 @@
 
 #include "apps/commands/commands.hpp"
 #include "apps/shared_options.hpp"
-#include "core/emit/names.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "core/host/op_names.hpp"
+#include "core/identifiers.hpp"
 
 // The files of sdk/template, written by _onnxconv_embed.
 extern const oc_kernel onnxconv_template_files[];  // NOLINT(modernize-avoid-c-arrays)

@@ -2,8 +2,8 @@
 #include <cstdio>
 
 #include "apps/commands/commands.hpp"
-#include "apps/runner/verifier.hpp"
 #include "apps/shared_options.hpp"
+#include "apps/verify/verifier.hpp"
 
 namespace onnxconv::apps {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/error.hpp"
 #include "core/ir/graph.hpp"
 #include "core/ir/printer.hpp"
-#include "onnxconv/sdk/visit.hpp"
+#include "onnxconv/internal/visit.hpp"
 
 namespace onnxconv::apps {
 namespace {

@@ -150,6 +150,14 @@ def test_dims_past_the_limits(refuse, dims, message):
     assert message in refuse(with_weights(weight(dims=dims)))
 
 
+def test_a_sparse_tensor_with_too_many_axes(refuse):
+    model = parse("g (float[2] x) => (float[2] y) { y = Sum(x, w) }")
+    indices = helper.make_tensor("i", TensorProto.INT64, [2], [0, 1])
+    dims = [1] * 10 + [2]
+    model.graph.sparse_initializer.add(values=weight(float_data=[1, 2]), indices=indices, dims=dims)
+    assert 'sparse tensor "w" has rank 11' in refuse(model)
+
+
 def test_a_missing_data_file_is_reported_once(refuse):
     message = refuse(with_weights(external("data"), external("data", "v")))
     assert (

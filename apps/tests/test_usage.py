@@ -53,6 +53,7 @@ def test_each_command_has_its_own_help(command, option):
         ("bench model.onnx --runs 0", "at least 1"),
         ("bench model.onnx --threads 0", "at least 1"),
         ("ops Add", "only options"),
+        ("verfy model.onnx", '"verfy" is neither a command nor a file'),
     ],
 )
 def test_wrong_usage_gives_status_2_and_writes_nothing(tmp_path, words, cause):

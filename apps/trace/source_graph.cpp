@@ -7,9 +7,11 @@
 #include "apps/data/proto_files.hpp"
 #include "core/convert.hpp"
 #include "core/error.hpp"
+#include "core/import/local_functions.hpp"
 #include "core/import/model_file.hpp"
 #include "core/import/node_order.hpp"
 #include "core/import/tensors.hpp"
+#include "core/import/types.hpp"
 #include "core/ir/printer.hpp"
 
 namespace onnxconv::apps {
@@ -18,18 +20,16 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string describe(const onnx::NodeProto& source, const onnx::ModelProto& model) {
-  const auto plain = [](const std::string& domain) { return domain == "ai.onnx" ? "" : domain; };
-  const std::string domain = plain(source.domain());
-  const std::string op = core::quote((domain.empty() ? "" : domain + "::") + source.op_type());
+  const std::string domain = core::plain_domain(source.domain());
   core::Value output;
   output.name = source.output(0);
   core::Node node;
   node.name = source.name();
-  node.op = op.substr(1, op.size() - 2);
+  node.op = core::op_name(domain, source.op_type());
   node.opset = 1;
   node.outputs = {&output};
   for (const auto& opset : model.opset_import()) {
-    if (plain(opset.domain()) == domain) node.opset = opset.version();
+    if (core::plain_domain(opset.domain()) == domain) node.opset = opset.version();
   }
   return core::describe(node);
 }
@@ -54,28 +54,6 @@ void add_initializer(onnx::GraphProto& graph, const std::string& name, const Arr
   onnx::TensorProto& tensor = *graph.add_initializer();
   to_proto(array, tensor);
   tensor.set_name(name);
-}
-
-void declare(const core::Type& type, onnx::TypeProto* proto) {
-  if (type.optional) proto = proto->mutable_optional_type()->mutable_elem_type();
-  if (type.container == OC_SEQUENCE || type.container == OC_MAP_SEQUENCE) {
-    proto = proto->mutable_sequence_type()->mutable_elem_type();
-  }
-  if (type.key != 0) {
-    proto->mutable_map_type()->set_key_type(type.key);
-    proto = proto->mutable_map_type()->mutable_value_type();
-  }
-  proto->mutable_tensor_type()->set_elem_type(type.element);
-  if (!type.shape || type.key != 0) return;
-  onnx::TensorShapeProto& shape = *proto->mutable_tensor_type()->mutable_shape();
-  for (const core::Dim dim : *type.shape) {
-    auto& declared = *shape.add_dim();
-    if (dim.is_constant()) {
-      declared.set_dim_value(dim.constant);
-    } else if (dim.known()) {
-      declared.set_dim_param(fmt::format("d{}", dim.expression));
-    }
-  }
 }
 
 class DataInliner {
@@ -218,14 +196,14 @@ void SourceGraph::write(const Part& part, const Surroundings& surroundings,
     } else {
       onnx::ValueInfoProto& input = *graph.add_input();
       input.set_name(name);
-      declare(surroundings.types.at(name), input.mutable_type());
+      core::write_type(surroundings.types.at(name), *input.mutable_type());
     }
   }
   for (const std::string& name : part.outputs) {
     onnx::ValueInfoProto& output = *graph.add_output();
     output.set_name(name);
     if (surroundings.types.contains(name))
-      declare(surroundings.types.at(name), output.mutable_type());
+      core::write_type(surroundings.types.at(name), *output.mutable_type());
   }
   for (const onnx::TensorProto& tensor : model_->graph().initializer()) {
     if (read.contains(tensor.name())) *graph.add_initializer() = tensor;

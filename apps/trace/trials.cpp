@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "apps/runner/converting.hpp"
 #include "apps/runner/execution.hpp"
+#include "apps/runner/isolation.hpp"
 #include "apps/system/progress.hpp"
 
 namespace onnxconv::apps {

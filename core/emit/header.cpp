@@ -15,16 +15,11 @@ constexpr size_t widest_dim = 40;
 // Compilers give up on a std::tuple of many hundred elements.
 constexpr size_t longest_tuple = 400;
 
-// A dim that depends on more than the inputs' named dims says nothing to a caller.
 std::string describe_port(const Model& model, const Port& port) {
   Type type = port.type;
   if (type.shape) {
     for (Dim& dim : *type.shape) {
-      const auto is_unnamed = [&](int symbol) { return model.dims.atom(symbol).name.empty(); };
-      if (std::ranges::any_of(model.dims.symbols(dim), is_unnamed) ||
-          print_dim(model.dims, dim).size() > widest_dim) {
-        dim = Dim();
-      }
+      dim = print_dim(model.dims, dim).size() > widest_dim ? Dim() : model.dims.if_named(dim);
     }
   }
   const std::string text = print_type(model.dims, type);
@@ -71,8 +66,7 @@ std::string print_constructors(const std::string& type, bool embedded) {
 std::string print_forward(const Model& model, const Generated& generated) {
   std::string text =
       "  /// Runs the model. Throws std::runtime_error if the inputs do not suit it. Each output "
-      "owns "
-      "its memory.\n";
+      "owns its memory.\n";
   for (const Port& port : generated.inputs) {
     text += lay_out_comment(
         "  /// ", fmt::format("@param {} {}", port.identifier, describe_port(model, port)));

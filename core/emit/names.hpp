@@ -1,23 +1,15 @@
-// C++ identifiers from the names in a model.
+// Short and telling names for steps and weights, from the modules and names in a model.
 #pragma once
 
-#include <map>
-#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "core/identifiers.hpp"
 #include "core/ir/graph.hpp"
 
 namespace onnxconv::core {
 
 using Words = std::vector<std::string>;
-
-bool is_identifier(std::string_view text);
-/// ASCII letters and digits in lower case, with single underscores between the words. It may be
-/// empty, or start with a digit.
-std::string snake_case(std::string_view text);
-std::string pascal_case(std::string_view text);
 
 /// Whether an exporter made the name up, as it did `onnx::MatMul_808` and `val_12`.
 bool is_made_up(const std::string& name);
@@ -34,25 +26,5 @@ std::vector<std::string> short_names(const std::vector<Words>& paths, size_t few
 void drop_common_modules(const Graph& graph);
 /// Names each weight with a made-up name after the first step that uses it.
 void name_weights(const Graph& graph);
-
-/// The identifiers of one scope. It never gives a keyword or a macro of the standard library.
-class Identifiers {
- public:
-  Identifiers() = default;
-  /// A scope that hides nothing of `outer`, which must outlive it.
-  explicit Identifiers(const Identifiers* outer) : outer_(outer) {}
-
-  void reserve(std::string name) { taken_.insert(std::move(name)); }
-  /// Keeps free whatever a piece of code refers to.
-  void reserve_identifiers(std::string_view code);
-  bool is_free(const std::string& name) const;
-  /// A new identifier that is like `wanted`.
-  std::string take(std::string_view wanted);
-
- private:
-  const Identifiers* outer_ = nullptr;
-  std::set<std::string> taken_;
-  std::map<std::string, int> numbers_;
-};
 
 }  // namespace onnxconv::core

@@ -10,6 +10,7 @@
 #include "core/import/module_path.hpp"
 #include "core/import/node_order.hpp"
 #include "core/import/standard.hpp"
+#include "core/import/types.hpp"
 #include "core/ir/printer.hpp"
 
 namespace onnxconv::core {

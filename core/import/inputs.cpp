@@ -8,9 +8,11 @@
 #include <set>
 
 #include "core/error.hpp"
+#include "core/identifiers.hpp"
 #include "core/import/importer.hpp"
+#include "core/import/types.hpp"
 #include "core/ir/printer.hpp"
-#include "onnxconv/sdk/visit.hpp"
+#include "onnxconv/internal/visit.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -25,11 +27,7 @@ std::optional<Number> parse(const std::string& text) {
 
 // Exporters write "?", "None", "unk__12" or a formula for sizes that they know nothing about.
 bool is_symbol_name(const std::string& name) {
-  const auto is_word = [](unsigned char c) {
-    return c < 128 && (std::isalnum(c) != 0 || c == '_');
-  };
-  return !name.empty() && std::ranges::all_of(name, is_word) && std::isdigit(name[0]) == 0 &&
-         name != "None" && !name.starts_with("unk__");
+  return is_identifier(name) && name != "None" && !name.starts_with("unk__");
 }
 
 // Gives inputs their dims, and remembers the symbols so far.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/error.hpp"
+#include "core/import/types.hpp"
 #include "core/ir/printer.hpp"
 
 namespace onnxconv::core {
@@ -51,21 +52,6 @@ void check_type(const Model& model, const Node& node, const Formal& formal, cons
   }
   refuse("its input {} ({}) is {}, but must be one of {}", formal.GetName(), quote(input.name),
          print_type(model.dims, input.type), fmt::join(allowed, ", "));
-}
-
-onnx::TypeProto to_proto(const Type& type) {
-  onnx::TypeProto proto;
-  onnx::TypeProto* inner = &proto;
-  if (type.optional) inner = inner->mutable_optional_type()->mutable_elem_type();
-  if (type.container == OC_SEQUENCE) inner = inner->mutable_sequence_type()->mutable_elem_type();
-  inner->mutable_tensor_type()->set_elem_type(type.element);
-  if (!type.shape) return proto;
-  onnx::TensorShapeProto& shape = *inner->mutable_tensor_type()->mutable_shape();
-  for (const Dim dim : *type.shape) {
-    auto& added = *shape.add_dim();
-    if (dim.is_constant()) added.set_dim_value(dim.constant);
-  }
-  return proto;
 }
 
 // A body may be written for a later opset than the op's own, and then names that opset itself.
@@ -125,7 +111,7 @@ std::shared_ptr<onnx::FunctionProto> function_body(const Node& node) {
   if (!schema->HasContextDependentFunction()) return nullptr;
   std::vector<onnx::TypeProto> types(static_cast<size_t>(node.source->input_size()));
   for (size_t i = 0; i < node.inputs.size(); ++i) {
-    if (node.inputs[i] != nullptr) types[i] = to_proto(node.inputs[i]->type);
+    if (node.inputs[i] != nullptr) write_type(node.inputs[i]->type, types[i]);
   }
   const onnx::FunctionBodyBuildContextImpl context(*node.source, types);
   const int version = body_version(schema->context_dependent_function_opset_versions(), node.opset);

@@ -182,6 +182,7 @@ Value* TensorReader::read(const onnx::SparseTensorProto& sparse) {
   const Value& values = *read(sparse.values());
   const Value& indices = *read(sparse.indices());
   const Type type = fixed_type(values.type.element, sparse.dims());
+  check_supported(model_.dims, type, "sparse tensor " + quote(values.name));
   const size_t count = values.type.count();
   // Each value has one position in the flattened tensor, or one index for each axis.
   const size_t arity = sparse.indices().dims_size() == 1 ? 1 : sparse.dims().size();
@@ -205,32 +206,6 @@ Value* TensorReader::read(const onnx::SparseTensorProto& sparse) {
   }
   dense->name = values.name;
   return dense;
-}
-
-Type read_type(const onnx::TypeProto& proto) {
-  Type type;
-  const onnx::TypeProto* inner = &proto;
-  if (inner->has_optional_type()) {
-    type.optional = true;
-    inner = &inner->optional_type().elem_type();
-  }
-  if (inner->has_sequence_type()) {
-    type.container = OC_SEQUENCE;
-    inner = &inner->sequence_type().elem_type();
-  }
-  if (inner->has_map_type()) {
-    type.container = type.container == OC_SEQUENCE ? OC_MAP_SEQUENCE : OC_MAP;
-    type.key = inner->map_type().key_type();
-    inner = &inner->map_type().value_type();
-  }
-  type.element = inner->tensor_type().elem_type();
-  if (!inner->tensor_type().has_shape() || type.key != 0) return type;
-  type.shape.emplace();
-  for (const auto& dim : inner->tensor_type().shape().dim()) {
-    const bool fixed = dim.has_dim_value() && dim.dim_value() >= 0;
-    type.shape->push_back(fixed ? Dim::of(dim.dim_value()) : Dim());
-  }
-  return type;
 }
 
 std::string pack_elements(std::span<const std::byte> elements, int bits) {

@@ -12,7 +12,6 @@
 namespace onnx {
 class SparseTensorProto;
 class TensorProto;
-class TypeProto;
 }  // namespace onnx
 
 namespace onnxconv::core {
@@ -42,9 +41,6 @@ class TensorReader {
   std::filesystem::path file_;
   std::map<std::string, MappedFile> mapped_;
 };
-
-/// A declared type, with every dim that is not a number unknown.
-Type read_type(const onnx::TypeProto& proto);
 
 /// Elements narrower than a byte, as ONNX and the weights file pack them: the first in the low
 /// bits.

@@ -75,6 +75,11 @@ const std::vector<int>& DimTable::symbols(Dim dim) const {
   return expressions_.at(static_cast<size_t>(dim.expression - 1)).symbols;
 }
 
+Dim DimTable::if_named(Dim dim) const {
+  const auto is_nameless = [&](int symbol) { return atom(symbol).name.empty(); };
+  return std::ranges::any_of(symbols(dim), is_nameless) ? Dim() : dim;
+}
+
 int DimTable::size(Dim dim) const {
   return dim.expression <= 0 ? 1 : expressions_[static_cast<size_t>(dim.expression - 1)].size;
 }

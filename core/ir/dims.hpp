@@ -58,6 +58,9 @@ class DimTable {
   std::optional<int> as_atom(Dim dim) const;
   /// The atoms of the symbols in a dim, sorted.
   const std::vector<int>& symbols(Dim dim) const;
+  /// The dim, or unknown if it rests on more than the inputs' named dims, and so tells a user
+  /// nothing.
+  Dim if_named(Dim dim) const;
   /// A number that the dim is never below.
   double lowest(Dim dim) const { return lowest(polynomial(dim)); }
 

@@ -32,16 +32,6 @@ bool looks_generated(const std::string& path, std::string_view text) {
          text.substr(0, text.find('\n')).find(generated_by) != std::string_view::npos;
 }
 
-Found find_weights(const fs::path& file) {
-  if (!fs::exists(file)) return Found::nothing;
-  if (!fs::is_regular_file(file)) return Found::foreign;
-  const MappedFile old = map_file(file);
-  // What stands in for weights that were not fetched holds nothing that could be lost.
-  if (old.bytes.empty() || is_lfs_pointer(old.bytes)) return Found::nothing;
-  const std::string_view header = old.bytes.substr(std::min(sizeof(uint64_t), old.bytes.size()));
-  return header.starts_with(R"({"__metadata__":{"onnxconv_format")") ? Found::ours : Found::foreign;
-}
-
 void read_manifest(const fs::path& folder, Changes& changes) {
   const fs::path file = folder / manifest_path;
   refuse_links(folder, manifest_path);
@@ -84,6 +74,16 @@ Found find_leftover(const fs::path& folder, const std::string& path, const Manif
 }
 
 }  // namespace
+
+Found find_weights(const fs::path& file) {
+  if (!fs::exists(file)) return Found::nothing;
+  if (!fs::is_regular_file(file)) return Found::foreign;
+  const MappedFile old = map_file(file);
+  // What stands in for weights that were not fetched holds nothing that could be lost.
+  if (old.bytes.empty() || is_lfs_pointer(old.bytes)) return Found::nothing;
+  const std::string_view header = old.bytes.substr(std::min(sizeof(uint64_t), old.bytes.size()));
+  return header.starts_with(R"({"__metadata__":{"onnxconv_format")") ? Found::ours : Found::foreign;
+}
 
 Changes find_changes(const Generated& generated, const Destination& destination) {
   const fs::path& folder = destination.folder;

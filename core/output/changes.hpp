@@ -49,6 +49,9 @@ struct Changes {
   std::string manifest_problem;
 };
 
+/// What stands where a weights file belongs. It never counts as edited.
+Found find_weights(const std::filesystem::path& file);
+
 /// Only reads. Refuses a folder that is none, or in which a file would be reached through a link.
 Changes find_changes(const Generated& generated, const Destination& destination);
 

@@ -76,6 +76,10 @@ void write_folder(const Generated& generated, const Destination& destination, bo
   staging.commit();
 }
 
+void refuse_foreign_weights(const fs::path& file) {
+  if (find_weights(file) == Found::foreign) refuse("{}", foreign(file));
+}
+
 Staleness check_folder(const Generated& generated, const Destination& destination) {
   const Changes changes = find_changes(generated, destination);
   Staleness result;

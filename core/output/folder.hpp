@@ -12,6 +12,9 @@ namespace onnxconv::core {
 /// files are overwritten or removed only with `force`, and foreign ones never.
 void write_folder(const Generated& generated, const Destination& destination, bool force);
 
+/// Refuses a place for weights that holds a file which onnxconv did not write.
+void refuse_foreign_weights(const std::filesystem::path& file);
+
 struct Staleness {
   /// A line for each file that write_folder would change.
   std::vector<std::string> differences;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "core/host/op_names.hpp"
 #include "core/host/session.hpp"
+#include "core/identifiers.hpp"
 #include "core/import/standard.hpp"
 #include "core/ir/printer.hpp"
 

@@ -44,7 +44,7 @@ class Team {
     }
   }
 
-  void run(const Context::Loop& loop, Executor& executor) {
+  void run(const detail::Loop& loop, Executor& executor) {
     // Each thread starts on a range of its own, so it meets the same data in successive layers.
     const auto threads = static_cast<int64_t>(seats_.size());
     for (int64_t i = 0; i < threads; ++i) {
@@ -83,7 +83,7 @@ class Team {
 
   Seat& seat(int64_t i) { return seats_[static_cast<size_t>(i) % seats_.size()]; }
 
-  void work(const Context::Loop& loop, int thread) {
+  void work(const detail::Loop& loop, int thread) {
     for (int64_t i = 0; i < static_cast<int64_t>(seats_.size()); ++i) {
       Seat& range = seat(thread + i);
       for (int64_t begin = 0; (begin = range.next.fetch_add(piece_)) < range.end;) {
@@ -109,7 +109,7 @@ class Team {
     for (uint64_t seen = 0; team.await_loop(seen);) {
       seen = team.generation_;
       ++team.working_;
-      if (const Context::Loop* loop = team.loop_) {
+      if (const detail::Loop* loop = team.loop_) {
         team.work(*loop, static_cast<int>(&seat - team.seats_.data()));
       }
       --team.working_;
@@ -124,14 +124,14 @@ class Team {
 
   std::vector<Seat> seats_;
   int64_t piece_ = 1;
-  std::atomic<const Context::Loop*> loop_ = nullptr;
+  std::atomic<const detail::Loop*> loop_ = nullptr;
   std::atomic<uint64_t> generation_ = 0;
   std::atomic<int> working_ = 0;
   std::atomic<int> shares_ = 1;
   std::atomic<bool> disbanded_ = false;
 };
 
-class TeamWorkers final : public Context::Workers {
+class TeamWorkers final : public detail::Workers {
  public:
   TeamWorkers(int threads, Executor* executor)
       : own_pool_(executor == nullptr ? std::make_unique<OwnPool>(threads - 1) : nullptr),
@@ -141,7 +141,7 @@ class TeamWorkers final : public Context::Workers {
   TeamWorkers& operator=(const TeamWorkers&) = delete;
   ~TeamWorkers() override { team_->disband(); }
 
-  void run(const Context::Loop& loop) noexcept override { team_->run(loop, *executor_); }
+  void run(const detail::Loop& loop) noexcept override { team_->run(loop, *executor_); }
 
  private:
   std::unique_ptr<OwnPool> own_pool_;
@@ -149,7 +149,7 @@ class TeamWorkers final : public Context::Workers {
   Team* team_;
 };
 
-std::unique_ptr<Context::Workers> make_workers(int threads, Executor* executor) {
+std::unique_ptr<detail::Workers> make_workers(int threads, Executor* executor) {
   if (threads < 1) fail("a context needs at least one thread, not ", threads);
 #if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
   if (threads > 1) fail("a context of ", threads, " threads needs a build with -pthread");

@@ -24,6 +24,25 @@ class Executor {
   virtual void schedule(void (*task)(void*), void* argument) = 0;
 };
 
+namespace detail {
+
+/// A loop for the threads to share.
+struct Loop {
+  void (*call)(const void* body, int64_t begin, int64_t end, int thread);
+  const void* body;
+  int64_t count;
+  double nanoseconds;
+};
+
+/// The threads behind parallel_for.
+class Workers {
+ public:
+  virtual ~Workers() = default;
+  virtual void run(const Loop& loop) noexcept = 0;
+};
+
+}  // namespace detail
+
 /// Scratch memory and threads for calls to a model, one call at a time. Keep it between calls, so
 /// that they reuse its memory.
 class Context {
@@ -102,23 +121,8 @@ class Context {
     run({call, &body, count, static_cast<double>(count) * cost});
   }
 
-  /// A loop for the threads to share.
-  struct Loop {
-    void (*call)(const void* body, int64_t begin, int64_t end, int thread);
-    const void* body;
-    int64_t count;
-    double nanoseconds;
-  };
-
-  /// The threads behind parallel_for.
-  class Workers {
-   public:
-    virtual ~Workers() = default;
-    virtual void run(const Loop& loop) noexcept = 0;
-  };
-
  private:
-  void run(const Loop& loop) {
+  void run(const detail::Loop& loop) {
     constexpr double worth_sharing = 3000;
     if (workers_ != nullptr && loop.count > 1 && loop.nanoseconds > worth_sharing) {
       workers_->run(loop);
@@ -129,7 +133,7 @@ class Context {
 
   Arena arena_;
   int threads_ = 1;
-  std::unique_ptr<Workers> workers_;
+  std::unique_ptr<detail::Workers> workers_;
 };
 
 /// A tensor written out in the source.

@@ -149,4 +149,27 @@ using Compute = typename ComputeType<T>::Type;
 template <class T>
 inline constexpr bool is_float = std::is_floating_point_v<Compute<T>>;
 
+namespace detail {
+
+// An integer as an unsigned one that is not promoted to int, so that overflow is defined.
+template <class T>
+auto wrapping(T x) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<std::make_unsigned_t<decltype(+x)>>(x);
+  } else {
+    return x;
+  }
+}
+
+// C++ leaves a float beyond the range undefined. Here it gives the nearest limit, and NaN gives 0.
+template <class Integer, class Float>
+Integer truncate_within_range(Float x) {
+  using Limits = std::numeric_limits<Integer>;
+  constexpr auto lowest = static_cast<Float>(Limits::min());
+  constexpr Float beyond = 2 * static_cast<Float>(Integer{1} << (Limits::digits - 1));
+  if (x > lowest && x < beyond) return static_cast<Integer>(x);
+  return x >= beyond ? Limits::max() : x <= lowest ? Limits::min() : 0;
+}
+
+}  // namespace detail
 }  // namespace onnxconv

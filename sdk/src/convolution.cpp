@@ -1,4 +1,4 @@
-#include "onnxconv/sdk/convolution.hpp"
+#include "onnxconv/internal/convolution.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -7,17 +7,6 @@
 
 namespace onnxconv::sdk {
 namespace {
-
-Int64s read_list(const Node& node, const char* name, int64_t lowest) {
-  // Small enough that no size calculation overflows.
-  constexpr int64_t highest = int64_t{1} << 24;
-  Int64s list = node.get<Int64s>(name, {});
-  for (const int64_t entry : list) {
-    require(entry >= lowest && entry <= highest, "the attribute ", name, " is ", list,
-            ", but each entry must be from ", lowest, " to ", highest);
-  }
-  return list;
-}
 
 Value rotate_axes(Rewriter& graph, Value x, bool forward) {
   Int64s order(static_cast<size_t>(x.rank().value_or(0)));
@@ -29,12 +18,23 @@ Value rotate_axes(Rewriter& graph, Value x, bool forward) {
 
 }  // namespace
 
+Int64s window_list(const Node& node, const char* name, int64_t lowest) {
+  // Small enough that no size calculation overflows.
+  constexpr int64_t highest = int64_t{1} << 24;
+  Int64s list = node.get<Int64s>(name, {});
+  for (const int64_t entry : list) {
+    require(entry >= lowest && entry <= highest, "the attribute ", name, " is ", list,
+            ", but each entry must be from ", lowest, " to ", highest);
+  }
+  return list;
+}
+
 Convolution Convolution::of(const Node& node) {
   Convolution result{
-      .kernel = read_list(node, "kernel_shape", 1),
-      .strides = read_list(node, "strides", 1),
-      .pads = read_list(node, "pads", 0),
-      .dilations = read_list(node, "dilations", 1),
+      .kernel = window_list(node, "kernel_shape", 1),
+      .strides = window_list(node, "strides", 1),
+      .pads = window_list(node, "pads", 0),
+      .dilations = window_list(node, "dilations", 1),
       .auto_pad = node.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"}),
       .groups = node.get<int64_t>("group", 1)};
   require(result.groups > 0, "the attribute group is ", result.groups, ", but must be positive");

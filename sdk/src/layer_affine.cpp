@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/layer.hpp"
 
 namespace onnxconv::sdk {
 namespace {

@@ -1,4 +1,4 @@
-#include "onnxconv/sdk/narrow_layer.hpp"
+#include "onnxconv/internal/narrow_layer.hpp"
 
 #include <algorithm>
 

@@ -153,6 +153,16 @@ Value Node::attribute_or_input(std::string_view name, size_t index, int64_t move
   return opset() < moved_in ? get<Value>(name, {}) : input(index);
 }
 
+Value required_input(const Node& node, size_t index) {
+  require(static_cast<bool>(node.input(index)), "its input ", index, " is missing");
+  return node.input(index);
+}
+
+void require_inputs(const Node& node, size_t most) {
+  const size_t count = node.inputs().size();
+  require(count <= most, "it has ", count, " inputs, but only the first ", most, " are supported");
+}
+
 void Inference::set_output(size_t index, const Type& type) {
   const oc_type raw = detail::to_raw(type);
   detail::host(&oc_host::set_output_type, index, &raw);

@@ -1,5 +1,6 @@
-#include "onnxconv/sdk/permutation.hpp"
+#include "onnxconv/internal/permutation.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "onnxconv/sdk/shapes.hpp"
@@ -22,6 +23,13 @@ std::optional<Int64s> permutation_of(Node transpose) {
     axis = static_cast<int64_t>(normalize_axis(axis, permutation.size()));
   }
   return permutation;
+}
+
+Value before_swap(Value value) {
+  Int64s order = permutation_of(value.producer()).value_or(Int64s());
+  if (order.size() < 2) return {};
+  std::iter_swap(order.end() - 2, order.end() - 1);
+  return std::is_sorted(order.begin(), order.end()) ? value.producer().input(0) : Value();
 }
 
 Int64s inverse_permutation(const Int64s& permutation) {

@@ -1,4 +1,4 @@
-#include "onnxconv/sdk/precision.hpp"
+#include "onnxconv/internal/precision.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "onnxconv/sdk/shapes.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "onnxconv/runtime/shape.hpp"
 
@@ -14,6 +15,10 @@ size_t normalize_axis(int64_t axis, size_t rank) {
   return static_cast<size_t>(axis < 0 ? axis + count : axis);
 }
 
+bool is_last_axis(int64_t axis, Value value) {
+  return axis == -1 || axis == value.rank().value_or(0) - 1;
+}
+
 std::vector<bool> axis_flags(const Int64s& axes, size_t rank) {
   std::vector<bool> flags(rank);
   for (const int64_t axis : axes) {
@@ -21,6 +26,17 @@ std::vector<bool> axis_flags(const Int64s& axes, size_t rank) {
     flags[normalize_axis(axis, rank)] = true;
   }
   return flags;
+}
+
+Value unless_empty(Value value) { return value.size() == 0 ? Value() : value; }
+
+std::optional<Int64s> axes_or_first(Value axes, Dim count) {
+  if (unless_empty(axes)) return axes.ints();
+  const int64_t known = count.constant().value_or(INT64_MAX);
+  if (known > max_contents) return std::nullopt;
+  Int64s first(static_cast<size_t>(known));
+  std::iota(first.begin(), first.end(), 0);
+  return first;
 }
 
 MaybeDims broadcast(const MaybeDims& a, const MaybeDims& b) {

@@ -1,8 +1,8 @@
-#include "onnxconv/sdk/untransposed.hpp"
+#include "onnxconv/internal/untransposed.hpp"
 
 #include <algorithm>
 
-#include "onnxconv/sdk/permutation.hpp"
+#include "onnxconv/internal/permutation.hpp"
 #include "onnxconv/sdk/shapes.hpp"
 
 namespace onnxconv::sdk {

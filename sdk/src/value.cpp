@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "host.hpp"
+#include "onnxconv/internal/visit.hpp"
 #include "onnxconv/sdk/shapes.hpp"
-#include "onnxconv/sdk/visit.hpp"
 
 namespace onnxconv::sdk {
 namespace {

@@ -1,5 +1,5 @@
 #include "onnxconv/plugin.hpp"
-#include "onnxconv/sdk/scalars.hpp"
+#include "onnxconv/internal/scalars.hpp"
 
 using namespace onnxconv::sdk;
 

@@ -1,7 +1,7 @@
 // Loop. Its inputs are a limit, a condition and the carried values. Its body takes the iteration
 // number, the condition and those values, and gives the condition, those values and scan outputs.
 #include "iteration.hpp"
-#include "onnxconv/sdk/scalars.hpp"
+#include "onnxconv/internal/scalars.hpp"
 
 namespace loop {
 namespace {

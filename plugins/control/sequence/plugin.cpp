@@ -1,6 +1,6 @@
 // The sequence ops. SequenceMap needs none of its own: its function body is a Loop over them.
 #include "onnxconv/plugin.hpp"
-#include "onnxconv/sdk/scalars.hpp"
+#include "onnxconv/internal/scalars.hpp"
 
 using namespace onnxconv::sdk;
 

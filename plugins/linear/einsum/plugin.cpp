@@ -4,6 +4,8 @@
 #include "onnxconv/kernels/einsum_equation.hpp"
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/reshaping.hpp"
+
 using namespace onnxconv::sdk;
 using namespace onnxconv::einsum_equation;
 
@@ -77,10 +79,6 @@ Int64s positions(const Labels& labels, const Labels& wanted) {
 
 Value transpose(Rewriter& node, Value x, const Labels& from, const Labels& to) {
   return from == to ? x : node.add("Transpose", {x}, {{"perm", positions(from, to)}});
-}
-
-Value reshape(Rewriter& node, Value x, const Dims& shape) {
-  return x.shape() == shape ? x : node.add("Reshape", {x, symbolic(shape)}, {{"allowzero", 1}});
 }
 
 // Whether an operand has exactly the wanted labels, each once and with no need to broadcast.

@@ -2,42 +2,14 @@
 // kernel.
 #include "linear.hpp"
 
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/packed_linear.hpp"
+#include "onnxconv/internal/permutation.hpp"
 
 namespace {
 
 using namespace onnxconv::sdk;
 
-// A layer on weights [outputs / 16][inputs][16].
-struct Linear {
-  struct Config {
-    int64_t outputs;
-    Epilogue epilogue;
-  };
-
-  static Config extract_config(const Node& node) {
-    return {node.get<int64_t>("outputs"), Epilogue::of(node)};
-  }
-
-  static void infer_types(const Config& config, Inference& node) {
-    require_rank(node.input(0), 1, onnxconv::max_rank);
-    MaybeDims shape = node.input(0).shape();
-    if (shape) shape->back() = config.outputs;
-    Epilogue::infer(node, shape);
-  }
-
-  static void emit(const Config& config, Emitter& code) {
-    Options options;
-    if (config.outputs % panel_width != 0) options.add("outputs", config.outputs);
-    config.epilogue.add_options(code, options);
-    include_kernel("linear.hpp");
-    code.call("linear", code.input(0), code.input(1), options);
-  }
-
-  static Dim flops(const Config&, const Node& node) {
-    return 2 * node.output().size() * node.input(1).dim(1);
-  }
-};
+constexpr std::string_view linear_kernel = "linear";
 
 // A constant matrix, as a product reads it.
 struct Weights {
@@ -107,7 +79,7 @@ void lower(Rewriter& graph, const Node& product, const Weights& weights, bool ma
 void pack_weights(Rewriter& node) {
   const Value b = node.input(1);
   // The transposes of the largest constants are not folded.
-  const Value original = untransposed(b);
+  const Value original = before_swap(b);
   const Weights weights{original ? original : b,
                         GemmAttributes::of(node).transpose_b != static_cast<bool>(original)};
   if (!weights.value.is_constant() || b.element() != Element::float32 || b.rank() != 2 ||
@@ -139,7 +111,7 @@ void drop_reshapes(Rewriter& layer) {
 }  // namespace
 
 Entries linear_entries() {
-  return {op<Linear>(linear_op, since(1)),
+  return {op<PackedLinear<linear_kernel>>(linear_op, since(1)),
           rewrite("pack MatMul weights", stage::lower, "MatMul", pack_weights),
           rewrite("pack Gemm weights", stage::lower, "Gemm", pack_weights),
           rewrite("drop reshapes around Linear", stage::layout, linear_op, drop_reshapes),

@@ -1,10 +1,8 @@
 // MatMul and Gemm as the standard has them. linear.cpp takes over those with constant weights.
 #include "onnxconv/plugin.hpp"
 
-#include <algorithm>
-#include <numeric>
-
 #include "linear.hpp"
+#include "onnxconv/internal/permutation.hpp"
 
 namespace {
 
@@ -16,22 +14,7 @@ constexpr const char* transposed_op = "onnxconv::MatMulTransposed";
 struct MatMul : NoConfig {
   static void infer_types(const Config&, Inference& node) {
     const Value a = node.input(0);
-    const Value b = node.input(1);
-    require_rank(a, 1, onnxconv::max_rank);
-    require_rank(b, 1, onnxconv::max_rank);
-    const MaybeDims left = a.shape();
-    const MaybeDims right = b.shape();
-    if (!left || !right) return node.set_output(0, a.element(), std::nullopt);
-
-    const bool transposed = node.is(transposed_op);
-    unify(left->back(), b.dim(right->size() > 1 && !transposed ? -2 : -1), "the inner dims");
-    const auto batch = [](const Dims& dims) {
-      return slice(dims, 0, dims.size() > 2 ? dims.size() - 2 : 0);
-    };
-    Dims shape = broadcast(batch(*left), batch(*right)).value_or(Dims());
-    if (left->size() > 1) shape.push_back(a.dim(-2));
-    if (right->size() > 1) shape.push_back(b.dim(transposed ? -2 : -1));
-    node.set_output(0, a.element(), shape);
+    node.set_output(0, a.element(), matmul_shape(a, node.input(1), node.is(transposed_op)));
   }
 
   static void emit(const Config&, Emitter& code) {
@@ -86,22 +69,11 @@ struct Gemm {
 
 // The kernel rearranges its right operand anyway.
 void absorb_transpose(Rewriter& product) {
-  const Value original = untransposed(product.input(1));
+  const Value original = before_swap(product.input(1));
   if (original) product.replace(product.add(transposed_op, {product.input(0), original}));
 }
 
 }  // namespace
-
-Value untransposed(Value value) {
-  const Node transpose = value.producer();
-  const int rank = value.rank().value_or(0);
-  if (!transpose.is("Transpose") || rank < 2) return {};
-  Int64s swapped(static_cast<size_t>(rank));
-  std::iota(swapped.begin(), swapped.end(), 0);
-  const Int64s reversed(swapped.rbegin(), swapped.rend());
-  std::iter_swap(swapped.end() - 2, swapped.end() - 1);
-  return transpose.get<Int64s>("perm", reversed) == swapped ? transpose.input(0) : Value();
-}
 
 ONNXCONV_PLUGIN("matmul", op<MatMul>("MatMul", since(1)), op<Gemm>("Gemm", since(1)),
                 op<MatMul>(transposed_op, since(1)),

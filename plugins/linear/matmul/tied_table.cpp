@@ -3,7 +3,7 @@
 #include <set>
 
 #include "linear.hpp"
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/layer.hpp"
 
 namespace {
 

@@ -55,7 +55,7 @@ void configure_clip(const Node& node, Formula& formula) {
   for (const size_t index : {1, 2}) {
     const Value bound = node.input(index);
     if (!bound) continue;
-    require(!differ(bound.size(), 1), "a bound must be one number, but is ", bound.type());
+    require_single(bound, "a bound");
     formula.operands->push_back(index);
   }
   if (node.input(1) && node.input(2)) return;

@@ -6,6 +6,8 @@
 
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/scalars.hpp"
+
 namespace elementwise {
 
 using namespace onnxconv::sdk;
@@ -60,10 +62,5 @@ std::vector<Row> activation_rows();
 
 /// Gives the node its contents, if those of its inputs are known and few.
 void fold_formula(const Formula& formula, Folding& node);
-
-/// Whether broadcasting `single` against `other` certainly leaves the shape of `other`.
-inline bool is_single_within(Value single, Value other) {
-  return single.size() == 1 && single.rank() <= other.rank().value_or(0);
-}
 
 }  // namespace elementwise

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "onnxconv/internal/permutation.hpp"
 #include "rewrites.hpp"
 
 namespace fusion {
@@ -15,27 +16,6 @@ bool is_elementwise(const Node& node) {
       "Greater", "GreaterOrEqual", "Not",   "And",  "Or"};
   if (without_expression.contains(node.op())) return !node.find<int64_t>("axis");
   return Expression::of(node).has_value();
-}
-
-// The permutation that made a computed value, if a Transpose did.
-std::optional<Int64s> permutation_of(Value value) {
-  const Node producer = value.producer();
-  if (!producer.is("Transpose") || !value.rank()) return std::nullopt;
-  Int64s reversed(static_cast<size_t>(*value.rank()));
-  std::iota(reversed.rbegin(), reversed.rend(), 0);
-  Int64s permutation = producer.get<Int64s>("perm", reversed);
-  for (int64_t& axis : permutation) {
-    axis = static_cast<int64_t>(normalize_axis(axis, permutation.size()));
-  }
-  return permutation;
-}
-
-Int64s inverse(const Int64s& permutation) {
-  Int64s result(permutation.size());
-  for (size_t i = 0; i < permutation.size(); ++i) {
-    result[permutation[i]] = static_cast<int64_t>(i);
-  }
-  return result;
 }
 
 bool leaves_channels_last(const Int64s& permutation) {
@@ -55,8 +35,9 @@ bool is_worth_passing(Value transposed, const Int64s& permutation) {
 // The permutation of an operand that is as large as the result.
 std::optional<Int64s> leading_permutation(const Node& node) {
   for (const Value input : node.inputs()) {
-    const std::optional<Int64s> permutation = permutation_of(input);
-    if (!permutation || input.rank() != node.output().rank() || input.size() == 1) continue;
+    const std::optional<Int64s> permutation = permutation_of(input.producer());
+    if (!permutation || !input.rank() || input.rank() != node.output().rank() || input.size() == 1)
+      continue;
     if (input.producer().input(0).is_constant() || repeats_in(input, node.output())) continue;
     if (is_worth_passing(input, *permutation)) return permutation;
   }
@@ -66,18 +47,18 @@ std::optional<Int64s> leading_permutation(const Node& node) {
 // The operand as it would have been before the Transpose.
 Value untransposed(Rewriter& node, Value operand, const Int64s& permutation) {
   if (!operand || operand.size() == 1) return operand;
-  if (permutation_of(operand) == permutation) return operand.producer().input(0);
+  if (permutation_of(operand.producer()) == permutation) return operand.producer().input(0);
   Int64s missing(permutation.size() - static_cast<size_t>(*operand.rank()));
   std::iota(missing.begin(), missing.end(), 0);
   if (!missing.empty()) operand = node.add("Unsqueeze", {operand, constant(missing)});
-  return node.add("Transpose", {operand}, {{"perm", inverse(permutation)}});
+  return node.add("Transpose", {operand}, {{"perm", inverse_permutation(permutation)}});
 }
 
 void pass_transpose(Rewriter& node) {
   const std::optional<Int64s> permutation = leading_permutation(node);
   if (!permutation || !is_elementwise(node)) return;
   const auto is_cheap = [&](Value operand) {
-    return !operand || operand.is_constant() || permutation_of(operand) == permutation ||
+    return !operand || operand.is_constant() || permutation_of(operand.producer()) == permutation ||
            (operand.rank() && repeats_in(operand, node.output()));
   };
   Values inputs = node.inputs();

@@ -3,6 +3,8 @@
 
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/scalars.hpp"
+
 namespace fusion {
 
 using namespace onnxconv::sdk;
@@ -11,11 +13,6 @@ Entries no_op_rewrites();
 Entries activation_rewrites();
 Entries layout_rewrites();
 Entries chain_entries();
-
-/// Whether broadcasting `single` against `other` certainly leaves the shape of `other`.
-inline bool is_single_within(Value single, Value other) {
-  return single.size() == 1 && single.rank() <= other.rank().value_or(0);
-}
 
 /// The number in a constant that leaves the shape of `other` as it is.
 inline std::optional<double> number_within(Value single, Value other) {

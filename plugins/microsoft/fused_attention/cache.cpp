@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "onnxconv/sdk/precision.hpp"
-#include "onnxconv/sdk/scalars.hpp"
+#include "onnxconv/internal/precision.hpp"
+#include "onnxconv/internal/scalars.hpp"
 #include "ops.hpp"
 
 namespace {

@@ -1,4 +1,6 @@
 // Attention and MultiHeadAttention differ in how they get their operands, and share the rest.
+#include "onnxconv/internal/products.hpp"
+#include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/sdk/composite.hpp"
 #include "ops.hpp"
 
@@ -58,15 +60,21 @@ Values attend(Rewriter& node, const Operands& operands, bool cached) {
   Value term = operands.bias;
   if (operands.padding) term = plus_optional(node, padding_term(node, operands, hidden), term);
   const int64_t heads = head_count(node, "num_heads");
-  Attributes attributes{{"q_num_heads", heads},
-                        {"kv_num_heads", heads},
-                        {"is_causal", node.get<int64_t>("unidirectional", 0)}};
+  const bool causal = node.get<bool>("unidirectional", false);
+  Value key = operands.key;
+  if (causal) {
+    // Otherwise ONNX Runtime shows the last query every key, and no standard says what is meant.
+    key = if_equal(node, key, axis_size(node, operands.query, -2), axis_size(node, key, -2),
+                   "with unidirectional, the lengths of the query and of the key");
+  }
+  Attributes attributes{
+      {"q_num_heads", heads}, {"kv_num_heads", heads}, {"is_causal", causal}, {"pad_masks", 0}};
   if (const auto scale = node.get<float>("scale", 0); scale != 0) {
     attributes.emplace_back("scale", scale);
   }
   return node.add_tuple(
       cached ? 3 : 1, "Attention",
-      {operands.query, operands.key, operands.value, term, operands.past_key, operands.past_value},
+      {operands.query, key, operands.value, term, operands.past_key, operands.past_value},
       attributes);
 }
 
@@ -112,10 +120,9 @@ Values attention(Rewriter& node) {
 
 Values quantized_attention(Rewriter& node) {
   enum Input : uint8_t { x, weights, bias, x_scale, scale, padding, x_zero, zero, past };
-  const Value sums = node.add("MatMulInteger", {required_input(node, x), node.input(weights),
-                                                node.input(x_zero), node.input(zero)});
-  const Value factor = node.add("Mul", {node.input(x_scale), node.input(scale)});
-  const Value product = node.add("Mul", {cast(node, sums, factor.element()), factor});
+  const Values operands{node.input(x), node.input(weights), node.input(x_zero), node.input(zero)};
+  const Value product =
+      scaled_product(node, operands, required_input(node, x_scale), required_input(node, scale));
   return attend_to_product(node, product, node.input(padding), node.input(past), {});
 }
 
@@ -152,8 +159,6 @@ void add_biases(Rewriter& node, Operands& operands, Value bias) {
 
 Values multi_head_attention(Rewriter& node) {
   enum Input : uint8_t { bias = 3, padding, score_bias, past_key, past_value };
-  require(node.inputs().size() <= past_value + 1,
-          "past_sequence_length and cache_indirection are not supported");
   Operands operands = unpack_operands(node);
   if (node.input(bias)) add_biases(node, operands, node.input(bias));
   operands.past_key = node.input(past_key);
@@ -166,7 +171,7 @@ Values multi_head_attention(Rewriter& node) {
 }  // namespace
 
 Entries multi_head_entries() {
-  return {composite<attention>("com.microsoft::Attention", since(1)),
-          composite<quantized_attention>("com.microsoft::QAttention", since(1)),
-          composite<multi_head_attention>("com.microsoft::MultiHeadAttention", since(1))};
+  return {composite<attention, 7>("com.microsoft::Attention", since(1)),
+          composite<quantized_attention, 9>("com.microsoft::QAttention", since(1)),
+          composite<multi_head_attention, 8>("com.microsoft::MultiHeadAttention", since(1))};
 }

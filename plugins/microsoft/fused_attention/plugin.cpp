@@ -1,6 +1,7 @@
 // ONNX Runtime's ops for attention and rotary embeddings, made of the standard's where those serve.
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/sdk/composite.hpp"
 #include "ops.hpp"
 
@@ -122,7 +123,9 @@ Values group_query_attention(Rewriter& node) {
   require(heads % key_heads == 0, heads, " query heads cannot share ", key_heads, " key heads");
   Values operands = split_operands(node, heads, key_heads);
   const Value length = axis_size(node, operands[query], 1);
-  const Value starts = first_positions(node, length);
+  const Value starts =
+      if_equal(node, first_positions(node, length), length, axis_size(node, operands[key], 1),
+               "the lengths of the query and of the key");
 
   const bool interleaved = node.get<bool>("rotary_interleaved", false);
   if (node.get<bool>("do_rotary", false)) {
@@ -151,6 +154,7 @@ Values group_query_attention(Rewriter& node) {
 }  // namespace
 
 ONNXCONV_PLUGIN("fused_attention",
-                composite<rotary_embedding>("com.microsoft::RotaryEmbedding", since(1)),
-                composite<group_query_attention>("com.microsoft::GroupQueryAttention", since(1)),
+                composite<rotary_embedding, 4>("com.microsoft::RotaryEmbedding", since(1)),
+                composite<group_query_attention, 12>("com.microsoft::GroupQueryAttention",
+                                                     since(1)),
                 multi_head_entries(), cache_entries());

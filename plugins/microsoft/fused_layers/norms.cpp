@@ -88,9 +88,9 @@ Values embedding_norm(Rewriter& node) {
 
 Entries norm_entries() {
   // ONNX Runtime puts the first into the default domain, though the standard does not have it.
-  return {
-      composite<simplified_norm>("SimplifiedLayerNormalization", since(1)),
-      composite<skip_norm>("com.microsoft::SkipLayerNormalization", since(1)),
-      composite<skip_simplified_norm>("com.microsoft::SkipSimplifiedLayerNormalization", since(1)),
-      composite<embedding_norm>("com.microsoft::EmbedLayerNormalization", since(1))};
+  return {composite<simplified_norm>("SimplifiedLayerNormalization", since(1)),
+          composite<skip_norm, 5>("com.microsoft::SkipLayerNormalization", since(1)),
+          composite<skip_simplified_norm, 4>("com.microsoft::SkipSimplifiedLayerNormalization",
+                                             since(1)),
+          composite<embedding_norm, 9>("com.microsoft::EmbedLayerNormalization", since(1))};
 }

@@ -106,10 +106,10 @@ Values fused_conv(Rewriter& node) {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("fused_layers", composite<gelu>("com.microsoft::Gelu", since(1)),
-                composite<gelu>("com.microsoft::BiasGelu", since(1)),
-                composite<fast_gelu>("com.microsoft::FastGelu", since(1)),
-                composite<quick_gelu>("com.microsoft::QuickGelu", since(1)),
-                composite<fused_matmul>("com.microsoft::FusedMatMul", since(1)),
-                composite<fused_gemm>("com.microsoft::FusedGemm", since(1)),
-                composite<fused_conv>("com.microsoft::FusedConv", since(1)), norm_entries());
+ONNXCONV_PLUGIN("fused_layers", composite<gelu, 1>("com.microsoft::Gelu", since(1)),
+                composite<gelu, 2>("com.microsoft::BiasGelu", since(1)),
+                composite<fast_gelu, 2>("com.microsoft::FastGelu", since(1)),
+                composite<quick_gelu, 1>("com.microsoft::QuickGelu", since(1)),
+                composite<fused_matmul, 2>("com.microsoft::FusedMatMul", since(1)),
+                composite<fused_gemm, 3>("com.microsoft::FusedGemm", since(1)),
+                composite<fused_conv, 4>("com.microsoft::FusedConv", since(1)), norm_entries());

@@ -120,6 +120,11 @@ Forest read_listed_forest(const Node& node, const std::string& votes) {
                              .yes = directory.find(trees[i], yes[i]),
                              .no = directory.find(trees[i], no[i])});
   }
+  const std::set<Link> roots(forest.roots.begin(), forest.roots.end());
+  for (const Split& split : forest.splits) {
+    require(!roots.contains(split.yes) && !roots.contains(split.no),
+            "a tree's first node has a parent: either it is not the root, or there is a cycle");
+  }
   read_votes(node, votes, directory, forest);
   forest.base = Table::read_numbers(node, "base_values");
   return forest;

@@ -56,4 +56,5 @@ void require_features(const Node& node, int64_t features) {
 
 }  // namespace predictors
 
-ONNXCONV_PLUGIN("predictors", predictors::tree_ops(), predictors::linear_ops());
+ONNXCONV_PLUGIN("predictors", predictors::tree_ops(), predictors::linear_ops(),
+                predictors::svm_ops());

@@ -42,5 +42,6 @@ void require_features(const Node& node, int64_t features);
 
 Entries tree_ops();
 Entries linear_ops();
+Entries svm_ops();
 
 }  // namespace predictors

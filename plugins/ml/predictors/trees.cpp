@@ -62,7 +62,12 @@ struct TreeEnsembleClassifier : Trees {
         vote.target = 0;
       }
     }
-    if (forest.base.size() == 2) forest.base = {forest.base[*classes.begin()]};
+    if (forest.base.size() == 2) {
+      // Runtimes disagree on whether a second base value counts for a score under the first class.
+      require(classes.contains(1) || forest.base[1] == 0 || forest.base[1] == forest.base[0],
+              "its leaves give one score for two classes, but base_values gives two");
+      forest.base = {forest.base[*classes.begin()]};
+    }
     outputs.complement =
         !any_negative && (outputs.transform == "none" || outputs.transform == "probit");
     return true;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxconv/internal/reshaping.hpp"
 #include "trace.hpp"
 
 using namespace onnxconv::sdk;
@@ -160,11 +161,6 @@ void apply(Rewriter& node, const FoundAttention& found, const Traced& result, co
 }
 
 }  // namespace
-
-Value reshape(Rewriter& node, Value value, const Dims& dims) {
-  return value.shape() == dims ? value
-                               : node.add("Reshape", {value, symbolic(dims)}, {{"allowzero", 1}});
-}
 
 void fuse_attention(Rewriter& node, const FoundAttention& found) {
   Operands operands{{follow(found.query, found, false, trace_back),

@@ -27,7 +27,3 @@ struct FoundAttention {
 
 /// Does nothing if the kernel cannot take these operands.
 void fuse_attention(onnxconv::sdk::Rewriter& node, const FoundAttention& found);
-
-/// The same elements with these dims, which must be known.
-onnxconv::sdk::Value reshape(onnxconv::sdk::Rewriter& node, onnxconv::sdk::Value value,
-                             const onnxconv::sdk::Dims& dims);

@@ -1,17 +1,12 @@
 #include "order.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "onnxconv/internal/permutation.hpp"
 
 using namespace onnxconv::sdk;
 
 namespace {
-
-Int64s permutation(Node transpose, size_t rank) {
-  Int64s reversed(rank);
-  std::iota(reversed.rbegin(), reversed.rend(), 0);
-  return transpose.get<Int64s>("perm", reversed);
-}
 
 // Takes factors whose product is `size` from the end of `order`.
 std::optional<Order> take_last(Order& order, Dim size) {
@@ -85,27 +80,16 @@ Order flatten(const std::vector<Order>& axes) {
   return order;
 }
 
-bool only_reshapes(Node node) {
-  return node.is("Reshape") || node.is("Squeeze") || node.is("Unsqueeze") || node.is("Flatten");
-}
-
 std::optional<Order> order_before(Node transpose, const Order& output) {
   const auto axes = factors_by_axis(output, transpose.output());
-  if (!axes) return std::nullopt;
-  const Int64s perm = permutation(transpose, axes->size());
-  std::vector<Order> before(axes->size());
-  for (size_t i = 0; i < before.size(); ++i) {
-    before[normalize_axis(perm.at(i), before.size())] = (*axes)[i];
-  }
-  return flatten(before);
+  const std::optional<Int64s> permutation = permutation_of(transpose);
+  if (!axes || !permutation) return std::nullopt;
+  return flatten(permuted(*axes, inverse_permutation(*permutation)));
 }
 
 std::optional<Order> order_after(Node transpose, const Order& input) {
   const auto axes = factors_by_axis(input, transpose.input(0));
-  if (!axes) return std::nullopt;
-  std::vector<Order> after;
-  for (const int64_t axis : permutation(transpose, axes->size())) {
-    after.push_back((*axes)[normalize_axis(axis, axes->size())]);
-  }
-  return flatten(after);
+  const std::optional<Int64s> permutation = permutation_of(transpose);
+  if (!axes || !permutation) return std::nullopt;
+  return flatten(permuted(*axes, *permutation));
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "onnxconv/internal/reshaping.hpp"
 #include "onnxconv/plugin.hpp"
 
 /// `part` tells the query, the key and the value apart in a projection that holds all three.
@@ -36,9 +37,6 @@ std::optional<std::vector<Order>> factors_by_axis(Order order, onnxconv::sdk::Va
 
 /// The inverse of factors_by_axis.
 Order flatten(const std::vector<Order>& axes);
-
-/// Whether a node only gives its first input another shape.
-bool only_reshapes(onnxconv::sdk::Node node);
 
 /// The order of a Transpose's input from that of its output, and the other way round.
 std::optional<Order> order_before(onnxconv::sdk::Node transpose, const Order& output);

@@ -8,7 +8,7 @@
 #include "absorb.hpp"
 #include "fused.hpp"
 #include "one_token.hpp"
-#include "onnxconv/sdk/precision.hpp"
+#include "onnxconv/internal/precision.hpp"
 #include "recognize.hpp"
 
 namespace {
@@ -51,12 +51,14 @@ struct Attention {
     require(stage >= 0 && stage <= 3, "qk_matmul_output_mode is ", stage,
             ", but must be from 0 to 3");
     const std::optional<float> scale = node.find<float>("scale");
+    // Before opset 24 a mask broadcasts along the keys. Ops that are made of this one ask for that.
+    const bool pads = node.get<bool>("pad_masks", node.opset() >= 24) && node.input(mask);
     // A query that sees no key gives zeros, as in PyTorch. ONNX's reference code gives NaN.
     const AttentionSettings settings{.heads = node.get<int64_t>("q_num_heads", 0),
                                      .key_heads = node.get<int64_t>("kv_num_heads", 0),
                                      .scale = scale,
                                      .softcap = node.get<float>("softcap", 0),
-                                     .pad_masks = static_cast<bool>(node.input(mask)),
+                                     .pad_masks = pads,
                                      .causal = node.get<bool>("is_causal", false),
                                      .zero_rows = "masked"};
     return {settings, node.find<Element>("softmax_precision") == Element::float64, stage};
@@ -65,6 +67,8 @@ struct Attention {
   static void infer_types(const Config& config, Inference& node) {
     require(!node.input(past_key) == !node.input(past_value),
             "past_key and past_value must be given together");
+    require(!node.input(past_key) || !node.input(key_lengths) || !config.settings.causal,
+            "with is_causal, only one of past_key and nonpad_kv_seqlen may place the queries");
     require_rank(node.input(mask), 0, 4);
     const Dims queries = head_dims(node.input(query), config.settings.heads);
     const Dims keys =
@@ -73,6 +77,11 @@ struct Attention {
         extended(head_dims(node.input(value), config.settings.key_heads), node.input(past_value));
     unify(queries[3], keys[3], "the head sizes of the query and the key");
     unify(keys[2], values[2], "the numbers of keys and of values");
+    if (!config.settings.pad_masks && node.input(mask).rank() > 0) {
+      const Dim covered = node.input(mask).dim(-1);
+      require(!differ(covered, 1) || !differ(covered, keys[2]), "the mask is ",
+              node.input(mask).type(), ", but there are ", keys[2], " keys");
+    }
     require(!differ(floor_div(queries[1], keys[1]) * keys[1], queries[1]), queries[1],
             " query heads cannot share ", keys[1], " key heads");
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absorb.hpp"
+#include "onnxconv/internal/reshaping.hpp"
 #include "trace.hpp"
 
 using namespace onnxconv::sdk;
@@ -115,9 +116,8 @@ Value before_nan_guard(Value weights) {
 }
 
 bool is_softmax_of_rows(Node node) {
-  if (!node.is("Softmax")) return false;
-  const auto axis = node.get<int64_t>("axis", node.opset() < 13 ? 1 : -1);
-  return axis == -1 || (axis >= 0 && node.input(0).rank().value_or(0) - 1 == axis);
+  return node.is("Softmax") &&
+         is_last_axis(node.get<int64_t>("axis", node.opset() < 13 ? 1 : -1), node.input(0));
 }
 
 // The heads that are merged with the batch in operands of rank 3, as far as the graph shows them.

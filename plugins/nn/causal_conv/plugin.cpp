@@ -1,5 +1,7 @@
 // CausalConvWithState. ONNX builds its function body only if the input's channels are known.
 #include "onnxconv/plugin.hpp"
+
+#include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/sdk/composite.hpp"
 
 namespace {
@@ -35,8 +37,12 @@ Values causal_conv(Rewriter& node) {
         node.add("Concat", {constant({0, 0}), kept, constant({0, 0, 0})}, {{"axis", 0}});
     return node.add("Pad", {x, pads});
   };
-  const Value padded =
-      node.input(past) ? node.add("Concat", {node.input(past), x}, {{"axis", 2}}) : zero_padded();
+  const auto after_past = [&] {
+    const Value state = if_equal(node, node.input(past), axis_size(node, node.input(past), 2), kept,
+                                 "the length of the state and that of the kernel less one");
+    return node.add("Concat", {state, x}, {{"axis", 2}});
+  };
+  const Value padded = node.input(past) ? after_past() : zero_padded();
 
   Value y = filter(node, padded);
   if (node.choice("activation", {"none", "silu", "swish"}) != "none") {

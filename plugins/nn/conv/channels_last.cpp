@@ -2,8 +2,8 @@
 // cancel against those of its neighbours.
 #include "entries.hpp"
 #include "filters.hpp"
-#include "onnxconv/sdk/convolution.hpp"
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/convolution.hpp"
+#include "onnxconv/internal/layer.hpp"
 
 namespace {
 

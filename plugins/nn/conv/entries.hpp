@@ -3,5 +3,7 @@
 
 #include "onnxconv/plugin.hpp"
 
+/// The rewrite by which a Conv takes over a Pad.
+onnxconv::sdk::Entries padding_entries();
 /// The private channels-last convolution, and the rewrites that make and extend it.
 onnxconv::sdk::Entries channels_last_entries();

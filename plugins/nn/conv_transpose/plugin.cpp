@@ -1,8 +1,8 @@
 // ConvTranspose, and the channels-last layer that takes over when its weights are constant.
 #include "onnxconv/plugin.hpp"
 
-#include "onnxconv/sdk/convolution.hpp"
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/convolution.hpp"
+#include "onnxconv/internal/layer.hpp"
 
 namespace {
 
@@ -16,7 +16,7 @@ struct Geometry {
   Int64s output_shape;
 
   static Geometry of(const Node& node) {
-    return {Convolution::of(node), node.get<Int64s>("output_padding", {}),
+    return {Convolution::of(node), window_list(node, "output_padding", 0),
             node.get<Int64s>("output_shape", {})};
   }
 

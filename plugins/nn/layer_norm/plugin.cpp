@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "onnxconv/sdk/precision.hpp"
+#include "onnxconv/internal/precision.hpp"
 #include "recognize.hpp"
 
 namespace {
@@ -26,6 +26,11 @@ struct Normalization {
   }
 
   static void infer_types(const Config& config, Inference& node) {
+    // The host checks the operands only from the opset that brought the op.
+    for (const Value operand : {required_input(node, 0), required_input(node, 1)}) {
+      require(is_float(operand.element()), operand.name(), " is ", operand.type(),
+              ", not of floats");
+    }
     MaybeDims shape = node.input(0).shape();
     // The standard gives the result the type of the scale, which only RMSNormalization lets differ.
     node.set_output(0, node.input(1).element(), shape);
@@ -45,7 +50,7 @@ struct Normalization {
     const Element element =
         compute_element(config.stash == Element::float64 ? config.stash : input.element());
     Options options;
-    if (!input.rank() || *input.rank() - 1 != config.axis) options.add("axis", config.axis, -1);
+    if (!is_last_axis(config.axis, input)) options.add("axis", config.axis);
     options.add("epsilon", config.epsilon, usual_epsilon);
 
     std::vector<Code> arguments{"ctx", converted(input, element)};

@@ -1,5 +1,5 @@
 #include "entries.hpp"
-#include "onnxconv/sdk/untransposed.hpp"
+#include "onnxconv/internal/untransposed.hpp"
 
 using namespace onnxconv::sdk;
 

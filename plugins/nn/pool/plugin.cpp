@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "entries.hpp"
-#include "onnxconv/sdk/convolution.hpp"
-#include "onnxconv/sdk/untransposed.hpp"
+#include "onnxconv/internal/convolution.hpp"
+#include "onnxconv/internal/untransposed.hpp"
 
 using namespace onnxconv::sdk;
 

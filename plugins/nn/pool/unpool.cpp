@@ -1,5 +1,5 @@
 #include "entries.hpp"
-#include "onnxconv/sdk/convolution.hpp"
+#include "onnxconv/internal/convolution.hpp"
 
 using namespace onnxconv::sdk;
 

@@ -1,7 +1,7 @@
 #include "packing.hpp"
 
 #include "kernels/gate_weights.hpp"
-#include "onnxconv/sdk/visit.hpp"
+#include "onnxconv/internal/visit.hpp"
 
 using namespace onnxconv::sdk;
 

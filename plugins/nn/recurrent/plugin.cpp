@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "activations.hpp"
-#include "onnxconv/sdk/precision.hpp"
+#include "onnxconv/internal/precision.hpp"
 #include "packing.hpp"
 
 namespace {

@@ -6,8 +6,6 @@ using namespace onnxconv::sdk;
 
 namespace {
 
-Value unless_empty(Value list) { return list.size() == 0 ? Value() : list; }
-
 Value old_scales(const Node& node) {
   if (node.opset() >= 7) return node.attribute_or_input("scales", 1, 9);
   return constant(Element::float32, {4},

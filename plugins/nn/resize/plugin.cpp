@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "config.hpp"
+#include "onnxconv/internal/permutation.hpp"
+#include "onnxconv/internal/untransposed.hpp"
 #include "onnxconv/kernels/resize_sizes.hpp"
-#include "onnxconv/sdk/permutation.hpp"
-#include "onnxconv/sdk/untransposed.hpp"
 
 using namespace onnxconv::sdk;
 namespace resizing = onnxconv::resizing;

@@ -1,7 +1,7 @@
 // RotaryEmbedding.
 #include "onnxconv/plugin.hpp"
 
-#include "onnxconv/sdk/precision.hpp"
+#include "onnxconv/internal/precision.hpp"
 #include "recognize.hpp"
 
 namespace {

@@ -4,13 +4,15 @@
 #include <cmath>
 #include <optional>
 
+#include "onnxconv/internal/reshaping.hpp"
+
 using namespace onnxconv::sdk;
 
 namespace {
 
 const Int64s swap_heads_and_length{0, 2, 1, 3};
 
-bool is_last_axis(int64_t axis) { return axis == 3 || axis == -1; }
+bool is_head_axis(int64_t axis) { return axis == 3 || axis == -1; }
 
 // The tensor of which `part` is the first or the second half along the last axis.
 Value whole_of(Value part, size_t half) {
@@ -19,12 +21,12 @@ Value whole_of(Value part, size_t half) {
   if (whole.rank() != 4 || part.dim(3) * 2 != whole.dim(3) || !part.dim(3).constant()) return {};
   if (node.is("Split")) {
     const bool halves = node.outputs().size() == 2 && node.output(half) == part;
-    return halves && is_last_axis(node.get<int64_t>("axis", 0)) ? whole : Value();
+    return halves && is_head_axis(node.get<int64_t>("axis", 0)) ? whole : Value();
   }
   if (!node.is("Slice")) return {};
   const std::optional<double> start = node.attribute_or_input("starts", 1, 10).number();
   const std::optional<double> axis = node.attribute_or_input("axes", 3, 10).number();
-  if (!start || !axis || !is_last_axis(static_cast<int64_t>(*axis))) return {};
+  if (!start || !axis || !is_head_axis(static_cast<int64_t>(*axis))) return {};
   if (node.input(4) && node.input(4).number() != 1) return {};
   const auto length = static_cast<double>(part.dim(3).constant().value_or(0));
   return (half == 0 ? *start == 0 : std::abs(*start) == length) ? whole : Value();
@@ -34,7 +36,7 @@ Value whole_of(Value part, size_t half) {
 Value before_quarter_turn(Value turned) {
   const Node concat = turned.producer();
   if (!concat.is("Concat") || concat.inputs().size() != 2 ||
-      !is_last_axis(concat.get<int64_t>("axis", 1)))
+      !is_head_axis(concat.get<int64_t>("axis", 1)))
     return {};
   const Node negation = concat.input(0).producer();
   const Value whole = whole_of(concat.input(1), 0);
@@ -57,14 +59,6 @@ MaybeDims table_dims(Value table, Value x) {
     if (padded[axis] != 1 && padded[axis] != x.dim(axis)) return std::nullopt;
   }
   return padded;
-}
-
-Value reshape(Rewriter& node, Value value, const Dims& dims) {
-  const Node before = value.producer();
-  const bool undoes =
-      (before.is("Reshape") || before.is("Unsqueeze")) && before.input(0).shape() == dims;
-  return undoes ? before.input(0)
-                : node.add("Reshape", {value, symbolic(dims)}, {{"allowzero", 1}});
 }
 
 void replace_by_rotation(Rewriter& node, Value x, Value cosines, Value sines) {

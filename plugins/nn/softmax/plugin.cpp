@@ -1,6 +1,6 @@
 // Softmax, LogSoftmax and Hardmax.
 #include "onnxconv/plugin.hpp"
-#include "onnxconv/sdk/precision.hpp"
+#include "onnxconv/internal/precision.hpp"
 
 namespace {
 
@@ -29,7 +29,7 @@ struct Softmax {
   static void emit(const Config& config, Emitter& code) {
     const Value input = code.input(0);
     Options options;
-    if (config.axis != -1 && input.rank().value_or(0) - 1 != config.axis) {
+    if (!is_last_axis(config.axis, input)) {
       options.add("axis", config.axis).add("flatten", config.flatten, false);
     }
     const Element element = compute_element(input.element());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "entries.hpp"
+#include "onnxconv/internal/products.hpp"
 #include "onnxconv/kernels/block_packing.hpp"
 #include "onnxconv/sdk/composite.hpp"
 
@@ -77,8 +78,7 @@ void keep_weights_quantized(Rewriter& node) {
       codes.size() == 0 || bits_of(codes.element()) == 0 || !scales.is_constant() ||
       scales.element() != node.output().element() ||
       (dequantize.input(2) && !dequantize.input(2).is_constant()) ||
-      node.get<float>("alpha", 1) != 1 || node.get<float>("beta", 1) != 1 ||
-      node.get<bool>("transA", false)) {
+      !GemmAttributes::of(node).plain()) {
     return;
   }
   const bool transposed = node.get<bool>("transB", false);

@@ -17,7 +17,9 @@ struct GatherBlockQuantized {
 
   static Config extract_config(const Node& node) {
     const auto block_size = node.get<int64_t>("block_size", 128);
-    require(block_size > 0, "the block_size is ", block_size, ", but must be positive");
+    require(block_size > 0 && block_size < int64_t{1} << 30, "the block_size is ", block_size,
+            ", but must be positive and below 2^30");
+    require_inputs(node, 4);
     return {node.get<int64_t>("gather_axis", 0), node.get<int64_t>("quantize_axis", 1), block_size,
             code_bits(node)};
   }

@@ -2,8 +2,8 @@
 #include "onnxconv/plugin.hpp"
 
 #include "entries.hpp"
+#include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/kernels/block_packing.hpp"
-#include "onnxconv/sdk/narrow_layer.hpp"
 
 using namespace onnxconv::sdk;
 using onnxconv::BlockPacking;
@@ -33,6 +33,10 @@ BlockPacking packing_of(const Node& node) {
           " and ", packing.outputs, ", but must be positive and below 2^30");
   require(in_range(packing.block_size) && packing.block_size % 16 == 0, "the block_size is ",
           packing.block_size, ", but must be a positive multiple of 16");
+  require(packing.outputs * packing.blocks() < (int64_t{1} << 48) / packing.block_size,
+          "K and N are ", packing.inputs, " and ", packing.outputs,
+          ", which is too large for any tensor");
+  require_inputs(node, 6);
   return packing;
 }
 

@@ -1,6 +1,6 @@
 // The two layers on 8 bits, and what they take over from the ops that follow them.
-#include "onnxconv/sdk/convolution.hpp"
-#include "onnxconv/sdk/narrow_layer.hpp"
+#include "onnxconv/internal/convolution.hpp"
+#include "onnxconv/internal/narrow_layer.hpp"
 #include "quantized.hpp"
 
 namespace int8 {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "onnxconv/sdk/convolution.hpp"
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/convolution.hpp"
+#include "onnxconv/internal/layer.hpp"
+#include "onnxconv/internal/products.hpp"
 #include "packing.hpp"
 
 namespace int8 {
@@ -64,6 +65,14 @@ struct Product {
     return to_channels_first(graph, graph.add(conv_op, inputs, attributes, node));
   }
 
+  // Quantizers clip a bias whose scale is tiny to the ends of int32, where any sum would wrap.
+  bool leaves_room_for_sums(Value codes) const {
+    const int64_t room = INT32_MAX - filters.taps * filters.inputs * 255 * 255;
+    const std::optional<Int64s> all = codes.ints();
+    return all && std::all_of(all->begin(), all->end(),
+                              [&](int64_t code) { return std::abs(code) <= room; });
+  }
+
   // Whether a bias counts in the same steps as the sums do.
   bool counts_like_sums(const Quantized& term) const {
     const auto is_zero = [](double number) { return number == 0; };
@@ -71,6 +80,7 @@ struct Product {
         term.codes.size() != filters.outputs) {
       return false;
     }
+    if (!leaves_room_for_sums(term.codes)) return false;
     const auto zeros = term.zero ? term.zero.numbers() : std::vector<double>();
     if (!zeros || !std::all_of(zeros->begin(), zeros->end(), is_zero)) return false;
     const Node product = term.scale.producer();
@@ -87,10 +97,7 @@ struct Product {
 };
 
 void lower_dequantized(Rewriter& node) {
-  if (node.is("Gemm") && (node.get<float>("alpha", 1) != 1 || node.get<float>("beta", 1) != 1 ||
-                          node.get<bool>("transA", false))) {
-    return;
-  }
+  if (!GemmAttributes::of(node).plain()) return;
   const Quantized weights = Quantized::behind(node.input(1));
   std::optional<Product> product = Product::of(node, Quantized::behind(node.input(0)), weights);
   if (!product) return;

@@ -2,7 +2,7 @@
 // DequantizeLinear that move apart.
 #include <algorithm>
 
-#include "onnxconv/sdk/untransposed.hpp"
+#include "onnxconv/internal/untransposed.hpp"
 #include "quantized.hpp"
 
 namespace int8 {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/layer.hpp"
 #include "onnxconv/sdk/weights.hpp"
 
 namespace int8 {
@@ -11,12 +11,11 @@ namespace {
 // Beyond this many terms, sums of products of bytes could overflow.
 constexpr int64_t most_terms = 32768;
 
-int64_t parts(int64_t total, int64_t size) { return (total + size - 1) / size; }
-
 Int64s packed_shape(const Filters& filters) {
   if (filters.depthwise()) return {filters.taps, filters.outputs};
-  return {filters.groups, parts(filters.outputs / filters.groups, panel_width),
-          filters.taps / filters.taps_in_run, parts(filters.run_length(), 4), 4 * panel_width};
+  return {filters.groups, onnxconv::ceil_div(filters.outputs / filters.groups, panel_width),
+          filters.taps / filters.taps_in_run, onnxconv::ceil_div(filters.run_length(), 4),
+          4 * panel_width};
 }
 
 // Where the first weight of an output's tap goes, if its run starts there.

@@ -1,7 +1,7 @@
 // Matrix products and convolutions of quantized tensors.
 #include "onnxconv/plugin.hpp"
-#include "onnxconv/sdk/products.hpp"
-#include "onnxconv/sdk/scalars.hpp"
+#include "onnxconv/internal/products.hpp"
+#include "onnxconv/internal/scalars.hpp"
 
 using namespace onnxconv::sdk;
 

@@ -2,8 +2,8 @@
 // those then keep in 8 bits.
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/products.hpp"
 #include "onnxconv/sdk/composite.hpp"
-#include "onnxconv/sdk/convolution.hpp"
 
 namespace {
 
@@ -99,26 +99,17 @@ Values gemm(Rewriter& node) {
   return node.input(7) ? quantized(node, y, 7) : Values{y};
 }
 
-// `operands` are those of MatMulInteger.
-Values scaled_product(Rewriter& node, const Values& operands, Value a_scale, Value b_scale,
-                      Value bias) {
-  const Value sums = cast(node, node.add("MatMulInteger", operands), Element::float32);
-  const Value factor = node.add(
-      "Mul", {cast(node, a_scale, Element::float32), cast(node, b_scale, Element::float32)});
-  return {
-      plus_optional(node, cast(node, node.add("Mul", {sums, factor}), b_scale.element()), bias)};
-}
-
 Values matmul_to_float(Rewriter& node) {
   const Values operands{node.input(0), node.input(1), node.input(4), node.input(5)};
-  return scaled_product(node, operands, required_input(node, 2), required_input(node, 3),
-                        node.input(6));
+  const Value y = scaled_product(node, operands, required_input(node, 2), required_input(node, 3));
+  return {plus_optional(node, y, node.input(6))};
 }
 
 Values dynamic_matmul(Rewriter& node) {
   const Values a = node.add_tuple(3, "DynamicQuantizeLinear", {required_input(node, 0)});
-  return scaled_product(node, {a[0], node.input(1), a[2], node.input(3)}, a[1],
-                        required_input(node, 2), node.input(4));
+  const Values operands{a[0], node.input(1), a[2], node.input(3)};
+  const Value y = scaled_product(node, operands, a[1], required_input(node, 2));
+  return {plus_optional(node, y, node.input(4))};
 }
 
 // Its inputs are those of LSTM, with W and R transposed, and then their scales and zero points.
@@ -160,18 +151,19 @@ Values quantize(Rewriter& node) {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("qlinear", composite<binary>("com.microsoft::QLinearAdd", since(1)),
-                composite<binary>("com.microsoft::QLinearMul", since(1)),
-                composite<sigmoid>("com.microsoft::QLinearSigmoid", since(1)),
-                composite<leaky_relu>("com.microsoft::QLinearLeakyRelu", since(1)),
-                composite<softmax>("com.microsoft::QLinearSoftmax", since(1)),
-                composite<where>("com.microsoft::QLinearWhere", since(1)),
+ONNXCONV_PLUGIN("qlinear", composite<binary, 8>("com.microsoft::QLinearAdd", since(1)),
+                composite<binary, 8>("com.microsoft::QLinearMul", since(1)),
+                composite<sigmoid, 5>("com.microsoft::QLinearSigmoid", since(1)),
+                composite<leaky_relu, 5>("com.microsoft::QLinearLeakyRelu", since(1)),
+                composite<softmax, 5>("com.microsoft::QLinearSoftmax", since(1)),
+                composite<where, 9>("com.microsoft::QLinearWhere", since(1)),
                 composite<concat>("com.microsoft::QLinearConcat", since(1)),
-                composite<global_average_pool>("com.microsoft::QLinearGlobalAveragePool", since(1)),
-                composite<average_pool>("com.microsoft::QLinearAveragePool", since(1)),
-                composite<gemm>("com.microsoft::QGemm", since(1)),
-                composite<matmul_to_float>("com.microsoft::MatMulIntegerToFloat", since(1)),
-                composite<dynamic_matmul>("com.microsoft::DynamicQuantizeMatMul", since(1)),
-                composite<dynamic_lstm>("com.microsoft::DynamicQuantizeLSTM", since(1)),
-                composite<quantize>("com.microsoft::QuantizeLinear", since(1)),
-                composite<quantize>("com.microsoft::DequantizeLinear", since(1)));
+                composite<global_average_pool, 5>("com.microsoft::QLinearGlobalAveragePool",
+                                                  since(1)),
+                composite<average_pool, 5>("com.microsoft::QLinearAveragePool", since(1)),
+                composite<gemm, 9>("com.microsoft::QGemm", since(1)),
+                composite<matmul_to_float, 7>("com.microsoft::MatMulIntegerToFloat", since(1)),
+                composite<dynamic_matmul, 5>("com.microsoft::DynamicQuantizeMatMul", since(1)),
+                composite<dynamic_lstm, 12>("com.microsoft::DynamicQuantizeLSTM", since(1)),
+                composite<quantize, 3>("com.microsoft::QuantizeLinear", since(1)),
+                composite<quantize, 3>("com.microsoft::DequantizeLinear", since(1)));

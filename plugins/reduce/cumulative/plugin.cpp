@@ -1,6 +1,8 @@
 // CumSum and CumProd.
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/scalars.hpp"
+
 using namespace onnxconv::sdk;
 
 namespace {
@@ -17,7 +19,7 @@ struct Cumulative {
 
   static void infer_types(const Config&, Inference& node) {
     const Value axis = node.input(1);
-    require(!differ(axis.size(), 1), "the axis is ", axis.type(), ", but must be one number");
+    require_single(axis, "the axis");
     const MaybeDims shape = node.input(0).shape();
     if (const auto known = axis.ints(); known && shape) normalize_axis(known->at(0), shape->size());
     node.set_output(0, node.input(0).type());

@@ -1,4 +1,4 @@
-#include "onnxconv/sdk/untransposed.hpp"
+#include "onnxconv/internal/untransposed.hpp"
 #include "reduction.hpp"
 
 using namespace onnxconv::sdk;

@@ -1,9 +1,8 @@
 // The ten Reduce ops.
 #include <algorithm>
 #include <array>
-#include <numeric>
 
-#include "onnxconv/sdk/untransposed.hpp"
+#include "onnxconv/internal/untransposed.hpp"
 #include "reduction.hpp"
 
 using namespace onnxconv::sdk;
@@ -67,12 +66,8 @@ struct Reduce {
 
     /// The axes that are reduced in `x`, if they are known.
     std::optional<Int64s> axes_of(Value x) const {
-      if (axes) return axes.ints();
-      if (noop_with_empty_axes) return Int64s();
-      if (!x.rank()) return std::nullopt;
-      Int64s all(static_cast<size_t>(x.rank().value_or(0)));
-      std::iota(all.begin(), all.end(), 0);
-      return all;
+      if (!axes && noop_with_empty_axes) return Int64s();
+      return axes_or_first(axes, x.rank() ? Dim(x.rank().value_or(0)) : Dim());
     }
   };
 
@@ -80,7 +75,7 @@ struct Reduce {
     const std::string name = node.op();
     const Value axes = node.attribute_or_input("axes", 1, name == "ReduceSum" ? 13 : 18);
     return {*std::find_if(kinds.begin(), kinds.end(), [&](const Kind& k) { return k.op == name; }),
-            axes.size() == 0 ? Value() : axes, node.get<bool>("keepdims", true),
+            unless_empty(axes), node.get<bool>("keepdims", true),
             node.get<bool>("noop_with_empty_axes", false)};
   }
 

@@ -1,6 +1,8 @@
 // TopK and Unique.
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/scalars.hpp"
+
 using namespace onnxconv::sdk;
 
 namespace {
@@ -19,13 +21,11 @@ struct TopK {
             node.get<bool>("largest", true)};
   }
 
-  static Dim count(const Config& config) { return config.k.contents().value_or(Dims(1)).at(0); }
-
   static void infer_types(const Config& config, Inference& node) {
     require(config.k && !differ(config.k.size(), 1), "k must be one number");
     MaybeDims shape = node.input(0).shape();
     if (shape) {
-      const Dim k = count(config);
+      const Dim k = known_item(config.k);
       Dim& size = (*shape)[normalize_axis(config.axis, shape->size())];
       require(less(k, 0) != 1 && less(size, k) != 1, "cannot take the top ", k, " of ", size);
       size = k;
@@ -35,7 +35,8 @@ struct TopK {
   }
 
   static void emit(const Config& config, Emitter& code) {
-    Options options("k", count(config).known() ? Code(count(config)) : item(config.k));
+    Options options("k",
+                    known_item(config.k).known() ? Code(known_item(config.k)) : item(config.k));
     options.add("axis", config.axis, -1).add("largest", config.largest, true);
     include_kernel("top_k.hpp");
     code.call_tuple(2, "top_k", code.input(0), options);

@@ -1,15 +1,11 @@
 // The Hann, Hamming and Blackman windows need no plugin: their function bodies serve.
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/scalars.hpp"
+
 using namespace onnxconv::sdk;
 
 namespace {
-
-// What is known of an integer operand with one element.
-Dim number(Value value) {
-  const MaybeDims contents = value.contents();
-  return contents && contents->size() == 1 ? contents->front() : Dim();
-}
 
 Code optional_item(Value value) { return value ? item(value) : Code(); }
 
@@ -35,8 +31,8 @@ struct Dft {
   }
 
   static Dim result_length(const Config& config, Dim given, Value length) {
-    if (config.inverse && config.onesided) return length ? number(length) : 2 * (given - 1);
-    const Dim full = length ? number(length) : given;
+    if (config.inverse && config.onesided) return length ? known_item(length) : 2 * (given - 1);
+    const Dim full = length ? known_item(length) : given;
     return config.onesided ? one_side(full) : full;
   }
 
@@ -46,7 +42,7 @@ struct Dft {
     check_parts(x.dim(-1), config.onesided && !config.inverse);
     MaybeDims shape = x.shape();
     if (shape) {
-      if (const auto axis = node.input(2) ? number(node.input(2)).constant() : config.axis) {
+      if (const auto axis = node.input(2) ? known_item(node.input(2)).constant() : config.axis) {
         const size_t index = normalize_axis(*axis, shape->size());
         require(index + 1 < shape->size(), "the axis ", *axis, " holds the parts of a number");
         (*shape)[index] = result_length(config, (*shape)[index], node.input(1));
@@ -82,9 +78,9 @@ struct Stft {
     if (x.rank() == 3) check_parts(x.dim(2), config.onesided);
     Dim length = window ? window.size() : x.dim(1);
     if (const Value given = node.input(3)) {
-      length = unify(number(given), window.size(), "the lengths of a frame and of the window");
+      length = unify(known_item(given), window.size(), "the lengths of a frame and of the window");
     }
-    const Dim step = number(node.input(1));
+    const Dim step = known_item(node.input(1));
     require(less(step, 1) != 1, "the frame step is ", step, ", but must be positive");
     require(less(x.dim(1), length) != 1, "a frame of ", length, " exceeds the signal of ",
             x.dim(1));
@@ -115,7 +111,7 @@ struct MelWeightMatrix {
     require(is_float(config.element) || is_integer(config.element), "the output type is ",
             config.element, ", but must be a number");
     node.set_output(0, config.element,
-                    Dims{one_side(number(node.input(1))), number(node.input(0))});
+                    Dims{one_side(known_item(node.input(1))), known_item(node.input(0))});
   }
 
   static void emit(const Config& config, Emitter& code) {

@@ -1,7 +1,7 @@
 // Ops that repeat, mask, pick or reorder entries: Tile, Trilu, NonZero, Compress, ReverseSequence.
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/kernels/tile.hpp"
-#include "onnxconv/sdk/scalars.hpp"
 
 using namespace onnxconv::sdk;
 

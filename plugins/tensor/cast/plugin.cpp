@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 
+#include "onnxconv/internal/visit.hpp"
 #include "onnxconv/kernels/cast.hpp"
 #include "onnxconv/plugin.hpp"
-#include "onnxconv/sdk/visit.hpp"
 
 using namespace onnxconv::sdk;
 using onnxconv::CastOptions;

@@ -1,8 +1,8 @@
 // Ops that make a tensor from a few numbers: ConstantOfShape, Range, EyeLike and OneHot.
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/kernels/one_hot.hpp"
 #include "onnxconv/kernels/range.hpp"
-#include "onnxconv/sdk/scalars.hpp"
 
 using namespace onnxconv::sdk;
 

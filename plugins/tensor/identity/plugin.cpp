@@ -1,5 +1,7 @@
-// Ops that pass their input on: Identity, and Dropout outside training.
+// Ops that pass their input on: Identity, Dropout outside training, and the check of a size.
 #include "onnxconv/plugin.hpp"
+
+#include "onnxconv/internal/scalars.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -13,6 +15,28 @@ struct Identity : NoConfig {
   static void fold(const Config&, Folding& node) { node.set_output(0, node.input(0)); }
 };
 
+// See `if_equal`, which adds it.
+struct IfEqual {
+  using Config = std::string;
+
+  static Config extract_config(const Node& node) { return node.get<std::string>("what"); }
+
+  static void infer_types(const Config& what, Inference& node) {
+    unify(known_item(node.input(1)), known_item(node.input(2)), what);
+    node.set_output(0, node.input(0).type());
+  }
+
+  static void fold(const Config&, Folding& node) {
+    if (known_item(node.input(1)) == known_item(node.input(2))) node.set_output(0, node.input(0));
+  }
+
+  static void emit(const Config& what, Emitter& code) {
+    include_kernel("if_equal.hpp");
+    code.define(code.output(), call("if_equal", code.input(0), int_item(code.input(1)),
+                                    int_item(code.input(2)), quoted(what)));
+  }
+};
+
 struct Dropout {
   struct Config {
     Value ratio;
@@ -24,7 +48,6 @@ struct Dropout {
     // Before opset 12 it was the runtime that chose the mode, and this one only infers.
     if (node.opset() < 12) node.ignore("ratio");
     if (node.opset() < 7) node.ignore("is_test");
-    if (node.opset() < 6) node.ignore("consumed_inputs");
     return {node.input(1), node.input(2), node.find<int64_t>("seed")};
   }
 
@@ -61,5 +84,5 @@ struct Dropout {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("identity", op<Identity>("Identity", since(1)),
+ONNXCONV_PLUGIN("identity", op<Identity>("Identity", since(1)), op<IfEqual>(if_equal_op, since(1)),
                 op<Dropout>("Dropout", since(1), trait::random));

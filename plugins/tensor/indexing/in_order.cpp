@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "onnxconv/sdk/reshaping.hpp"
-#include "onnxconv/sdk/scalars.hpp"
+#include "onnxconv/internal/reshaping.hpp"
+#include "onnxconv/internal/scalars.hpp"
 
 using namespace onnxconv::sdk;
 

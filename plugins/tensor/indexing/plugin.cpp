@@ -125,6 +125,15 @@ struct ScatterND : Indexing {
   static void infer_types(const Config&, Inference& node) {
     require_rank(node.input(1), 1, onnxconv::max_rank);
     node.set_output(0, node.input(0).type());
+    const MaybeDims data = node.input(0).shape();
+    const MaybeDims indices = node.input(1).shape();
+    const MaybeDims updates = node.input(2).shape();
+    const std::optional<int64_t> depth = node.input(1).dim(-1).constant();
+    if (!data || !indices || !updates || !depth) return;
+    const Dims wanted = join(slice(*indices, 0, indices->size() - 1), slice(*data, *depth));
+    require(std::equal(wanted.begin(), wanted.end(), updates->begin(), updates->end(),
+                       std::not_fn(differ)),
+            "the updates are ", *updates, ", but must be ", wanted);
   }
 
   static void fold(const Config& config, Folding& node) {

@@ -1,6 +1,5 @@
 // Pad, and CenterCropPad, which works out its pads from the sizes that it is given.
 #include <algorithm>
-#include <numeric>
 
 #include "onnxconv/kernels/pad.hpp"
 #include "onnxconv/plugin.hpp"
@@ -11,17 +10,14 @@ namespace {
 
 // The axes that a list names, or all without a list, if they are known.
 std::optional<Int64s> named_axes(Value axes, size_t rank) {
-  std::optional<Int64s> named = axes ? axes.ints() : Int64s(rank);
+  std::optional<Int64s> named = axes_or_first(axes, static_cast<int64_t>(rank));
   if (!named) return std::nullopt;
-  if (!axes) std::iota(named->begin(), named->end(), 0);
   axis_flags(*named, rank);
   for (int64_t& axis : *named) {
     axis = static_cast<int64_t>(normalize_axis(axis, rank));
   }
   return named;
 }
-
-Value unless_empty(Value value) { return value.size() == 0 ? Value() : value; }
 
 struct Pad {
   struct Config {

@@ -3,9 +3,9 @@
 #include <array>
 #include <numeric>
 
+#include "onnxconv/internal/permutation.hpp"
+#include "onnxconv/internal/reshaping.hpp"
 #include "onnxconv/plugin.hpp"
-#include "onnxconv/sdk/permutation.hpp"
-#include "onnxconv/sdk/reshaping.hpp"
 
 using namespace onnxconv::sdk;
 

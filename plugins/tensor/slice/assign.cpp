@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "cuts.hpp"
-#include "onnxconv/sdk/permutation.hpp"
-#include "onnxconv/sdk/reshaping.hpp"
-#include "onnxconv/sdk/scalars.hpp"
+#include "onnxconv/internal/permutation.hpp"
+#include "onnxconv/internal/reshaping.hpp"
+#include "onnxconv/internal/scalars.hpp"
 
 namespace onnxconv::sdk {
 namespace {

@@ -1,7 +1,6 @@
 #include "cuts.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace onnxconv::sdk {
 namespace {
@@ -50,11 +49,7 @@ SliceOperands::SliceOperands(const Node& slice)
 }
 
 std::optional<std::vector<AxisCut>> SliceOperands::cuts() const {
-  std::optional<Int64s> named = axes.ints();
-  if (const MaybeDims listed = entries(starts); listed && (!axes || axes.size() == 0)) {
-    named.emplace(listed->size());
-    std::iota(named->begin(), named->end(), 0);
-  }
+  const std::optional<Int64s> named = axes_or_first(axes, starts.size());
   if (!named) return std::nullopt;
   const std::optional<int> rank = input.rank();
   if (rank) axis_flags(*named, *rank);

@@ -1,9 +1,9 @@
 // Transpose, and DepthToSpace and SpaceToDepth, which are transposes between two reshapes.
 #include <algorithm>
 
+#include "onnxconv/internal/permutation.hpp"
 #include "onnxconv/kernels/transpose.hpp"
 #include "onnxconv/plugin.hpp"
-#include "onnxconv/sdk/permutation.hpp"
 #include "rewrites.hpp"
 
 using namespace onnxconv::sdk;

@@ -1,9 +1,8 @@
 #include "rewrites.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "onnxconv/sdk/permutation.hpp"
+#include "onnxconv/internal/permutation.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -50,11 +49,7 @@ int64_t axis_before(int64_t axis, const Int64s& permutation) {
 
 // The same for a list of axes, which by default are the first `count`.
 std::optional<Int64s> axes_before(Value axes, Dim count, const Int64s& permutation) {
-  std::optional<Int64s> list = axes.ints();
-  if (!axes && count.constant()) {
-    list.emplace(static_cast<size_t>(*count.constant()));
-    std::iota(list->begin(), list->end(), 0);
-  }
+  std::optional<Int64s> list = axes_or_first(axes, count);
   if (!list) return std::nullopt;
   for (int64_t& axis : *list) {
     axis = axis_before(axis, permutation);

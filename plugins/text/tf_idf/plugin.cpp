@@ -2,8 +2,8 @@
 #include <map>
 #include <set>
 
+#include "onnxconv/internal/precision.hpp"
 #include "onnxconv/plugin.hpp"
-#include "onnxconv/sdk/precision.hpp"
 #include "onnxconv/sdk/weights.hpp"
 
 using namespace onnxconv::sdk;

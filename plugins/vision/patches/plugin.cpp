@@ -1,5 +1,7 @@
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/convolution.hpp"
+
 using namespace onnxconv::sdk;
 
 namespace {
@@ -7,9 +9,9 @@ namespace {
 // How a window slides.
 struct Sliding {
   explicit Sliding(const Node& node)
-      : strides(node.get<Int64s>("strides", {})),
-        dilations(node.get<Int64s>("dilations", {})),
-        pads(node.get<Int64s>("pads", {})) {}
+      : strides(window_list(node, "strides", 1)),
+        dilations(window_list(node, "dilations", 1)),
+        pads(window_list(node, "pads", 0)) {}
 
   void check(size_t axes) const {
     const auto check_length = [](const char* name, const Int64s& list, size_t length) {

@@ -28,7 +28,6 @@ struct TileJob {
   float* c = nullptr;
   int64_t c_stride = 0;
   int64_t columns = 0;
-  float scale = 1;
   const float* bias = nullptr;
   const float* residual = nullptr;
   const Clamp* clamp = nullptr;
@@ -83,7 +82,6 @@ void finish(Tile<Rows, Vectors>& tile, const TileJob& job, int64_t start) {
     const float* from = row + vector * Floats::size;
     return vector + 1 < Vectors ? Floats::load(from) : Floats::load(from, lanes);
   };
-  if (job.scale != 1) tile.for_each([&](Floats& sum, int, int) { sum = sum * job.scale; });
   if (job.bias != nullptr) {
     tile.for_each([&](Floats& sum, int, int vector) { sum = sum + load(job.bias, vector); });
   }
@@ -230,7 +228,6 @@ class Blocks {
     const int64_t end = block.end_column;
     const float* residual = k == 0 ? p.residual : p.c;
     job.c_stride = p.c_stride;
-    job.scale = p.scale;
     job.clamp = last && p.clamp ? &p.clamp : nullptr;
     job.activation = last ? p.activation : Activation();
 
@@ -291,7 +288,6 @@ template <int Count, int Ways>
     for (int i = 1; i < Ways; ++i) {
       sum = sum + parts[i].sums[0][vector];
     }
-    sum = sum * p.scale;
     if (p.bias != nullptr) sum = sum + Floats::load(p.bias + j, lanes);
     if (p.residual != nullptr) sum = sum + Floats::load(p.residual + j, lanes);
     p.clamp(sum).store(p.c + j, lanes);

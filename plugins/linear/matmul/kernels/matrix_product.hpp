@@ -24,7 +24,7 @@ struct Clamp {
   simd::Floats operator()(simd::Floats x) const { return simd::min(simd::max(x, low), high); }
 };
 
-/// c = activation(clamp(scale * a * b + bias + residual)), where a is rows x depth and b is depth x
+/// c = activation(clamp(a * b + bias + residual)), where a is rows x depth and b is depth x
 /// columns. Strides are the steps between rows.
 struct MatrixProduct {
   int64_t rows = 0;
@@ -36,7 +36,6 @@ struct MatrixProduct {
   float* c = nullptr;
   int64_t c_stride = 0;
 
-  float scale = 1;
   /// One for each column, or null.
   const float* bias = nullptr;
   /// Laid out like c, or null. It may be c itself, which accumulates.

@@ -10,16 +10,6 @@
 namespace onnxconv {
 namespace detail {
 
-// An integer as an unsigned one that is not promoted to int, so that overflow is defined.
-template <class T>
-auto wrapping(T x) {
-  if constexpr (std::is_integral_v<T>) {
-    return static_cast<std::make_unsigned_t<decltype(+x)>>(x);
-  } else {
-    return x;
-  }
-}
-
 // `condition ? yes : no` for numbers and for vectors, whose `select` is found through their type.
 template <class Condition, class T>
 T choose(Condition condition, T yes, T no) {

@@ -130,7 +130,7 @@ TEST_CASE("Small float constants fold") {
 TEST_CASE("Operands and attributes that cannot work are refused") {
   Model(13, "g (float[2] a, float[3] b) => (float[] y) { y = Add(a, b) }")
       .refused("cannot broadcast");
-  Model(13, "g (float[2] a) => (float[] y) { y = Clip(a, a) }").refused("one number");
+  Model(13, "g (float[2] a) => (float[] y) { y = Clip(a, a) }").refused("one element");
   Model(11, R"(g (uint8[2] a) => (uint8[] y) { y = BitShift<direction = "UP">(a, a) })")
       .refused("LEFT or RIGHT");
   Model(6, "g (float[2, 2] a) => (float[] y) { y = Add<broadcast = 1, axis = 1>(a, a) }")

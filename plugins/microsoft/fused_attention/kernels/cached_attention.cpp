@@ -58,6 +58,9 @@ Tensor<float> cached_attention(Context& ctx, View<float> query, View<float> keys
   check_cache_starts(starts, batch, length, keys.dim(2));
   const auto attend = [&](int64_t first, int64_t count) {
     const int64_t start = count > 0 ? starts[first] : 0;
+    if (options.bias.present() && options.bias.dim(3) < start + length) {
+      fail("a bias of shape ", options.bias.shape(), " does not cover ", start + length, " keys");
+    }
     const AttentionOptions<float> settings{
         .heads = options.heads,
         .scale = options.scale != 0 ? std::optional<double>(options.scale) : std::nullopt,

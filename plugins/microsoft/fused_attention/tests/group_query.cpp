@@ -89,3 +89,22 @@ TEST_CASE("GroupQueryAttention refuses the forms that it lacks") {
   with("num_heads = 1, kv_num_heads = 1, smooth_softmax = 1").refused("smooth_softmax");
   with("num_heads = 1, kv_num_heads = 1, do_rotary = 1").refused("is missing");
 }
+
+TEST_CASE("GroupQueryAttention drops no input, and needs a key for each query") {
+  const auto with = [](const std::string& more) {
+    return Model(17, R"(g (float[1, n, 8] q, float[1, m, 8] k, float[1, 1, 4, 8] old, int32[1] last,
+                           int32 total, float[1, 1, n, t] bias) => (float[] y) {
+                          y, keys, values = com.microsoft.GroupQueryAttention
+                              <num_heads = 1, kv_num_heads = 1>
+                              (q, k, k, old, old, last, total, "", "", "", bias)" +
+                         more + ") }");
+  };
+  with(R"(, "", "", "", q, q)").refused("16 inputs, but only the first 12");
+  with("")
+      .given({"float[1, 1, 8]", "float[1, 0, 8]", "float[1, 1, 4, 8]", "int32[1] {3}", "int32 {4}",
+              "float[1, 1, 1, 4]"})
+      .fails("the lengths of the query and of the key")
+      .given({"float[1, 1, 8]", "float[1, 1, 8]", "float[1, 1, 4, 8]", "int32[1] {3}", "int32 {4}",
+              "float[1, 1, 1, 3]"})
+      .fails("does not cover 4 keys");
+}

@@ -96,3 +96,27 @@ TEST_CASE("QAttention multiplies integers") {
       .given({"uint8[2, 3, 16] in [0, 255]", "int32[2, 3] {1, 1, 1, 1, 1, 0}"})
       .matches_reference();
 }
+
+TEST_CASE("Attention's mask covers every key, or has one column for all") {
+  Model(17, R"(g (float[1, 4, 2] x, int32[1, t] mask, float[2, 6] w, float[6] bias) => (float[] y) {
+                 y = com.microsoft.Attention<num_heads = 1>(x, w, bias, mask)
+               })")
+      .with_weights({"w = float[2, 6]", "bias = float[6]"})
+      .given({"float[1, 4, 2]", "int32[1, 1] {1}"})
+      .matches_reference()
+      .given({"float[1, 4, 2]", "int32[1, 3] {1, 1, 1}"})
+      .fails("cannot broadcast");
+}
+
+TEST_CASE("Unidirectional attention needs as many new keys as queries") {
+  const auto with = [](const std::string& inputs) {
+    return Model(17, "g (" + inputs + R"() => (float[] y) {
+                   y = com.microsoft.MultiHeadAttention<num_heads = 1, unidirectional = 1>(q, k, k) })");
+  };
+  with("float[1, 1, 2] q, float[1, 4, 2] k").refused("must be equal, but are 1 and 4");
+  with("float[1, n, 2] q, float[1, m, 2] k")
+      .given({"float[1, 3, 2]", "float[1, 3, 2]"})
+      .matches_reference()
+      .given({"float[1, 1, 2]", "float[1, 4, 2]"})
+      .fails("must be equal, but are 1 and 4");
+}

@@ -1,12 +1,14 @@
 // Between maps and tensors.
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <optional>
 #include <string>
 #include <type_traits>
 
+#include "onnxconv/kernels/cast_strings.hpp"
 #include "onnxconv/runtime/containers.hpp"
 
 namespace onnxconv {
@@ -21,7 +23,10 @@ namespace detail {
 template <class To>
 To cast_map_value(float value) {
   if constexpr (std::is_same_v<To, std::string>) {
-    return std::to_string(value);
+    std::array<char, 48> text{};
+    char* first = text.data();
+    return {first,
+            std::to_chars(first, first + text.size(), value, std::chars_format::fixed, 6).ptr};
   } else {
     if (std::is_integral_v<To> && !(std::abs(value) < 0x1p63F))
       fail("a value is too large to cast");
@@ -34,15 +39,7 @@ To cast_map_value(const std::string& text) {
   if constexpr (std::is_same_v<To, std::string>) {
     return text;
   } else {
-    char* end = nullptr;
-    To number{};
-    if constexpr (std::is_integral_v<To>) {
-      number = std::strtoll(text.c_str(), &end, 10);
-    } else {
-      number = std::strtof(text.c_str(), &end);
-    }
-    if (end == text.c_str()) fail("\"", std::string_view(text), "\" is not a number");
-    return number;
+    return parse_number<To>(text, {});
   }
 }
 

@@ -24,7 +24,9 @@ TEST_CASE("DictVectorizer and CastMap turn maps into rows") {
               R"(map(int64[2] {2, 3}; string[2] {"0.25", "9"}))"})
       .gives({"float[1, 3] {7, 0, -1.5}", "int64[1, 2] {-1, 7}", "float[1, 3] {0, 0, 0.25}"})
       .given({"map(int64[1] {1}; float[1] {1})", R"(map(int64[1] {0}; string[1] {"x"}))"})
-      .fails("is not a number")
+      .fails("to a number")
+      .given({"map(int64[1] {1}; float[1] {1})", R"(map(int64[1] {0}; string[1] {"12abc"}))"})
+      .fails("to a number")
       .given({"map(int64[1] {1}; float[1] {1})", R"(map(int64[1] {-1}; string[1] {"1"}))"})
       .fails("negative");
   Model(21, R"(g (map(int64, float) m) => (float[] y) {

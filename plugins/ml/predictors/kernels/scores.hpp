@@ -70,8 +70,9 @@ void transform_row(std::span<T> row, PostTransform transform) {
   }
 }
 
-inline Tensor<float> both_classes(Context& ctx, const Tensor<float>& second, bool complement) {
-  Tensor<float> both = ctx.allocate<float>({second.size(), 2});
+template <class T>
+Tensor<T> both_classes(Context& ctx, const Tensor<T>& second, bool complement) {
+  Tensor<T> both = ctx.allocate<T>({second.size(), 2});
   for (int64_t i = 0; i < second.size(); ++i) {
     both[2 * i] = complement ? 1 - second[i] : -second[i];
     both[2 * i + 1] = second[i];
@@ -111,11 +112,11 @@ Tensor<T> post_transform(Context& ctx, Tensor<T> scores, PostTransform transform
 template <class T, class Label>
 Classes<Label> classify(Context& ctx, Tensor<T> raw, View<Label> labels,
                         const ClassifyOptions& options = {}) {
-  Tensor<float> scores = ctx.own(convert<float>(ctx, View<T>(std::move(raw))));
-  if (scores.dim(1) == 1 && labels.size() == 2) {
-    scores = detail::both_classes(ctx, scores, options.complement);
+  if (raw.dim(1) == 1 && labels.size() == 2) {
+    raw = detail::both_classes(ctx, raw, options.complement);
   }
-  Tensor<Label> best = detail::best_labels(ctx, scores, labels);
+  Tensor<Label> best = detail::best_labels(ctx, raw, labels);
+  Tensor<float> scores = ctx.own(convert<float>(ctx, View<T>(std::move(raw))));
   return {std::move(best), post_transform(ctx, std::move(scores), options.transform)};
 }
 

@@ -127,3 +127,28 @@ TEST_CASE("Trees that lead nowhere are refused") {
   stump(links(1, 0, 1, 0)).refused("tests feature 1");
   stump(links(0, 0, 1, 1)).refused("votes for target 1");
 }
+
+TEST_CASE("A forest that runtimes would read in different ways is refused") {
+  Model(header + R"(g (float[1, 1] x) => (float[] y) {
+          y = ai.onnx.ml.TreeEnsembleRegressor<nodes_treeids = [0, 0, 0], nodes_nodeids = [1, 2, 0],
+            nodes_featureids = [0, 0, 0], nodes_modes = ["LEAF", "LEAF", "BRANCH_LEQ"],
+            nodes_values = [0.0, 0.0, 0.5], nodes_truenodeids = [0, 0, 1],
+            nodes_falsenodeids = [0, 0, 2], target_treeids = [0, 0], target_nodeids = [1, 2],
+            target_ids = [0, 0], target_weights = [10.0, 20.0]>(x) })")
+      .refused("first node has a parent");
+  Model(header + "g (float[n, 3] x) => (int64[] label, float[] scores) { label, scores = " +
+        classifier("classlabels_int64s = [0, 1], base_values = [0.0, 0.7]", first_class, mixed) +
+        "}")
+      .refused("base_values gives two");
+}
+
+TEST_CASE("A forest in doubles picks its label before the scores become floats") {
+  Model(header + R"(g (double[1, 1] x) => (int64[] label) {
+          label, scores = ai.onnx.ml.TreeEnsembleClassifier<classlabels_int64s = [7, 8, 9],
+            nodes_treeids = [0], nodes_nodeids = [0], nodes_featureids = [0], nodes_modes = ["LEAF"],
+            nodes_values = [0.0], nodes_truenodeids = [0], nodes_falsenodeids = [0],
+            class_treeids = [0, 0], class_nodeids = [0, 0], class_ids = [0, 1],
+            class_weights_as_tensor = double[2] {1, 1.000000000001}>(x) })")
+      .given({"double[1, 1] {0}"})
+      .gives({"int64[1] {8}"});
+}

@@ -110,6 +110,9 @@ AttentionProblem<T> describe(const Heads<const T>& query, const Heads<const T>& 
   if (options.key_lengths.present() && options.key_lengths.size() != scores[0]) {
     fail("attention needs ", scores[0], " key lengths, not ", options.key_lengths.shape());
   }
+  for (const int64_t length : options.key_lengths) {
+    if (length < 0 || length > scores[3]) fail("attention has ", scores[3], " keys, not ", length);
+  }
   AttentionProblem<T> problem{
       .query = stretch(query, scores[0], scores[2]),
       .key = stretch(key, scores[0], scores[3]),
@@ -195,7 +198,6 @@ template Tensor<float> attention(Context&, View<float>, View<float>, View<float>
 template Tensor<double> attention(Context&, View<double>, View<double>, View<double>,
                                   const AttentionOptions<double>&);
 template Tensor<float> self_attention(Context&, View<float>, const AttentionOptions<float>&);
-template Tensor<double> self_attention(Context&, View<double>, const AttentionOptions<double>&);
 template Tensor<float> attention_scores(Context&, View<float>, View<float>, ScoreStage,
                                         const AttentionOptions<float>&);
 template Tensor<double> attention_scores(Context&, View<double>, View<double>, ScoreStage,

@@ -51,7 +51,8 @@ struct AttentionOptions {
   /// Whether query i sees only the keys up to i + past.
   bool causal = false;
   int64_t past = 0;
-  /// For each item of the batch, how many keys there are before the padding.
+  /// For each item of the batch, how many keys there are before the padding. With `causal`, the
+  /// queries are the last of those positions, whatever `past` is.
   View<int64_t> key_lengths = {};
 
   /// Which queries give zeros where the formula gives NaN.
@@ -67,7 +68,8 @@ template <class T>
 Tensor<T> attention(Context& ctx, View<T> query, View<T> key, View<T> value,
                     const AttentionOptionsFor<T>& options = {});
 
-/// The same for one projection of rank 3, whose last axis holds the query, the key and the value.
+/// The same for one projection of floats, of rank 3, whose last axis holds the query, the key and
+/// the value.
 template <class T>
 Tensor<T> self_attention(Context& ctx, View<T> projection,
                          const AttentionOptionsFor<T>& options = {});

@@ -67,10 +67,15 @@ struct AttentionProblem {
   /// The head of keys and values that a query head reads.
   int64_t key_head(int64_t head) const { return head / (query.heads / key.heads); }
 
+  /// How many keys come before the position of an item's first query.
+  int64_t past_of(int64_t item) const {
+    return key_lengths != nullptr ? key_lengths[item] - query.length : past;
+  }
+
   /// The keys from here on are hidden from a query, whatever the masks hold.
   int64_t visible_keys(int64_t item, int64_t position) const {
     int64_t count = covered_keys;
-    if (causal) count = std::min(count, position + past + 1);
+    if (causal) count = std::min(count, position + past_of(item) + 1);
     if (key_lengths != nullptr) count = std::min(count, key_lengths[item]);
     return std::max(count, int64_t{0});
   }

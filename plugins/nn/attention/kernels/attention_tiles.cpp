@@ -197,7 +197,7 @@ class QueryBlock {
   void hide_future(int64_t first_key, int64_t keys) const {
     std::array<float, lanes> steps;
     std::iota(steps.begin(), steps.end(), 0.0F);
-    const int64_t diagonal = first_ + problem_.past - first_key;
+    const int64_t diagonal = first_ + problem_.past_of(item_) - first_key;
     change_scores(std::max(diagonal + 1, int64_t{0}), keys,
                   [&](Floats score, int64_t key, int64_t lane) {
                     const simd::Mask future =

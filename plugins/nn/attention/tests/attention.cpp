@@ -74,3 +74,51 @@ TEST_CASE("Attention refuses operands that do not fit") {
       .given({"float[1, 1, 2, 3]", "float[1, 1, 2, 4]"})
       .fails("cannot match the query");
 }
+
+TEST_CASE("A mask of one column broadcasts in opset 23, and is padded in 24") {
+  const auto in_opset = [](int opset) {
+    return Model(opset, R"(g (float[1, 1, 1, 1] q, float[1, 1, 2, 1] v, float[1, m] mask)
+                           => (float[] y) { y = Attention(q, v, v, mask) })")
+        .also_without_rewrites()
+        .given({"float[1, 1, 1, 1] {0}", "float[1, 1, 2, 1] {2, 4}", "float[1, 1] {0}"});
+  };
+  in_opset(23).gives({"float[1, 1, 1, 1] {3}"});
+  in_opset(24).gives({"float[1, 1, 1, 1] {2}"});
+  Model(23, R"(g (float[1, 1, 4, 1] x, bool[4, 3] mask) => (float[] y) {
+                 y = Attention(x, x, x, mask) })")
+      .refused("there are 4 keys");
+}
+
+// The rule is that of ONNX's erratum 8068, which ONNX Runtime 1.26 predates. So it is spelled out
+// here as a mask.
+TEST_CASE("Causal queries are the last positions before a cache's padding") {
+  Model(24,
+        R"(g (float[b, 2, n, 16] q, float[b, 2, t, 16] k, float[b, 2, t, 16] v, int64[b] lengths)
+               => (bool same) <int64 zero = {0}, int64 one = {1}, int64 two = {2},
+                               int64[1] last = {1}, int64[4] upright = {-1, 1, 1, 1},
+                               float small = {1e-5}> {
+                 y = Attention<is_causal = 1>(q, k, v, "", "", "", lengths)
+                 q_shape = Shape(q)
+                 k_shape = Shape(k)
+                 queries = Gather(q_shape, two)
+                 keys = Gather(k_shape, two)
+                 rows = Range(zero, queries, one)
+                 columns = Range(zero, keys, one)
+                 row = Unsqueeze(rows, last)
+                 starts = Sub(lengths, queries)
+                 start = Reshape(starts, upright)
+                 position = Add(start, row)
+                 seen = LessOrEqual(columns, position)
+                 z = Attention(q, k, v, seen)
+                 difference = Sub(y, z)
+                 error = ReduceL2<keepdims = 0>(difference)
+                 same = Less(error, small)
+               })")
+      .given({"float[2, 2, 1, 16]", "float[2, 2, 9, 16]", "float[2, 2, 9, 16]", "int64[2] {7, 3}"})
+      .gives({"bool {1}"})
+      .given({"float[3, 2, 40, 16]", "float[3, 2, 300, 16]", "float[3, 2, 300, 16]",
+              "int64[3] {300, 133, 25}"})
+      .gives({"bool {1}"})
+      .given({"float[1, 2, 1, 16]", "float[1, 2, 9, 16]", "float[1, 2, 9, 16]", "int64[1] {10}"})
+      .fails("9 keys, not 10");
+}

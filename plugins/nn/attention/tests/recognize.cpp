@@ -148,3 +148,14 @@ TEST_CASE("A trained temperature stays out of the source") {
   Model(17, projected("", "scaled = Mul(scores, trained)  weights = Softmax(scaled)"))
       .omits("0.3712");
 }
+
+TEST_CASE("A Softmax on an absurd axis of an unknown rank is no attention") {
+  Model(17, R"(g (float[] q, float[] k) => (float[] y) {
+                 scores = MatMul(q, k)
+                 odds = Softmax<axis = 9223372036854775807>(scores)
+                 y = MatMul(odds, k)
+               })")
+      .omits("attention(")
+      .given({"float[2, 2]", "float[2, 2]"})
+      .fails("out of range for rank 2");
+}

@@ -16,6 +16,14 @@ TEST_CASE("With known weights it is a depthwise convolution, whatever the input'
       .matches_reference();
 }
 
+TEST_CASE("The state must be one shorter than the kernel") {
+  Model(27, R"(g (float[1, 2, 5] x, float[2, 1, 3] w, float[1, 2, p] past) => (float[] y) {
+                 y, present = CausalConvWithState(x, w, "", past)
+               })")
+      .given({"float[1, 2, 5]", "float[2, 1, 3]", "float[1, 2, 4]"})
+      .fails("must be equal, but are 4 and 2");
+}
+
 TEST_CASE("The channels and the kernel's size may be known only at run time") {
   Model(27, R"(g (float[n, c, t] x, float[c, 1, k] w, float[c] b) => (float[] y, float[] present) {
                  y, present = CausalConvWithState(x, w, b)

@@ -12,15 +12,6 @@
 
 namespace onnxconv {
 
-struct ConvOptions {
-  Shape strides = {};
-  /// The starts of all spatial axes, then their ends.
-  Ints pads = {};
-  ConvPadding padding = ConvPadding::given;
-  Shape dilations = {};
-  int64_t groups = 1;
-};
-
 namespace detail {
 
 Tensor<float> convolve(Context& ctx, const View<float>& x, const View<float>& weights,

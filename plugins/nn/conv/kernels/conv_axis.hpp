@@ -11,6 +11,15 @@ namespace onnxconv {
 /// extra element at the end (upper) or at the start (lower).
 enum class ConvPadding : uint8_t { given, same_upper, same_lower };
 
+struct ConvOptions {
+  Shape strides = {};
+  /// The starts of all spatial axes, then their ends.
+  Ints pads = {};
+  ConvPadding padding = ConvPadding::given;
+  Shape dilations = {};
+  int64_t groups = 1;
+};
+
 struct ConvAxis {
   int64_t input = 1;
   int64_t output = 1;

@@ -70,3 +70,15 @@ TEST_CASE("Conv takes over a Pad that adds zeros to spatial axes, and no other")
     model(pad).emits(".pads = {1, 0}");
   }
 }
+
+TEST_CASE("Conv takes over a Pad whose list of axes is empty") {
+  Model(18, R"(g (float[1, 1, 2] x) => (float[] y)
+               <int64[0] none = {}, int64[6] pads = {0, 0, 1, 0, 0, 0}, float[1, 1, 2] w = {10, 1}> {
+                 padded = Pad(x, pads, "", none)
+                 y = Conv(padded, w)
+               })")
+      .also_without_rewrites()
+      .omits("pad(")
+      .given({"float[1, 1, 2] {2, 3}"})
+      .gives({"float[1, 1, 2] {2, 23}"});
+}

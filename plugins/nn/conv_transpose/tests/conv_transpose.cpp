@@ -84,3 +84,9 @@ TEST_CASE("ConvTranspose refuses what does not fit") {
   model("pads = [2, 2]").refused("exceed the result");
   model("output_padding = [1, 1]").refused("output_padding");
 }
+
+TEST_CASE("ConvTranspose refuses an output_padding that would overflow") {
+  Model(17, R"(g (float[1, 1, n] x) => (float[] y) {
+                 y = ConvTranspose<output_padding = [9223372036854775807]>(x, x) })")
+      .refused("output_padding");
+}

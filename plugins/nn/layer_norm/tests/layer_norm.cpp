@@ -63,3 +63,9 @@ TEST_CASE("An absurd axis of an input of unknown rank is left for the kernel to 
       .given({"float[2]", "float[2]"})
       .fails("axis");
 }
+
+TEST_CASE("LayerNormalization checks its operands before the opset that brought it") {
+  Model(13, "g (int32[2] x) => (int32[] y) { y = LayerNormalization(x, x) }")
+      .refused("not of floats");
+  Model(13, "g (float[2] x) => (float[] y) { y = LayerNormalization(x) }").refused("is missing");
+}

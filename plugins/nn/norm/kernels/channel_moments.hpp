@@ -2,12 +2,10 @@
 // the tensor as lines, one for each channel of each sample, and exist for float and double.
 #pragma once
 
-#include "onnxconv/kernels/reducers.hpp"
 #include "onnxconv/runtime/context.hpp"
+#include "onnxconv/runtime/lines.hpp"
 
 namespace onnxconv::channel_norm {
-
-using reducers::Lines;
 
 /// The size, mean and sum of squared deviations of a set of numbers.
 struct Moments {

@@ -61,7 +61,6 @@ struct Windows {
     if (rank < 1 || input.size() != rank + 2) {
       fail("cannot pool ", input, " with the kernel ", options.kernel);
     }
-    images = options.channels_last ? input[0] : input[0] * input[1];
     inner = options.channels_last ? input.back() : 1;
     const int first = options.channels_last ? 1 : 2;
     for (int i = 0; i < rank; ++i) {
@@ -87,7 +86,6 @@ struct Windows {
   int rank;
   /// Of the result.
   Shape shape;
-  int64_t images = 0;
   int64_t image_size = 1;
   int64_t inner = 1;
   std::array<Axis, max_rank> axes;

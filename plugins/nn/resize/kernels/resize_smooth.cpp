@@ -7,13 +7,11 @@
 #include <numeric>
 #include <utility>
 
-#include "onnxconv/kernels/reducers.hpp"
+#include "onnxconv/runtime/lines.hpp"
 #include "onnxconv/runtime/sweep.hpp"
 
 namespace onnxconv::resizing {
 namespace {
-
-using reducers::Lines;
 
 double filter_weight(Filter filter, double a, double distance) {
   const double x = std::abs(distance);

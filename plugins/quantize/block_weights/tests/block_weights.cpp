@@ -178,3 +178,15 @@ TEST_CASE("Weights that arrive at run time are not packed ahead") {
       .given({"float[3, 32]", "uint8[2, 1, 16] in [0, 255]", "float[2]"})
       .matches_reference();
 }
+
+TEST_CASE("Sizes of blocks that would overflow are refused") {
+  Model(21, R"(g (uint8[2, 8] table, int64[1] i, float[2, 0] s) => (float[] y) {
+                 y = com.microsoft.GatherBlockQuantized<block_size = 9223372036854775807>(table, i, s)
+               })")
+      .refused("below 2^30");
+  Model(21, R"(g (float[1, k] x, uint8[1] w, float[1] s) => (float[] y) {
+                 y = com.microsoft.MatMulNBits<K = 1073741823, N = 1073741823, bits = 8,
+                                               block_size = 1073741808>(x, w, s)
+               })")
+      .refused("too large");
+}

@@ -191,3 +191,17 @@ TEST_CASE("What the 8-bit kernels cannot express stays in floats") {
       .given({"uint8[3, 6] in [0, 255]", "uint8[1, 1, 4] in [0, 255]"})
       .matches_reference();
 }
+
+TEST_CASE("A bias at the end of int32 does not wrap with the sums") {
+  Model(19, R"(g (uint8[n, 2] x) => (float[] y)
+               <int8[2, 2] w = {100, -100, 100, -100}, int32[2] b = {2147483647, -2147483647},
+                float one = {1}, float tiny = {0.0000009536743164062}> {
+                 xd = DequantizeLinear(x, one)
+                 wd = DequantizeLinear(w, tiny)
+                 bd = DequantizeLinear(b, tiny)
+                 y = Gemm(xd, wd, bd)
+               })")
+      .emits("quantized_linear")
+      .given({"uint8[1, 2] {200, 200}"})
+      .matches_reference();
+}

@@ -36,8 +36,7 @@ View<int16_t> pad_image(Context& ctx, const View<int16_t>& x, const Shape& shape
 
 // A convolution of a padded image: result `p` of a group reads its elements `windows[p] + taps[k]`.
 struct Windows {
-  Windows(Context& ctx, const View<int16_t>& x, const Shape& weights,
-          const IntegerConvOptions& options)
+  Windows(Context& ctx, const View<int16_t>& x, const Shape& weights, const ConvOptions& options)
       : result{x.dim(0), weights[0]}, groups(options.groups), filters(weights[0] / groups) {
     const int axes = x.rank() - 2;
     Shape padded = x.shape();
@@ -132,7 +131,7 @@ void convolve_windows(Context& ctx, const Windows& plan, const View<int16_t>& we
 }  // namespace
 
 Tensor<int32_t> convolve_centered(Context& ctx, const View<int16_t>& x,
-                                  const View<int16_t>& weights, const IntegerConvOptions& options) {
+                                  const View<int16_t>& weights, const ConvOptions& options) {
   if (x.rank() < 3 || weights.rank() != x.rank() || options.groups < 1 ||
       x.dim(1) != weights.dim(1) * options.groups || weights.dim(0) % options.groups != 0) {
     fail("cannot convolve ", x.shape(), " with ", weights.shape(), " in ", options.groups,

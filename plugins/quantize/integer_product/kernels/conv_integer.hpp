@@ -10,19 +10,10 @@
 
 namespace onnxconv {
 
-struct IntegerConvOptions {
-  Shape strides = {};
-  /// The starts of all spatial axes, then their ends.
-  Ints pads = {};
-  ConvPadding padding = ConvPadding::given;
-  Shape dilations = {};
-  int64_t groups = 1;
-};
-
 namespace detail {
 
 Tensor<int32_t> convolve_centered(Context& ctx, const View<int16_t>& x,
-                                  const View<int16_t>& weights, const IntegerConvOptions& options);
+                                  const View<int16_t>& weights, const ConvOptions& options);
 
 }  // namespace detail
 
@@ -31,7 +22,7 @@ template <class X, class W>
 Tensor<int32_t> conv_integer(Context& ctx, View<X> x, View<W> weights,
                              std::type_identity_t<View<X>> x_zero = {},
                              std::type_identity_t<View<W>> weights_zero = {},
-                             const IntegerConvOptions& options = {}) {
+                             const ConvOptions& options = {}) {
   if (x_zero.present()) x_zero = x_zero.reshaped({});
   return detail::convolve_centered(ctx, detail::centered(ctx, x, x_zero, 0),
                                    detail::centered(ctx, weights, weights_zero, weights.rank() - 1),
@@ -42,7 +33,7 @@ Tensor<int32_t> conv_integer(Context& ctx, View<X> x, View<W> weights,
 template <class X, class W, class Result>
 Tensor<Result> qlinear_conv(Context& ctx, Scaled<X, float> x, Scaled<W, float> weights,
                             View<float> scale, View<Result> zero_point, View<int32_t> bias = {},
-                            const IntegerConvOptions& options = {}) {
+                            const ConvOptions& options = {}) {
   Tensor<int32_t> sums =
       conv_integer(ctx, x.values, weights.values, x.zero_point, weights.zero_point, options);
   const int spatial_axes = sums.rank() - 2;

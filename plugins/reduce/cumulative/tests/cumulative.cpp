@@ -42,5 +42,6 @@ TEST_CASE("Running sums and products of a shape fold") {
 
 TEST_CASE("CumSum needs one axis that fits") {
   Model(14, "g (float[2] x) => (float[] y) <int64 a = {1}> { y = CumSum(x, a) }").refused("axis");
-  Model(14, "g (float[2] x, int64[2] a) => (float[] y) { y = CumSum(x, a) }").refused("one number");
+  Model(14, "g (float[2] x, int64[2] a) => (float[] y) { y = CumSum(x, a) }")
+      .refused("one element");
 }

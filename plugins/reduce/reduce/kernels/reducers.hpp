@@ -8,23 +8,12 @@
 #include <limits>
 #include <type_traits>
 
-#include "onnxconv/runtime/shape.hpp"
+#include "onnxconv/runtime/lines.hpp"
+#include "onnxconv/runtime/numbers.hpp"
 
 namespace onnxconv::reducers {
 
-/// A dense tensor seen as [outer, length, inner], for work along its middle axis.
-struct Lines {
-  int64_t outer = 1;
-  int64_t length = 1;
-  int64_t inner = 1;
-
-  static Lines along(const Shape& shape, int axis) {
-    return {shape.product(0, axis), shape[axis], shape.product(axis + 1)};
-  }
-  int64_t count() const { return outer * inner; }
-  /// The position of a line's first element. The others follow at steps of `inner`.
-  int64_t start(int64_t line) const { return line / inner * length * inner + line % inner; }
-};
+using detail::wrapping;
 
 // Vectors find their own forms of max, min, select and abs.
 using std::max;
@@ -34,16 +23,6 @@ template <class T>
   requires std::is_arithmetic_v<T>
 T select(bool condition, T yes, T no) {
   return condition ? yes : no;
-}
-
-// Integers calculate as unsigned, so that overflow wraps.
-template <class T>
-auto wrapping(T x) {
-  if constexpr (std::is_integral_v<T>) {
-    return static_cast<std::make_unsigned_t<T>>(x);
-  } else {
-    return x;
-  }
 }
 
 template <class T>

@@ -23,12 +23,10 @@ View<For<T>> from(Context& ctx, View<T> x) {
 template <class T, class Real>
 T narrow(Real x) {
   if constexpr (std::is_integral_v<T>) {
-    using Limits = std::numeric_limits<T>;
-    if (std::isnan(x)) return 0;
-    if (x <= static_cast<Real>(Limits::lowest())) return Limits::lowest();
-    if (x >= static_cast<Real>(Limits::max())) return Limits::max();
+    return detail::truncate_within_range<T>(x);
+  } else {
+    return static_cast<T>(x);
   }
-  return static_cast<T>(x);
 }
 
 /// The elements of `x`, narrowed to T. They are copied only if the type differs.

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "onnxconv/kernels/element_order.hpp"
-#include "onnxconv/kernels/reducers.hpp"
 #include "onnxconv/runtime/context.hpp"
+#include "onnxconv/runtime/lines.hpp"
 
 namespace onnxconv {
 
@@ -29,8 +29,7 @@ struct Candidate {
 /// candidates: more than `k`, or the whole line. Once the pool has been cut down to the best so
 /// far, most elements fail a single comparison with the worst of those.
 template <bool Largest, class T>
-void select_best(const T* x, const reducers::Lines& lines, int64_t k, Candidate<T>* pool,
-                 int64_t room) {
+void select_best(const T* x, const Lines& lines, int64_t k, Candidate<T>* pool, int64_t room) {
   const auto beats = [](Compute<T> a, Compute<T> b) {
     return Largest ? precedes(b, a) : precedes(a, b);
   };
@@ -61,7 +60,7 @@ void select_best(const T* x, const reducers::Lines& lines, int64_t k, Candidate<
 template <class T>
 std::tuple<Tensor<T>, Tensor<int64_t>> top_k(Context& ctx, View<T> x, const TopKOptions& options) {
   const int axis = normalize_axis(options.axis, x.rank());
-  const reducers::Lines lines = reducers::Lines::along(x.shape(), axis);
+  const Lines lines = Lines::along(x.shape(), axis);
   const int64_t k = options.k;
   if (k < 0 || k > lines.length) fail("cannot take the top ", k, " of ", lines.length, " elements");
   Shape shape = x.shape();
@@ -74,7 +73,7 @@ std::tuple<Tensor<T>, Tensor<int64_t>> top_k(Context& ctx, View<T> x, const TopK
   const auto pools = ctx.allocate<sorting::Candidate<T>>({ctx.threads(), room});
   const auto select =
       options.largest ? sorting::select_best<true, T> : sorting::select_best<false, T>;
-  const reducers::Lines results = reducers::Lines::along(shape, axis);
+  const Lines results = Lines::along(shape, axis);
   const auto cost = static_cast<double>(lines.length + 30 * room);
   ctx.parallel_for(lines.count(), cost, [&](int64_t begin, int64_t end, int thread) {
     sorting::Candidate<T>* pool = pools.data() + thread * room;

@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include "onnxconv/kernels/element_order.hpp"
-#include "onnxconv/kernels/reducers.hpp"
 #include "onnxconv/runtime/context.hpp"
+#include "onnxconv/runtime/lines.hpp"
 
 namespace onnxconv {
 
@@ -24,7 +24,7 @@ namespace sorting {
 
 /// Negative, zero or positive, as slice `a` precedes, equals or follows slice `b`.
 template <class T>
-int compare_slices(const T* x, const reducers::Lines& lines, int64_t a, int64_t b) {
+int compare_slices(const T* x, const Lines& lines, int64_t a, int64_t b) {
   for (int64_t outer = 0; outer < lines.outer; ++outer) {
     const T* first = x + (outer * lines.length + a) * lines.inner;
     const T* second = x + (outer * lines.length + b) * lines.inner;
@@ -38,7 +38,7 @@ int compare_slices(const T* x, const reducers::Lines& lines, int64_t a, int64_t 
 
 /// Gives the first slice of each kind, in sorted order, and sets that of each slice in `leaders`.
 template <class T>
-Tensor<int64_t> find_leaders(Context& ctx, const T* x, const reducers::Lines& lines,
+Tensor<int64_t> find_leaders(Context& ctx, const T* x, const Lines& lines,
                              const Tensor<int64_t>& leaders) {
   const Tensor<int64_t> order = ctx.allocate<int64_t>({lines.length});
   std::iota(order.begin(), order.end(), 0);
@@ -64,7 +64,7 @@ std::tuple<Tensor<T>, Tensor<int64_t>, Tensor<int64_t>, Tensor<int64_t>> unique(
     Context& ctx, View<T> x, const UniqueOptions& options = {}) {
   Shape shape = options.axis ? x.shape() : Shape{x.size()};
   const int axis = normalize_axis(options.axis.value_or(0), shape.size());
-  const reducers::Lines lines = reducers::Lines::along(shape, axis);
+  const Lines lines = Lines::along(shape, axis);
   const Tensor<int64_t> inverse = ctx.allocate<int64_t>({lines.length});
   const Tensor<int64_t> firsts = sorting::find_leaders(ctx, x.data(), lines, inverse);
   if (!options.sorted) std::sort(firsts.begin(), firsts.end());

@@ -22,16 +22,6 @@ struct CastOptions {
 
 namespace detail {
 
-// C++ leaves a float beyond the range undefined. Here it gives the nearest limit, and NaN gives 0.
-template <class Integer, class Float>
-Integer truncate_within_range(Float x) {
-  using Limits = std::numeric_limits<Integer>;
-  constexpr auto lowest = static_cast<Float>(Limits::min());
-  constexpr Float beyond = 2 * static_cast<Float>(Integer{1} << (Limits::digits - 1));
-  if (x > lowest && x < beyond) return static_cast<Integer>(x);
-  return x >= beyond ? Limits::max() : x <= lowest ? Limits::min() : 0;
-}
-
 // A narrow type keeps the low bits, as it does of an integer.
 template <class To, class Float>
 To float_to_integer(Float x) {

@@ -133,3 +133,19 @@ TEST_CASE("A gather of every entry in order is a reshape, and no other is") {
       .given({"float[3, 3]"})
       .matches_reference();
 }
+
+TEST_CASE("ScatterND refuses updates that would have to broadcast") {
+  Model(18, R"(g (float[4, 3] x, float[2, 1] u) => (float[] y) <int64[2, 1] i = {0, 1}> {
+                 y = ScatterND(x, i, u) })")
+      .refused("the updates are [2, 1], but must be [2, 3]");
+}
+
+TEST_CASE("Indices at the ends of int64 are out of range") {
+  Model(18, R"(g (int64[2] x, int64[1] i) => (int64[] y) { y = GatherElements(x, i) })")
+      .given({"int64[2] {9223372036854775807, -9223372036854775808}", "int64[1] {-1}"})
+      .gives({"int64[1] {-9223372036854775808}"})
+      .given({"int64[2]", "int64[1] {-9223372036854775808}"})
+      .fails("out of range")
+      .given({"int64[2]", "int64[1] {9223372036854775807}"})
+      .fails("out of range");
+}

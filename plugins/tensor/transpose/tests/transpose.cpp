@@ -108,3 +108,19 @@ TEST_CASE("A Transpose stays where nothing would undo it") {
                })")
       .emits("transpose(ctx, std::move(x)");
 }
+
+TEST_CASE("A Transpose sinks through an empty list of axes as through none") {
+  Model(18, R"(g (float[2, 2] x) => (float[] cut, float[] padded)
+               <int64[0] none = {}, int64[1] start = {0}, int64[1] end = {1},
+                int64[4] pads = {1, 0, 0, 0}> {
+                 t = Transpose(x)
+                 a = Slice(t, start, end, none)
+                 cut = Transpose(a)
+                 b = Pad(t, pads, "", none)
+                 padded = Transpose(b)
+               })")
+      .also_without_rewrites()
+      .omits("transpose(")
+      .given({"float[2, 2] {1, 2, 3, 4}"})
+      .gives({"float[2, 1] {1, 3}", "float[2, 3] {0, 1, 2, 0, 3, 4}"});
+}

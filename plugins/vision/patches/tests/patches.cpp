@@ -57,3 +57,12 @@ TEST_CASE("DeformConv works along one axis") {
                })")
       .refused("there must be 1");
 }
+
+TEST_CASE("Col2Im refuses a window that cannot slide") {
+  const auto with = [](const std::string& attribute) {
+    return Model(18, "g (float[1, 4, 4] x, int64[2] size) => (float[] y) { y = Col2Im<" +
+                         attribute + ">(x, size, size) }");
+  };
+  with("strides = [0, 1]").refused("from 1 to");
+  with("pads = [9223372036854775807, 0, 0, 0]").refused("from 0 to");
+}

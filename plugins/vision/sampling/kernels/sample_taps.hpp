@@ -65,9 +65,7 @@ T blend(const T* plane, const Tap<Real>* taps, int64_t count) {
     for (int64_t i = 0; i < count; ++i) {
       sum += taps[i].weight * static_cast<double>(plane[taps[i].offset]);
     }
-    using Limits = std::numeric_limits<T>;
-    if (sum >= static_cast<double>(Limits::max())) return Limits::max();
-    return static_cast<T>(std::max(sum, static_cast<double>(Limits::min())));
+    return detail::truncate_within_range<T>(sum);
   } else {
     return count > 0 ? plane[taps[0].offset] : T{};
   }

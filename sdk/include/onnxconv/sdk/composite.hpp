@@ -6,12 +6,13 @@
 namespace onnxconv::sdk {
 namespace detail {
 
-template <Values (*Compose)(Rewriter&)>
+template <Values (*Compose)(Rewriter&), size_t MostInputs>
 struct Composite {
   using Config = Values;
 
   // Composing here lets the function read the attributes that it needs as it goes.
   static Config extract_config(const Node& node) {
+    require_inputs(node, MostInputs);
     Rewriter graph(node.handle());
     return Compose(graph);
   }
@@ -28,16 +29,11 @@ struct Composite {
 }  // namespace detail
 
 /// Registers an op by a function that adds the nodes which compute it, and gives their results in
-/// the order of its outputs. It runs during inference, with and without -O0.
-template <Values (*Compose)(Rewriter&)>
+/// the order of its outputs. It runs during inference, with and without -O0. A node with more than
+/// `MostInputs` inputs is refused.
+template <Values (*Compose)(Rewriter&), size_t MostInputs = SIZE_MAX>
 Entries composite(const char* name, Opsets opsets) {
-  return op<detail::Composite<Compose>>(name, opsets);
-}
-
-/// An input that must be there. The host checks that only for the ops of the standard.
-inline Value required_input(const Node& node, size_t index) {
-  require(static_cast<bool>(node.input(index)), "its input ", index, " is missing");
-  return node.input(index);
+  return op<detail::Composite<Compose, MostInputs>>(name, opsets);
 }
 
 /// A scalar with the element type of `like`.

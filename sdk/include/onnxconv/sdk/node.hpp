@@ -87,6 +87,12 @@ std::optional<Type> Node::find(std::string_view name) const;
 template <>
 std::optional<Value> Node::find(std::string_view name) const;
 
+// The host checks the inputs only of the standard's ops. These two serve the others.
+/// An input that must be there.
+Value required_input(const Node& node, size_t index);
+/// Refuses a node that has inputs past the first `most`, which would go unread.
+void require_inputs(const Node& node, size_t most);
+
 /// The inferred body of a control-flow node.
 struct Body {
   oc_graph* handle = nullptr;

@@ -12,8 +12,17 @@ namespace onnxconv::sdk {
 
 /// Turns an axis in [-rank, rank) into one in [0, rank), and refuses any other.
 size_t normalize_axis(int64_t axis, size_t rank);
+/// Whether an axis is certainly the last of a value.
+bool is_last_axis(int64_t axis, Value value);
+
 /// For each of `rank` axes, whether `axes` names it. Refuses an axis that is repeated.
 std::vector<bool> axis_flags(const Int64s& axes, size_t rank);
+
+/// The value, or an absent one if it has no elements: exporters also leave operands out that way.
+Value unless_empty(Value value);
+/// The entries of an operand of axes, if they are known. An absent or empty one names the first
+/// `count` axes.
+std::optional<Int64s> axes_or_first(Value axes, Dim count);
 
 /// The shape that two shapes, or those of all present values, broadcast to.
 MaybeDims broadcast(const MaybeDims& a, const MaybeDims& b);

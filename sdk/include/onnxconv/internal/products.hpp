@@ -1,10 +1,31 @@
-// The shapes of matrix products and convolutions, whatever their element types.
+// What matrix products and convolutions share, whatever their element types.
 #pragma once
 
-#include "onnxconv/sdk/convolution.hpp"
+#include "onnxconv/internal/convolution.hpp"
+#include "onnxconv/sdk/composite.hpp"
 #include "onnxconv/sdk/shapes.hpp"
 
 namespace onnxconv::sdk {
+
+/// Gemm's attributes. A MatMul has their defaults.
+struct GemmAttributes {
+  float alpha = 1;
+  float beta = 1;
+  bool transpose_a = false;
+  bool transpose_b = false;
+
+  static GemmAttributes of(const Node& node) {
+    // Before opset 7 it allows C to broadcast, which is always harmless.
+    node.ignore("broadcast");
+    return {.alpha = node.get<float>("alpha", 1),
+            .beta = node.get<float>("beta", 1),
+            .transpose_a = node.get<bool>("transA", false),
+            .transpose_b = node.get<bool>("transB", false)};
+  }
+
+  /// Whether the node is no more than a * b + c, perhaps with b transposed.
+  bool plain() const { return alpha == 1 && beta == 1 && !transpose_a; }
+};
 
 /// The shape of a matrix product by NumPy's rules. Refuses operands that do not fit.
 inline MaybeDims matmul_shape(Value a, Value b, bool transpose_b = false) {
@@ -21,6 +42,14 @@ inline MaybeDims matmul_shape(Value a, Value b, bool transpose_b = false) {
   if (left->size() > 1) shape.push_back(a.dim(-2));
   if (right->size() > 1) shape.push_back(b.dim(transpose_b ? -2 : -1));
   return shape;
+}
+
+/// Adds a MatMulInteger of `operands`, times both scales. The result has the type of `b_scale`.
+inline Value scaled_product(Rewriter& graph, const Values& operands, Value a_scale, Value b_scale) {
+  const Value sums = cast(graph, graph.add("MatMulInteger", operands), Element::float32);
+  const Value factor = graph.add(
+      "Mul", {cast(graph, a_scale, Element::float32), cast(graph, b_scale, Element::float32)});
+  return cast(graph, graph.add("Mul", {sums, factor}), b_scale.element());
 }
 
 /// The shape of a convolution in ONNX's layout. The bias may be absent.

@@ -12,6 +12,9 @@ namespace onnxconv::sdk {
 /// and if neither the attribute nor the rank is known.
 std::optional<Int64s> permutation_of(Node transpose);
 
+/// The operand of a Transpose that makes `value` by swapping the last two axes. Absent otherwise.
+Value before_swap(Value value);
+
 /// The permutation that undoes this one.
 Int64s inverse_permutation(const Int64s& permutation);
 

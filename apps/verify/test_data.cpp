@@ -1,4 +1,4 @@
-#include "apps/runner/cases.hpp"
+#include "apps/verify/test_data.hpp"
 
 #include <algorithm>
 #include <boost/json.hpp>

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "onnxconv/sdk/code.hpp"
+#include "onnxconv/sdk/rewriter.hpp"
 
 namespace onnxconv::sdk {
 namespace detail {
@@ -23,6 +24,19 @@ inline std::optional<Code> comparison(Dim dim) {
 /// Refuses a value that is present and certainly has another number of elements than one.
 inline void require_single(Value value, std::string_view what) {
   require(!differ(value.size(), 1), what, " is ", value.type(), ", but must have one element");
+}
+
+/// Whether broadcasting `single` against `other` certainly leaves the shape of `other`.
+inline bool is_single_within(Value single, Value other) {
+  return single.size() == 1 && single.rank() <= other.rank().value_or(0);
+}
+
+inline constexpr const char* if_equal_op = "onnxconv::IfEqual";
+
+/// Gives `x` once the sizes `a` and `b`, which a message calls `what`, prove equal: when converting
+/// if that can be told, and otherwise when the code runs.
+inline Value if_equal(Rewriter& graph, Value x, Value a, Value b, const std::string& what) {
+  return graph.add(if_equal_op, {x, a, b}, {{"what", what}});
 }
 
 /// The only element as a number or a formula over dims. It is unknown if it depends on the data.

@@ -1,7 +1,7 @@
 // For layers whose weights are narrower than float32, but whose sums are not.
 #pragma once
 
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/layer.hpp"
 
 namespace onnxconv::sdk {
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "apps/runner/case.hpp"
+#include "apps/verify/case.hpp"
 
 namespace onnxconv::apps {
 

@@ -1,4 +1,4 @@
-#include "apps/runner/converting.hpp"
+#include "apps/runner/isolation.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -9,6 +9,9 @@
 
 namespace onnxconv::sdk {
 
+/// An attribute such as `strides`, or an empty list. Refuses an entry below `lowest` or above 2^24.
+Int64s window_list(const Node& node, const char* name, int64_t lowest);
+
 /// Lists have one entry for each spatial axis, two for pads, or none if they take their defaults.
 struct Convolution {
   Int64s kernel;

@@ -1,4 +1,4 @@
-#include "apps/runner/case.hpp"
+#include "apps/verify/case.hpp"
 
 #include <fmt/ranges.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "apps/runner/port_files.hpp"
-#include "apps/runner/seeded_inputs.hpp"
+#include "apps/verify/seeded_inputs.hpp"
 #include "core/ir/printer.hpp"
 
 namespace onnxconv::apps {

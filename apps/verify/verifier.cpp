@@ -1,4 +1,4 @@
-#include "apps/runner/verifier.hpp"
+#include "apps/verify/verifier.hpp"
 
 #include <deque>
 

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "apps/runner/cases.hpp"
-#include "apps/runner/converting.hpp"
 #include "apps/runner/execution.hpp"
+#include "apps/runner/isolation.hpp"
 #include "apps/trace/tracer.hpp"
+#include "apps/verify/test_data.hpp"
 
 namespace onnxconv::apps {
 

@@ -1,4 +1,4 @@
-#include "apps/runner/seeded_inputs.hpp"
+#include "apps/verify/seeded_inputs.hpp"
 
 #include <algorithm>
 #include <array>

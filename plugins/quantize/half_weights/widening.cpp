@@ -1,0 +1,84 @@
+#include "widening.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "onnxconv/internal/narrow_layer.hpp"
+
+using namespace onnxconv::sdk;
+
+namespace {
+
+// A constant with more elements than this is a table or a matrix, and is never widened.
+constexpr int64_t most_widened = 16384;
+
+struct Narrow {
+  using Config = Element;
+
+  static Config extract_config(const Node& node) { return node.get<Element>("to"); }
+
+  static void infer_types(const Config& to, Inference& node) {
+    node.set_output(0, to, node.input(0).shape());
+  }
+
+  static void emit(const Config& to, Emitter& code) {
+    include_kernel("cast.hpp");
+    code.call(templated("cast", to), code.input(0));
+  }
+};
+
+bool is_large_constant(Value value) {
+  return value.is_constant() && value.size().constant() > most_widened;
+}
+
+// Whether float32 is at hand, or the value is where a model's calculation starts.
+bool invites_widening(Value value) {
+  const Node producer = value.producer();
+  return is_half(value) && (producer.is(narrow_op) ||
+                            (producer.is("Gather") && is_large_constant(producer.input(0))));
+}
+
+// Whether the op means the same with float32 in place of every 16-bit operand and result.
+bool can_widen(const Node& node) {
+  constexpr std::string_view ops =
+      " Abs Add Attention Clip Cos Div Einsum Equal Erf Exp Expand Flatten Gather Gelu Gemm"
+      " Greater HardSigmoid HardSwish Identity LayerNormalization LeakyRelu Less Log LogSoftmax"
+      " MatMul Max Min Mul Neg Pow Reciprocal ReduceL2 ReduceMax ReduceMean ReduceSum Relu"
+      " Reshape RMSNormalization RotaryEmbedding Sigmoid Sin Slice Softmax Split Sqrt Squeeze"
+      " Sub Sum Swish Tanh Transpose Unsqueeze Where ";
+  const Values inputs = node.inputs();
+  // A cache that grows by a little is better copied as it is.
+  if (node.is("Concat")) return std::all_of(inputs.begin(), inputs.end(), invites_widening);
+  if (node.is("Attention") && node.outputs().size() > 1) return false;
+  return ops.find(" " + node.op() + " ") != std::string_view::npos;
+}
+
+void widen_node(Rewriter& node) {
+  Values inputs = node.inputs();
+  if (std::none_of(inputs.begin(), inputs.end(), invites_widening)) return;
+  if (node.is("Cast")) {
+    const bool undoes = node.output().element() == Element::float32;
+    if (undoes && inputs[0].producer().is(narrow_op)) node.replace(widened(node, inputs[0]));
+    return;
+  }
+  const auto stays_narrow = [](Value input) { return is_half(input) && is_large_constant(input); };
+  if (!can_widen(node) || std::any_of(inputs.begin(), inputs.end(), stays_narrow)) return;
+  for (Value& input : inputs) {
+    if (is_half(input)) input = widened(node, input);
+  }
+  const Values outputs = node.outputs();
+  const Values results = node.copy(node, inputs);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i]) continue;
+    const bool narrows = is_half(outputs[i]);
+    node.replace(outputs[i],
+                 narrows ? narrowed(node, results[i], outputs[i].element()) : results[i]);
+  }
+}
+
+}  // namespace
+
+Entries widening_entries() {
+  return {op<Narrow>(narrow_op, since(1)),
+          rewrite("calculate in float32", widening_stage, any_op, widen_node)};
+}
