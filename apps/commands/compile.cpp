@@ -21,9 +21,10 @@ int compile(const Arguments& arguments) {
   const core::ScratchFolder scratch(folder);
   const Converted model = convert_to_run(file, options, registry, scratch.path() / "weights");
   const fs::path weights = folder / (model.name + ".safetensors");
-  core::refuse_foreign_weights(weights);
-  fs::copy_file(Builder(registry, settings).build_shared(model), scratch.path() / "library");
   const fs::path library = folder / (model.name + ".so");
+  core::refuse_foreign_weights(weights);
+  core::refuse_file_without(library, model.name + "_c_api");
+  fs::copy_file(Builder(registry, settings).build_shared(model), scratch.path() / "library");
   fs::rename(model.weights, weights);
   fs::rename(scratch.path() / "library", library);
   fmt::print("{}\n", library.string());

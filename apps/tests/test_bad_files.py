@@ -158,6 +158,21 @@ def test_a_sparse_tensor_with_too_many_axes(refuse):
     assert 'sparse tensor "w" has rank 11' in refuse(model)
 
 
+def test_a_sparse_tensor_that_is_too_large_when_dense(refuse):
+    model = parse("g (float[1] x) => (float[] y) { y = Sum(x, w) }")
+    indices = helper.make_tensor("i", TensorProto.INT64, [2], [0, 1])
+    values = weight(float_data=[1, 2])
+    model.graph.sparse_initializer.add(values=values, indices=indices, dims=[1 << 29])
+    assert "at most 2 GiB when dense" in refuse(model)
+
+
+def test_a_file_that_is_too_large(refuse, tmp_path):
+    with (tmp_path / "model/bad.onnx").open("wb") as file:
+        file.write(WHOLE)
+        file.truncate(1 << 31)
+    assert "2 GiB: save the model with external data" in refuse()
+
+
 def test_a_missing_data_file_is_reported_once(refuse):
     message = refuse(with_weights(external("data"), external("data", "v")))
     assert (

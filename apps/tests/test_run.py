@@ -110,10 +110,10 @@ def test_bench_compiles_for_the_processor_that_it_is_given(tmp_path):
     assert "abacus" in result.stderr
 
 
-def test_compile_keeps_a_checkpoint_that_has_the_name_of_its_weights(tmp_path):
-    checkpoint = tmp_path / "model.safetensors"
-    checkpoint.write_bytes(b"the only copy")
+@pytest.mark.parametrize("name", ["model.safetensors", "model.so"])
+def test_compile_keeps_a_file_that_has_the_name_of_one_of_its_own(tmp_path, name):
+    (tmp_path / name).write_bytes(b"the only copy")
     result = onnxconv("compile", save_model(tmp_path), "-o", tmp_path, status=1)
     assert "onnxconv did not write it" in result.stderr
-    assert checkpoint.read_bytes() == b"the only copy"
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["model.onnx", "model.safetensors"]
+    assert (tmp_path / name).read_bytes() == b"the only copy"
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["model.onnx", name]

@@ -122,3 +122,9 @@ def test_random_outputs_neither_pass_nor_count_as_wrong(tmp_path):
 def test_repro_never_writes_over_files(tmp_path):
     result = onnxconv("verify", save_chain(tmp_path, "Sin"), "--repro", tmp_path, status=2)
     assert "new or empty folder" in result.stderr
+
+
+def test_a_rewrite_may_not_change_a_shape(tmp_path):
+    result = onnxconv(save_chain(tmp_path, "Sign"), "-o", tmp_path / "out", *FAULTY, status=1)
+    assert "/step.1/Sign" in result.stderr
+    assert "the plugin replaced float[n, 4] by float" in result.stderr

@@ -80,6 +80,12 @@ void refuse_foreign_weights(const fs::path& file) {
   if (find_weights(file) == Found::foreign) refuse("{}", foreign(file));
 }
 
+void refuse_file_without(const fs::path& file, std::string_view mark) {
+  if (fs::exists(file) && map_file(file).bytes.find(mark) == std::string_view::npos) {
+    refuse("{}", foreign(file));
+  }
+}
+
 Staleness check_folder(const Generated& generated, const Destination& destination) {
   const Changes changes = find_changes(generated, destination);
   Staleness result;

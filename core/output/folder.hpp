@@ -15,6 +15,9 @@ void write_folder(const Generated& generated, const Destination& destination, bo
 /// Refuses a place for weights that holds a file which onnxconv did not write.
 void refuse_foreign_weights(const std::filesystem::path& file);
 
+/// Refuses a place that holds a file without the `mark` that ours would have.
+void refuse_file_without(const std::filesystem::path& file, std::string_view mark);
+
 struct Staleness {
   /// A line for each file that write_folder would change.
   std::vector<std::string> differences;

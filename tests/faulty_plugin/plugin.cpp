@@ -44,8 +44,11 @@ void drop_floor(Rewriter& node) {
   if (floor.is("Floor")) node.replace(node.add("Ceil", {floor.input(0)}));
 }
 
+void make_scalar(Rewriter& node) { node.replace(constant(node.input(0).element(), {}, {1})); }
+
 }  // namespace
 
 ONNXCONV_PLUGIN("faulty", op<Twice>("test::Twice", since(1)), op<Abort>("test::Abort", since(1)),
                 op<Softsign>("Softsign", since(1)), op<Softplus>("Softplus", since(1)),
-                rewrite("drop a floor", stage::tidy, "Ceil", drop_floor));
+                rewrite("drop a floor", stage::tidy, "Ceil", drop_floor),
+                rewrite("make a scalar", stage::tidy, "Sign", make_scalar));

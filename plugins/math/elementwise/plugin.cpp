@@ -84,7 +84,6 @@ struct Op {
 
   static Formula extract_config(const Node& node) {
     Formula formula = table().at(node.op()).formula;
-    if (node.opset() < 6) node.ignore("consumed_inputs");
     if (node.opset() < 7 && node.inputs().size() == 2) {
       const std::optional<int64_t> axis = node.find<int64_t>("axis");
       if (node.get<bool>("broadcast", false) && node.input(1).size() != 1) formula.axis = axis;

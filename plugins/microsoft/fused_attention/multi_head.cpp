@@ -60,7 +60,8 @@ Values attend(Rewriter& node, const Operands& operands, bool cached) {
   Value term = operands.bias;
   if (operands.padding) term = plus_optional(node, padding_term(node, operands, hidden), term);
   const int64_t heads = head_count(node, "num_heads");
-  const bool causal = node.get<bool>("unidirectional", false);
+  // A single query comes last, and sees every key.
+  const bool causal = node.get<bool>("unidirectional", false) && operands.query.dim(-2) != 1;
   Value key = operands.key;
   if (causal) {
     // Otherwise ONNX Runtime shows the last query every key, and no standard says what is meant.

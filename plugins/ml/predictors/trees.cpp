@@ -65,7 +65,7 @@ struct TreeEnsembleClassifier : Trees {
     if (forest.base.size() == 2) {
       // Runtimes disagree on whether a second base value counts for a score under the first class.
       require(classes.contains(1) || forest.base[1] == 0 || forest.base[1] == forest.base[0],
-              "its leaves give one score for two classes, but base_values gives two");
+              "its leaves give one score for two classes, but base_values gives two: keep one");
       forest.base = {forest.base[*classes.begin()]};
     }
     outputs.complement =

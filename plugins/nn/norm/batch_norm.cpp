@@ -22,7 +22,6 @@ struct BatchNormalization {
   }
 
   static Config extract_config(const Node& node) {
-    node.ignore("consumed_inputs");
     return {node.get<float>("epsilon", default_epsilon),
             node.get<float>("momentum", default_momentum),
             node.opset() >= 9 || node.get<bool>("spatial", true), is_training(node)};

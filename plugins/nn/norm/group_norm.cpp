@@ -19,10 +19,7 @@ struct GroupNorm {
 
   static Config extract_config(const Node& node) {
     const auto epsilon = node.get<float>("epsilon", default_epsilon);
-    if (node.is("InstanceNormalization")) {
-      node.ignore("consumed_inputs");
-      return {0, epsilon, false, false};
-    }
+    if (node.is("InstanceNormalization")) return {0, epsilon, false, false};
     const auto groups = node.get<int64_t>("num_groups");
     if (node.is(channels_last_op)) return {groups, epsilon, node.get<bool>("scales_groups"), true};
     require(groups > 0, "the attribute num_groups is ", groups, ", but must be positive");

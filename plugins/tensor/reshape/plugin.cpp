@@ -36,7 +36,6 @@ struct SameElements {  // NOLINT(bugprone-crtp-constructor-accessibility): never
 
 struct Reshape : SameElements<Reshape> {
   static Config extract_config(const Node& node) {
-    if (node.opset() < 5) node.ignore("consumed_inputs");
     const Value shape = node.attribute_or_input("shape", 1, 5);
     if (!shape) fail("the shape is missing");
     return {shape, node.get<int64_t>("allowzero", 0)};

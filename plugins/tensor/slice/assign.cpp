@@ -13,18 +13,24 @@ namespace {
 // It has the inputs of a Slice, and then the values.
 struct AssignSlice {
   static constexpr const char* name = "onnxconv::AssignSlice";
-  using Config = SliceOperands;
 
-  static Config extract_config(const Node& node) { return SliceOperands(node); }
+  struct Config {
+    SliceOperands slice;
+    bool broadcasts;
+  };
+
+  static bool broadcasts(const Node& node) { return node.get<bool>("broadcasts"); }
+
+  static Config extract_config(const Node& node) { return {SliceOperands(node), broadcasts(node)}; }
 
   static void infer_types(const Config& config, Inference& node) {
-    node.set_output(0, config.input.type());
+    node.set_output(0, config.slice.input.type());
   }
 
   static void emit(const Config& config, Emitter& code) {
     include_kernel("assign_slice.hpp");
-    code.call("assign_slice", config.input, Code::braced(cuts_code(*config.known_cuts())),
-              operand(code.input(5)));
+    code.call(config.broadcasts ? "fill_slice" : "assign_slice", config.slice.input,
+              Code::braced(cuts_code(*config.slice.known_cuts())), operand(code.input(5)));
   }
 };
 
@@ -71,10 +77,10 @@ Value grid_line(Value coordinates, const Dims& grid, size_t axis) {
 }
 
 void replace_by_assignment(Rewriter& node, Value data, const std::vector<AxisCut>& cuts,
-                           Value values) {
+                           Value values, bool broadcasts) {
   Values inputs = slice_inputs(data, cuts);
   inputs.push_back(values);
-  node.replace(node.add(AssignSlice::name, inputs));
+  node.replace(node.add(AssignSlice::name, inputs, {{"broadcasts", broadcasts}}));
 }
 
 // One tensor for each coordinate of the indices, which must form a grid with an axis for each.
@@ -105,7 +111,7 @@ void recognize_assignment(Rewriter& node) {
     if (!cut) return;
     cuts.push_back(*cut);
   }
-  replace_by_assignment(node, data, cuts, node.input(2));
+  replace_by_assignment(node, data, cuts, node.input(2), false);
 }
 
 // What broadcasts to these values, if that is less.
@@ -118,7 +124,7 @@ Value before_broadcast(Value values) {
 
 void skip_broadcast(Rewriter& node) {
   if (const Value values = before_broadcast(node.input(5))) {
-    replace_by_assignment(node, node.input(0), *SliceOperands(node).known_cuts(), values);
+    replace_by_assignment(node, node.input(0), *SliceOperands(node).known_cuts(), values, true);
   }
 }
 
@@ -138,7 +144,7 @@ void assign_without_transposes(Rewriter& node) {
   for (AxisCut& cut : cuts) {
     cut.axis = (*order)[cut.axis];
   }
-  replace_by_assignment(node, first.input(0), cuts, values);
+  replace_by_assignment(node, first.input(0), cuts, values, AssignSlice::broadcasts(assign));
 }
 
 // Takes a slice, assigns to a part of it, and puts it back.
@@ -152,7 +158,7 @@ void merge_assignments(Rewriter& node) {
     return;
   }
   if (const auto cuts = combined(outer, *SliceOperands(inner).known_cuts())) {
-    replace_by_assignment(node, node.input(0), *cuts, inner.input(5));
+    replace_by_assignment(node, node.input(0), *cuts, inner.input(5), AssignSlice::broadcasts(inner));
   }
 }
 

@@ -108,12 +108,15 @@ TEST_CASE("Attention's mask covers every key, or has one column for all") {
       .fails("cannot broadcast");
 }
 
-TEST_CASE("Unidirectional attention needs as many new keys as queries") {
+TEST_CASE("Unidirectional attention needs as many new keys as queries, or a single query") {
   const auto with = [](const std::string& inputs) {
     return Model(17, "g (" + inputs + R"() => (float[] y) {
                    y = com.microsoft.MultiHeadAttention<num_heads = 1, unidirectional = 1>(q, k, k) })");
   };
-  with("float[1, 1, 2] q, float[1, 4, 2] k").refused("must be equal, but are 1 and 4");
+  with("float[1, 2, 2] q, float[1, 4, 2] k").refused("must be equal, but are 2 and 4");
+  with("float[1, 1, 2] q, float[1, 4, 2] k")
+      .given({"float[1, 1, 2]", "float[1, 4, 2]"})
+      .matches_reference();
   with("float[1, n, 2] q, float[1, m, 2] k")
       .given({"float[1, 3, 2]", "float[1, 3, 2]"})
       .matches_reference()

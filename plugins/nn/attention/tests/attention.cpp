@@ -89,6 +89,12 @@ TEST_CASE("A mask of one column broadcasts in opset 23, and is padded in 24") {
       .refused("there are 4 keys");
 }
 
+TEST_CASE("Causal queries cannot follow both a past and a cache's lengths") {
+  Model(24, R"(g (float[1, 1, 4, 1] x, int64[1] lengths) => (float[] y) {
+                 y, keys, values = Attention<is_causal = 1>(x, x, x, "", x, x, lengths) })")
+      .refused("only one of past_key and nonpad_kv_seqlen");
+}
+
 // The rule is that of ONNX's erratum 8068, which ONNX Runtime 1.26 predates. So it is spelled out
 // here as a mask.
 TEST_CASE("Causal queries are the last positions before a cache's padding") {

@@ -23,8 +23,11 @@ std::tuple<View<T>, View<Mask>> dropout(Context& ctx, View<T> input, DropoutOpti
   Tensor<Mask> mask = ctx.filled(input.shape(), static_cast<Mask>(1));
   if (!options.training || options.ratio == 0) return {input, mask};
   if (!(options.ratio > 0 && options.ratio < 1)) fail("the dropout ratio must be in [0, 1)");
-  static RandomSource unseeded;
-  RandomStream stream = options.seed ? RandomStream(0).branch(*options.seed) : unseeded.draw();
+  const auto unseeded = [] {
+    static RandomSource source;
+    return source.draw();
+  };
+  RandomStream stream = options.seed ? RandomStream(0).branch(*options.seed) : unseeded();
   const auto scale = static_cast<Compute<T>>(1 / (1 - options.ratio));
   Tensor<T> result = ctx.reuse(input);
   for (int64_t i = 0; i < input.size(); ++i) {

@@ -7,8 +7,7 @@ namespace onnxconv {
 
 /// The values broadcast to the shape of the slice.
 template <class T>
-Tensor<T> assign_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts,
-                       View<T> values) {
+Tensor<T> fill_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts, View<T> values) {
   const detail::Sliced part(data.shape(), {cuts.begin(), cuts.size()});
   const Rows<2> rows(part.shape, {part.strides, broadcast_strides(values.shape(), part.shape)});
   Tensor<T> result = ctx.own(std::move(data));
@@ -30,9 +29,18 @@ Tensor<T> assign_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cu
 }
 
 template <class T>
+Tensor<T> fill_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts,
+                     const std::type_identity_t<T>& value) {
+  return fill_slice(ctx, std::move(data), cuts, View<T>(&value, {}));
+}
+
+/// The values have the shape of the slice.
+template <class T>
 Tensor<T> assign_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts,
-                       const std::type_identity_t<T>& value) {
-  return assign_slice(ctx, std::move(data), cuts, View<T>(&value, {}));
+                       View<T> values) {
+  const Shape shape = detail::Sliced(data.shape(), {cuts.begin(), cuts.size()}).shape;
+  if (values.shape() != shape) fail("cannot assign ", values.shape(), " to a slice of shape ", shape);
+  return fill_slice(ctx, std::move(data), cuts, std::move(values));
 }
 
 }  // namespace onnxconv

@@ -193,6 +193,8 @@ TEST_CASE("A ScatterND for each axis becomes one assignment") {
       .given({"float[4, 6]", "float[2, 3]"})
       .matches_reference()
       .given({"float[4, 6]", "float[3, 3]"})
+      .fails("shape")
+      .given({"float[4, 6]", "float[2, 1]"})
       .fails("shape");
 }
 
