@@ -158,7 +158,8 @@ void merge_assignments(Rewriter& node) {
     return;
   }
   if (const auto cuts = combined(outer, *SliceOperands(inner).known_cuts())) {
-    replace_by_assignment(node, node.input(0), *cuts, inner.input(5), AssignSlice::broadcasts(inner));
+    replace_by_assignment(node, node.input(0), *cuts, inner.input(5),
+                          AssignSlice::broadcasts(inner));
   }
 }
 

@@ -39,7 +39,8 @@ template <class T>
 Tensor<T> assign_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts,
                        View<T> values) {
   const Shape shape = detail::Sliced(data.shape(), {cuts.begin(), cuts.size()}).shape;
-  if (values.shape() != shape) fail("cannot assign ", values.shape(), " to a slice of shape ", shape);
+  if (values.shape() != shape)
+    fail("cannot assign ", values.shape(), " to a slice of shape ", shape);
   return fill_slice(ctx, std::move(data), cuts, std::move(values));
 }
 
