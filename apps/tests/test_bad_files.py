@@ -239,3 +239,12 @@ def test_a_huge_constant_is_not_folded(tmp_path):
     onnx.save(model, tmp_path / "model.onnx")
     onnxconv(tmp_path / "model.onnx", "-o", tmp_path / "out", preexec_fn=set_limits)
     assert (tmp_path / "out/model.safetensors").stat().st_size < 1000
+
+
+def test_filters_that_are_only_declared_take_no_memory(tmp_path):
+    model = parse(
+        "g (float[1, 1, 5, 5] x, float[2147483647, 1, 3, 3] w) => (float[] y) { y = Conv(x, w) }"
+    )
+    onnx.save(model, tmp_path / "model.onnx")
+    onnxconv(tmp_path / "model.onnx", "-o", tmp_path / "out", preexec_fn=set_limits)
+    assert "[1, 2147483647, 3, 3]" in (tmp_path / "out/model.hpp").read_text()

@@ -159,6 +159,9 @@ void move_channels_last(Rewriter& node) {
       weights.size() == 0) {
     return;
   }
+  // The rewrite keeps numbers for each channel, and nothing in the file bounds a declared count.
+  constexpr int64_t most_declared_channels = 1 << 20;
+  if (!weights.is_constant() && shape[0] > most_declared_channels) return;
   const Filters filters{.weights = weights,
                         .kernel = Int64s(shape.begin() + 2, shape.end()),
                         .outputs = shape[0],
