@@ -61,17 +61,22 @@ TEST_CASE("ONNX Runtime's quantized products become 8-bit layers") {
 }
 
 // ONNX Runtime also rounds x and the state to 8 bits, which loses nothing in one step from these.
+// W and R have parameters of one shape, since it reads the zero points of R by the shape of W's.
 TEST_CASE("DynamicQuantizeLSTM takes its weights transposed, with their scales") {
   Model(17, R"(g (float[1, 1, 3] x, int8[2, 3, 8] w, int8[2, 2, 8] r, float[2, 16] b,
-                  float[2, 1, 2] h, float[2, 8] ws, int8[2, 8] wz, float[2] rs, int8[2] rz)
-               => (float[] y, float[] last) {
+                  float[2, 1, 2] h, float[2, 8] ws, float[2, 8] rs, int8[2, 8] zeros,
+                  float[2] wt, float[2] rt, int8[2] zero)
+               => (float[] y, float[] last, float[] whole) {
                  y, last = com.microsoft.DynamicQuantizeLSTM<hidden_size = 2,
-                     direction = "bidirectional">(x, w, r, b, "", h, "", "", ws, wz, rs, rz)
+                     direction = "bidirectional">(x, w, r, b, "", h, "", "", ws, zeros, rs, zeros)
+                 whole = com.microsoft.DynamicQuantizeLSTM<hidden_size = 2, clip = 0.5,
+                     direction = "bidirectional">(x, w, r, b, "", h, "", "", wt, zero, rt, zero)
                })")
       .with_weights({"w = int8[2, 3, 8] in [-64, 63]", "r = int8[2, 2, 8] in [-64, 63]",
                      "b = float[2, 16]", "ws = float[2, 8] in [0.01, 0.02]",
-                     "wz = int8[2, 8] in [0, 0]", "rs = float[2] in [0.01, 0.02]",
-                     "rz = int8[2] in [0, 0]"})
+                     "rs = float[2, 8] in [0.01, 0.02]", "zeros = int8[2, 8] in [0, 0]",
+                     "wt = float[2] in [0.01, 0.02]", "rt = float[2] in [0.01, 0.02]",
+                     "zero = int8[2] in [0, 0]"})
       .given({"float[1, 1, 3] {1, 0.2, 0.6}", "float[2, 1, 2] {1, 0.4, 0.8, 1}"})
       .matches_reference();
 }
