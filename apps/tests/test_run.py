@@ -90,7 +90,9 @@ def test_the_environment_chooses_the_compiler_and_its_flags(tmp_path, variables,
 
 def test_bench_gives_its_figures(tmp_path):
     inputs = save_values(tmp_path / "in", "input", [np.ones(2**22, np.float32), floats(1)])
-    figures = as_json("bench", save_model(tmp_path), "--inputs", inputs, "--runs", "3")
+    # Filling new memory with junk would make resident what is only reserved.
+    plain = with_environment(MALLOC_PERTURB_=0)
+    figures = as_json("bench", save_model(tmp_path), "--inputs", inputs, "--runs", "3", env=plain)
     assert 0 < figures["min_ms"] <= figures["median_ms"]
     assert figures["first_result_ms"] > 0
     assert 30 < figures["peak_memory_mb"] < 48  # the input and the output take 16 each
