@@ -89,6 +89,22 @@ Dims join(Dims front, const Dims& back) {
   return front;
 }
 
+MaybeDims insert_axis(const MaybeDims& shape, int64_t axis, Dim size) {
+  if (!shape) return std::nullopt;
+  const size_t place = normalize_axis(axis, shape->size() + 1);
+  return join(join(slice(*shape, 0, place), {size}), slice(*shape, place));
+}
+
+MaybeDims replace_axis(const MaybeDims& shape, int64_t axis, const MaybeDims& dims) {
+  if (!shape || !dims) return std::nullopt;
+  const size_t place = normalize_axis(axis, shape->size());
+  return join(join(slice(*shape, 0, place), *dims), slice(*shape, place + 1));
+}
+
+MaybeDims without_axis(const MaybeDims& shape, int64_t axis) {
+  return replace_axis(shape, axis, Dims());
+}
+
 Dim product(const Dims& dims) {
   Dim result = 1;
   for (const Dim dim : dims) {

@@ -45,10 +45,7 @@ Body infer_iterations(Inference& node, std::vector<Type> inputs, CarriedRange ca
 Type stacked(const Type& step, Dim length, int64_t axis) {
   require(step.container == Container::tensor && !step.optional, "a scan output is ", step,
           ", but must be a tensor");
-  if (!step.shape) return step;
-  const size_t place = normalize_axis(axis, step.shape->size() + 1);
-  return {step.element,
-          join(join(slice(*step.shape, 0, place), {length}), slice(*step.shape, place))};
+  return {step.element, insert_axis(step.shape, axis, length)};
 }
 
 Carried::Carried(Emitter& code, const Code& initial, Value entering, Value leaving, Value result)
@@ -101,12 +98,6 @@ Dims shape_without_steps(Value step, const MaybeDims& outside) {
     if (!shape[i].constant() && shape[i] != step.dim(static_cast<int64_t>(i))) shape[i] = 0;
   }
   return shape;
-}
-
-MaybeDims without_axis(MaybeDims shape, int64_t axis) {
-  if (!shape) return shape;
-  const size_t place = normalize_axis(axis, shape->size());
-  return join(slice(*shape, 0, place), slice(*shape, place + 1));
 }
 
 }  // namespace loop

@@ -12,7 +12,8 @@ namespace loop {
 using namespace onnxconv::sdk;
 
 Entries loop_op();
-Entries scan_ops();
+Entries scan_op();
+Entries batched_scan_op();
 
 /// Where the carried values lie among a body's inputs and outputs.
 struct CarriedRange {
@@ -65,8 +66,5 @@ class Collector {
 /// The shape that `step` would have had if the loop does not run: its dims that are known outside
 /// the loop, which `outside` repeats, and zero for the others. Empty for a scalar or unknown rank.
 Dims shape_without_steps(Value step, const MaybeDims& outside);
-
-/// A shape without one of its axes.
-MaybeDims without_axis(MaybeDims shape, int64_t axis);
 
 }  // namespace loop

@@ -1,3 +1,3 @@
 #include "iteration.hpp"
 
-ONNXCONV_PLUGIN("loop", loop::loop_op(), loop::scan_ops());
+ONNXCONV_PLUGIN("loop", loop::loop_op(), loop::scan_op(), loop::batched_scan_op());

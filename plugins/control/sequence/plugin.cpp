@@ -133,9 +133,8 @@ struct ConcatFromSequence {
   static void infer_types(const Config& config, Inference& node) {
     const Value parts = node.input(0);
     MaybeDims shape = parts.shape();
-    if (shape && config.new_axis) {
-      const size_t axis = normalize_axis(config.axis, shape->size() + 1);
-      shape = join(join(slice(*shape, 0, axis), {known_length(parts)}), slice(*shape, axis));
+    if (config.new_axis) {
+      shape = insert_axis(shape, config.axis, known_length(parts));
     } else if (shape) {
       Dim& length = (*shape)[normalize_axis(config.axis, shape->size())];
       length = length * known_length(parts);
@@ -181,7 +180,7 @@ struct SplitToSequence {
     if (shape) {
       const size_t axis = normalize_axis(config.axis, shape->size());
       (*shape)[axis] = part_length((*shape)[axis], node.input(1));
-      if (!config.keepdims) shape = join(slice(*shape, 0, axis), slice(*shape, axis + 1));
+      if (!config.keepdims) shape = without_axis(shape, config.axis);
     }
     node.set_output(0, sequence_of({node.input(0).element(), shape}));
   }

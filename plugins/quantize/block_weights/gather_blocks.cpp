@@ -35,13 +35,10 @@ struct GatherBlockQuantized {
     require(indices.element() == Element::int32 || indices.element() == Element::int64,
             "the indices are ", indices.element(), ", but must be int32 or int64");
     require_float_scales(node.input(2));
-    MaybeDims shape = indices.rank() ? table.shape() : std::nullopt;
-    if (shape) {
-      const size_t axis = normalize_axis(config.axis, shape->size());
-      if (code == Element::uint8) shape->back() = shape->back() * (8 / config.bits);
-      shape = join(join(slice(*shape, 0, axis), *indices.shape()), slice(*shape, axis + 1));
-    }
-    node.set_output(0, node.input(2).element(), shape);
+    MaybeDims shape = table.shape();
+    if (table.rank() > 0 && code == Element::uint8)
+      shape->back() = shape->back() * (8 / config.bits);
+    node.set_output(0, node.input(2).element(), replace_axis(shape, config.axis, indices.shape()));
   }
 
   static void emit(const Config& config, Emitter& code) {

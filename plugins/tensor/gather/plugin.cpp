@@ -13,14 +13,9 @@ struct Gather {
   static Config extract_config(const Node& node) { return {node.get<int64_t>("axis", 0)}; }
 
   static void infer_types(const Config& config, Inference& node) {
-    const MaybeDims data = node.input(0).shape();
-    const MaybeDims indices = node.input(1).shape();
-    MaybeDims shape;
-    if (data && indices) {
-      const size_t axis = normalize_axis(config.axis, data->size());
-      shape = join(join(slice(*data, 0, axis), *indices), slice(*data, axis + 1));
-    }
-    node.set_output(0, node.input(0).element(), shape);
+    const Value data = node.input(0);
+    node.set_output(0, data.element(),
+                    replace_axis(data.shape(), config.axis, node.input(1).shape()));
   }
 
   static void fold(const Config& config, Folding& node) {

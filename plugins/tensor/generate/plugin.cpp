@@ -120,13 +120,8 @@ struct OneHot {
   static void infer_types(const Config& config, Inference& node) {
     const Value values = node.input(2);
     require(!differ(values.size(), 2), "the values are ", values.type(), ", but must be 2");
-    MaybeDims shape = node.input(0).shape();
-    if (shape) {
-      const size_t axis = normalize_axis(config.axis, shape->size() + 1);
-      const Dim depth = truncate(known_item(node.input(1)));
-      shape = join(join(slice(*shape, 0, axis), {depth}), slice(*shape, axis));
-    }
-    node.set_output(0, values.element(), shape);
+    const Dim depth = truncate(known_item(node.input(1)));
+    node.set_output(0, values.element(), insert_axis(node.input(0).shape(), config.axis, depth));
   }
 
   // PyTorch builds the repeats of `repeat_interleave` this way.

@@ -36,6 +36,12 @@ void require_rank(Value value, int lowest, int highest);
 /// The dims from `first` up to `last`, or to the end.
 Dims slice(const Dims& dims, size_t first, size_t last = SIZE_MAX);
 Dims join(Dims front, const Dims& back);
+/// The shape with a new axis, which has the place `axis` in the result.
+MaybeDims insert_axis(const MaybeDims& shape, int64_t axis, Dim size);
+/// The shape with `dims` in the place of an axis.
+MaybeDims replace_axis(const MaybeDims& shape, int64_t axis, const MaybeDims& dims);
+/// The shape without one of its axes.
+MaybeDims without_axis(const MaybeDims& shape, int64_t axis);
 Dim product(const Dims& dims);
 Dims to_dims(const Int64s& numbers);
 /// The dims as numbers, if all are.
