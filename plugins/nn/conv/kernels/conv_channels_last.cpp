@@ -1,9 +1,8 @@
-// With the channels last, a window is a few runs of the input at fixed offsets from its corner. So
-// the matrix kernel reads windows where they lie, and nothing is gathered.
 #include "onnxconv/kernels/conv_channels_last.hpp"
 
 #include <algorithm>
 
+#include "onnxconv/kernels/conv_windows.hpp"
 #include "onnxconv/kernels/winograd.hpp"
 
 namespace onnxconv {
@@ -11,54 +10,12 @@ namespace {
 
 // Copies the input into a frame of zeros, and makes `image` describe that copy.
 Tensor<float> add_padding(Context& ctx, ConvImage& image) {
-  const int64_t rows = image.height.covered();
-  const int64_t columns = image.width.covered();
-  Tensor<float> padded = ctx.allocate<float>({image.batch, rows, columns, image.inputs});
-  const int64_t length = columns * image.inputs;
-  const int64_t left = std::min(image.width.before * image.inputs, length);
-  const int64_t inside = std::min(image.width.input * image.inputs, length - left);
-  const double cost = 0.15 * static_cast<double>(length);
-  ctx.parallel_for(image.batch * rows, cost, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      float* const start = padded.data() + i * length;
-      float* to = start;
-      const int64_t row = i % rows - image.height.before;
-      if (image.height.contains(row)) {
-        to = std::copy_n(image.pixel(i / rows, row, 0), inside, std::fill_n(to, left, 0.0F));
-      }
-      std::fill(to, start + length, 0.0F);
-    }
-  });
-  image.x = padded.data();
-  image.height.input = rows;
-  image.width.input = columns;
-  image.height.before = image.width.before = 0;
-  return padded;
-}
-
-Tensor<int64_t> window_corners(Context& ctx, const ConvImage& image) {
-  Tensor<int64_t> corners = ctx.allocate<int64_t>({image.result_pixels()});
-  const int64_t columns = image.width.output;
-  const int64_t step = image.width.stride * image.inputs;
-  for (int64_t i = 0; i < image.batch * image.height.output; ++i) {
-    const int64_t row = image.height.source(i % image.height.output, 0);
-    const int64_t start = image.pixel(i / image.height.output, row, 0) - image.x;
-    for (int64_t column = 0; column < columns; ++column) {
-      corners[i * columns + column] = start + column * step;
-    }
-  }
-  return corners;
-}
-
-Tensor<int64_t> window_runs(Context& ctx, const ConvImage& image, int64_t groups) {
-  const bool rows_are_dense = groups == 1 && image.width.dilation == 1;
-  const int64_t per_row = rows_are_dense ? 1 : image.width.kernel;
-  Tensor<int64_t> runs = ctx.allocate<int64_t>({image.height.kernel * per_row});
-  for (int64_t i = 0; i < runs.size(); ++i) {
-    const int64_t row = i / per_row * image.height.dilation;
-    runs[i] = image.pixel(0, row, i % per_row * image.width.dilation) - image.x;
-  }
-  return runs;
+  const auto copy = [x = image.x](int64_t first, int64_t count, float* to) {
+    return std::copy_n(x + first, count, to);
+  };
+  Tensor<float> frame = frame_image(ctx, image, 0.0F, 0, copy);
+  image.x = frame.data();
+  return frame;
 }
 
 // Threads share a grouped convolution by bands of pixels, which stay in the cache for all groups.
@@ -110,7 +67,8 @@ void convolve_directly(Context& ctx, ConvImage image, const float* weights, int6
   const bool padded = image.height.padded() || image.width.padded();
   const Tensor<float> frame = padded ? add_padding(ctx, image) : Tensor<float>();
   const Tensor<int64_t> corners = window_corners(ctx, image);
-  const Tensor<int64_t> runs = window_runs(ctx, image, groups);
+  const bool dense_rows = groups == 1 && image.width.dilation == 1;
+  const Tensor<int64_t> runs = window_runs(ctx, image, dense_rows ? 1 : image.width.kernel);
   const int64_t inputs = image.inputs / groups;
   const int64_t depth = image.height.kernel * image.width.kernel * inputs;
   MatrixProduct product{.rows = image.result_pixels(),

@@ -1,8 +1,9 @@
-// As with floats, a window is a few runs of the input at fixed offsets from its corner.
 #include "onnxconv/kernels/quantized_conv.hpp"
 
 #include <algorithm>
 #include <functional>
+
+#include "onnxconv/kernels/conv_windows.hpp"
 
 namespace onnxconv {
 namespace {
@@ -12,54 +13,10 @@ using simd::Int32s;
 
 // Copies the input, without a sign, into a frame of its zero point. `image` then describes that.
 Tensor<uint8_t> framed(Context& ctx, ConvImage& image, const QuantizedInput& x) {
-  const int64_t rows = image.height.covered();
-  const int64_t length = image.width.covered() * image.inputs;
-  const int64_t size = checked_size({image.batch, rows, image.width.covered(), image.inputs});
-  Tensor<uint8_t> frame = ctx.allocate<uint8_t>({size + byte_slack});
-  const auto zero = static_cast<uint8_t>(x.zero_point);
-  const int64_t source_length = image.width.input * image.inputs;
-  const int64_t left = std::min(image.width.before * image.inputs, length);
-  const double cost = 0.05 * static_cast<double>(length);
-  ctx.parallel_for(image.batch * rows, cost, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      uint8_t* to = frame.data() + i * length;
-      const int64_t row = i % rows - image.height.before;
-      if (image.height.contains(row)) {
-        to = x.copy((i / rows * image.height.input + row) * source_length,
-                    std::min(source_length, length - left), std::fill_n(to, left, zero));
-      }
-      std::fill(to, frame.data() + (i + 1) * length, zero);
-    }
-  });
-  std::fill_n(frame.data() + size, byte_slack, zero);
-  image.height.input = rows;
-  image.width.input = image.width.covered();
-  image.height.before = image.width.before = 0;
-  return frame;
-}
-
-Tensor<int64_t> window_corners(Context& ctx, const ConvImage& image) {
-  Tensor<int64_t> corners = ctx.allocate<int64_t>({image.result_pixels()});
-  const int64_t columns = image.width.output;
-  const int64_t step = image.width.stride * image.inputs;
-  for (int64_t i = 0; i < image.batch * image.height.output; ++i) {
-    const int64_t row = i / image.height.output * image.height.input +
-                        image.height.source(i % image.height.output, 0);
-    const int64_t start = row * image.width.input * image.inputs;
-    for (int64_t column = 0; column < columns; ++column) {
-      corners[i * columns + column] = start + column * step;
-    }
-  }
-  return corners;
-}
-
-Tensor<int64_t> window_runs(Context& ctx, const ConvImage& image, int64_t per_row) {
-  Tensor<int64_t> runs = ctx.allocate<int64_t>({image.height.kernel * per_row});
-  for (int64_t i = 0; i < runs.size(); ++i) {
-    const int64_t row = i / per_row * image.height.dilation;
-    runs[i] = (row * image.width.input + i % per_row * image.width.dilation) * image.inputs;
-  }
-  return runs;
+  const auto copy = [&](int64_t first, int64_t count, uint8_t* to) {
+    return x.copy(first, count, to);
+  };
+  return frame_image(ctx, image, static_cast<uint8_t>(x.zero_point), byte_slack, copy);
 }
 
 // `taps` is [runs][stride]. Rows past the tile's last repeat it.
