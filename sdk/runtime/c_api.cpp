@@ -1,6 +1,7 @@
 #include "onnxconv/runtime/c_api.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <exception>
 #include <new>
@@ -74,6 +75,15 @@ void release(onnxconv_tensor* output) {
   *output = {};
 }
 
+// As in c_api.h, which leaves the rarer types as numbers.
+std::string element_name(int32_t element) {
+  constexpr std::array names{"0",      "FLOAT",  "UINT8",  "INT8", "UINT16",  "INT16",
+                             "INT32",  "INT64",  "STRING", "BOOL", "FLOAT16", "DOUBLE",
+                             "UINT32", "UINT64", "14",     "15",   "BFLOAT16"};
+  const auto index = static_cast<size_t>(element);
+  return index < names.size() ? names[index] : std::to_string(element);
+}
+
 void forward(onnxconv_context& context, const onnxconv_tensor* inputs, size_t input_count,
              std::span<onnxconv_tensor> outputs) {
   const Definition& definition = *context.model.definition;
@@ -81,8 +91,8 @@ void forward(onnxconv_context& context, const onnxconv_tensor* inputs, size_t in
   for (size_t i = 0; i < input_count; ++i) {
     const onnxconv_port& port = definition.inputs[i];
     if (inputs[i].element == port.element) continue;
-    fail("input ", port.name, " has the element type ", inputs[i].element, ", but must have ",
-         port.element);
+    fail("input ", port.name, " has the element type ", element_name(inputs[i].element),
+         ", but must have ", element_name(port.element));
   }
   definition.forward(context.model.object.get(),
                      {context.ctx, definition.inputs, {inputs, input_count}, outputs});

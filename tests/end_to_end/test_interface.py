@@ -97,7 +97,7 @@ def test_c_gets_outputs_that_outlive_the_context(from_c):
         ("negative_dim", "has a negative dim"),
         ("rank", "must have rank 2"),
         ("huge_rank", "input offsets has the rank 11"),
-        ("element", "input ids has the element type 6, but must have 7"),
+        ("element", "input ids has the element type INT32, but must have INT64"),
         ("null_data", "the data of input offsets is null"),
         ("misaligned", "the data of input offsets is not aligned"),
         ("null_context", "the context is null"),
