@@ -114,8 +114,11 @@ struct Recurrent {
   static void emit(const Config& config, Emitter& code) {
     const Element element = compute_element(code.input(sequence).element());
     const auto operand = [&](Input index) { return converted(code.input(index), element); };
+    const Dim found = code.input(recurrence).dim(config.packed ? 3 : 2);
+    const bool unproven = config.hidden_size && found != *config.hidden_size;
     Options options;
     options.add("direction", Code::raw("Direction::" + config.direction), "Direction::forward")
+        .add("hidden_size", unproven ? Code(*config.hidden_size) : Code())
         .add("batch_first", config.batch_first, false)
         .add("lengths", code.input(lengths))
         .add("hidden", operand(initial_hidden))
@@ -143,6 +146,11 @@ struct Recurrent {
 void pack_weights(Rewriter& node) {
   if (node.get<bool>(packed_attribute, false)) return;
   Values inputs = node.inputs();
+  // The padding would hide a wrong number of rows from the kernel.
+  const Dim hidden = inputs[recurrence].dim(2);
+  const Dim rows = hidden * cell_of(node).gates;
+  if (!hidden.known() || inputs[weights].dim(1) != rows || inputs[recurrence].dim(1) != rows)
+    return;
   for (const Input index : {weights, recurrence}) {
     inputs[index] = node.add(pack_op, {inputs[index]}, {{"gates", cell_of(node).gates}});
   }

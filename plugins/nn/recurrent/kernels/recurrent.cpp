@@ -50,7 +50,8 @@ template <class T>
 Sizes measure(const View<T>& input, const View<T>& recurrence, int64_t gates,
               const RecurrentOptions<T>& options) {
   if (input.rank() != 3) fail("a recurrent layer needs an input of rank 3, not ", input.shape());
-  const int64_t hidden = recurrence.dim(recurrence.rank() == 5 ? 3 : -1);
+  const int64_t hidden =
+      options.hidden_size.value_or(recurrence.dim(recurrence.rank() == 5 ? 3 : -1));
   return {.steps = input.dim(options.batch_first ? 1 : 0),
           .batch = input.dim(options.batch_first ? 0 : 1),
           .features = input.dim(2),

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <tuple>
 #include <type_traits>
 
@@ -42,6 +43,8 @@ struct GateFunction {
 template <class T>
 struct RecurrentOptions {
   Direction direction = Direction::forward;
+  /// The units that the weights must have. By default they may have any number.
+  std::optional<int64_t> hidden_size = {};
   /// Whether the batch is the first axis of the input, the states and the results.
   bool batch_first = false;
   /// The steps in each sequence of the batch. Later steps give zeros and leave the state alone.

@@ -65,3 +65,18 @@ TEST_CASE("Recurrent layers refuse what does not fit") {
   Model(14, R"(g (float[1, 1, 1] x) => (float[] y) { y = RNN<activations = ["Sine"]>(x, x, x) })")
       .refused("the activation Sine");
 }
+
+TEST_CASE("Weights whose shape is known only at run time must have the hidden size") {
+  Model(14, R"(g (float[2, 1, 3] x, float[1, a, 3] w, float[1, b, c] r) => (float[] y) {
+                 y = RNN<hidden_size = 5>(x, w, r)
+               })")
+      .also_without_rewrites()
+      .given({"float[2, 1, 3]", "float[1, 5, 3]", "float[1, 5, 5]"})
+      .matches_reference()
+      .given({"float[2, 1, 3]", "float[1, 4, 3]", "float[1, 5, 5]"})
+      .fails("needs weights of shape [1, 5, 3], not [1, 4, 3]")
+      .given({"float[2, 1, 3]", "float[1, 5, 3]", "float[1, 6, 5]"})
+      .fails("needs weights of shape [1, 5, 5], not [1, 6, 5]")
+      .given({"float[2, 1, 3]", "float[1, 4, 3]", "float[1, 4, 4]"})
+      .fails("needs weights of shape [1, 5, 5], not [1, 4, 4]");
+}
