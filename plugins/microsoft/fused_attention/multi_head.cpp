@@ -24,17 +24,23 @@ Value slice(Rewriter& node, Value list, Value start, Value end) {
 }
 
 // [batch, keys], from a list that holds each item's end and then perhaps each item's start.
+// A list of 3 * batch + 2 entries has the ends and then offsets that only GPUs need.
 Value keys_between(Rewriter& node, const Operands& operands) {
   const Value batch = axis_size(node, operands.query, 0);
   Value count = axis_size(node, operands.key, -2);
   if (operands.past_key) count = node.add("Add", {count, axis_size(node, operands.past_key, 2)});
   const Value keys = count_up(node, count);
-  const Value list = cast(node, operands.padding, Element::int64);
   const Value upright = node.add("Concat", {batch, constant({1})}, {{"axis", 0}});
   const auto column = [&](Value row) { return node.add("Reshape", {row, upright}); };
 
   const Value twice = node.add("Add", {batch, batch});
-  const Value has_starts = node.add("Equal", {axis_size(node, list, 0), twice});
+  const Value length = axis_size(node, operands.padding, 0);
+  const Value has_starts = node.add("Equal", {length, twice});
+  const Value has_offsets = node.add(
+      "Equal", {node.add("Sub", {length, twice}), node.add("Add", {batch, constant({2})})});
+  const Value items = node.add("Where", {node.add("Or", {has_starts, has_offsets}), batch, length});
+  const Value list = if_equal(node, cast(node, operands.padding, Element::int64), items, batch,
+                              "the batch sizes of the mask and of the query");
   const Value second = slice(node, node.add("Concat", {list, list}, {{"axis", 0}}), batch, twice);
   const Value starts = node.add("Where", {has_starts, second, number_like(list, 0)});
   const Value ends = slice(node, list, constant({0}), batch);
@@ -92,7 +98,13 @@ Values attend_to_product(Rewriter& node, Value product, Value padding, Value pas
   }
   node.ignore("rotary_embedding_dim");
   require_rank(node.input(0), 3, 3);
-  const Value projection = plus_optional(node, product, node.input(2));
+  Value bias = node.input(2);
+  if (bias) {
+    require_rank(bias, 1, 1);
+    bias = if_equal(node, bias, axis_size(node, bias, 0), axis_size(node, node.input(1), -1),
+                    "the length of the bias and the width of the weights");
+  }
+  const Value projection = plus_optional(node, product, bias);
   const auto widths = node.get<Int64s>("qkv_hidden_sizes", {});
   const Values parts =
       widths.empty() ? node.add_tuple(3, "Split", {projection}, {{"axis", 2}, {"num_outputs", 3}})
@@ -149,13 +161,22 @@ Operands unpack_operands(Rewriter& node) {
 // heads are a cache, and have theirs already.
 void add_biases(Rewriter& node, Operands& operands, Value bias) {
   require(operands.key.rank().has_value(), "with a bias, its key must have a known rank");
-  Value start = constant({0});
-  for (Value* operand : {&operands.query, &operands.key, &operands.value}) {
-    if (operand->rank() == 4) return;
-    const Value end = node.add("Add", {start, axis_size(node, *operand, -1)});
-    *operand = node.add("Add", {*operand, slice(node, bias, start, end)});
-    start = end;
-  }
+  require_rank(bias, 1, 1);
+  const bool split = operands.key.rank() == 4;
+  const auto after = [&](Value start, Value operand) {
+    Value width = axis_size(node, operand, -1);
+    if (split) width = node.add("Mul", {width, axis_size(node, operand, 1)});
+    return node.add("Add", {start, width});
+  };
+  const Value query_end = axis_size(node, operands.query, -1);
+  const Value key_end = after(query_end, operands.key);
+  const Value end = after(key_end, operands.value);
+  bias = if_equal(node, bias, axis_size(node, bias, 0), end,
+                  "the length of the bias and the width of the query, key and value together");
+  operands.query = node.add("Add", {operands.query, slice(node, bias, constant({0}), query_end)});
+  if (split) return;
+  operands.key = node.add("Add", {operands.key, slice(node, bias, query_end, key_end)});
+  operands.value = node.add("Add", {operands.value, slice(node, bias, key_end, end)});
 }
 
 Values multi_head_attention(Rewriter& node) {

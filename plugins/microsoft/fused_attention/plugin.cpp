@@ -99,21 +99,29 @@ Values split_operands(Rewriter& node, int64_t heads, int64_t key_heads) {
   return node.add_tuple(3, "Split", {first, widths}, {{"axis", 2}});
 }
 
-// For each item, the position of its first new token. A prompt with padding starts at 0 too.
+Value is_first_prompt(Rewriter& node, Value length) {
+  return node.add("Equal",
+                  {length, cast(node, required_input(node, total_length), Element::int64)});
+}
+
+// For each item, the position of its first new token. A first prompt with padding starts at 0 too.
+// Any other negative position stays so, for the kernel to refuse.
 Value first_positions(Rewriter& node, Value length) {
-  const Value last = cast(node, required_input(node, last_positions), Element::int64);
+  const Value given = cast(node, required_input(node, last_positions), Element::int64);
+  const Value last = node.add("Reshape", {given, constant({-1})});
   const Value others = node.add("Sub", {length, constant({1})});
-  const Value starts = node.add("Sub", {node.add("Reshape", {last, constant({-1})}), others});
-  return node.add("Max", {starts, number_like(starts, 0)});
+  const Value lowest = node.add("Min", {last, number_like(last, 0)});
+  const Value starts = node.add("Sub", {last, others});
+  return node.add("Where",
+                  {is_first_prompt(node, length), node.add("Max", {starts, lowest}), starts});
 }
 
 // For a prompt that starts the cache, only the first of the given positions counts.
 Value given_positions(Rewriter& node, Value length) {
   const Value given = node.input(position_ids);
-  const Value total = cast(node, required_input(node, total_length), Element::int64);
   const Value all = node.add("Reshape", {given, constant({-1})});
   const Value counted = positions_from(node, node.add("Gather", {all, constant({0})}), length);
-  return node.add("Where", {node.add("Equal", {length, total}), counted, given});
+  return node.add("Where", {is_first_prompt(node, length), counted, given});
 }
 
 Values group_query_attention(Rewriter& node) {

@@ -43,7 +43,8 @@ void check_operands(const View<float>& query, const View<float>& keys, const Vie
 void check_cache_starts(const View<int64_t>& starts, int64_t batch, int64_t added, int64_t room) {
   if (starts.size() != batch) fail("a batch of ", batch, " has ", starts.size(), " lengths");
   for (const int64_t start : starts) {
-    if (start < 0 || start > room - added) {
+    if (start < 0) fail("new keys cannot start at the position ", start);
+    if (start > room - added) {
       fail("a cache of ", room, " positions has no room for ", added, " more after ", start);
     }
   }

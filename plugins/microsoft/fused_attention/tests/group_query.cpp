@@ -48,6 +48,9 @@ TEST_CASE("GroupQueryAttention starts, grows and fills its cache") {
   step(1, 4, 12, "3", 4).matches_reference();
   step(1, 1, 4, "4", 4).fails("has no room");
   step(1, 1, 4, "6", 7).fails("holds 4 positions, not 6");
+  step(2, 1, 4, "2, -1", 3).fails("cannot start at the position -1");
+  step(2, 3, 0, "2, -1", 3).fails("cannot start at the position -1");
+  step(1, 3, 3, "0", 6).fails("cannot start at the position -2");
 }
 
 TEST_CASE("GroupQueryAttention takes positions and a bias, and needs no past") {

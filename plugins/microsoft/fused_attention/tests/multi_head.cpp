@@ -60,6 +60,45 @@ TEST_CASE("MultiHeadAttention attends to itself, to others and to a cache") {
       .matches_reference();
 }
 
+TEST_CASE("MultiHeadAttention's bias is as long as its three operands are wide") {
+  const auto with = [](const std::string& length) {
+    return Model(17, "g (float[1, 3, 2] x, float[" + length + R"(] bias) => (float[] y) {
+                   y = com.microsoft.MultiHeadAttention<num_heads = 1>(x, x, x, bias) })");
+  };
+  with("7").refused("must be equal, but are 7 and 6");
+  with("n")
+      .given({"float[1, 3, 2]", "float[6]"})
+      .matches_reference()
+      .given({"float[1, 3, 2]", "float[7]"})
+      .fails("must be equal, but are 7 and 6")
+      .given({"float[1, 3, 2]", "float[5]"})
+      .fails("must be equal, but are 5 and 6");
+}
+
+TEST_CASE("MultiHeadAttention's value is split into heads if its key is") {
+  Model(
+      17,
+      R"(g (float[1, 3, 8] q, float[1, 2, 5, 4] k, int64[r] shape, float[24] bias) => (float[] y) {
+                 v = Reshape(k, shape)
+                 y = com.microsoft.MultiHeadAttention<num_heads = 2>(q, k, v, bias)
+               })")
+      .given({"float[1, 3, 8]", "float[1, 2, 5, 4]", "int64[4] {1, 2, 5, 4}", "float[24]"})
+      .matches_reference();
+}
+
+TEST_CASE("Attention's bias fits its weights, and a list of lengths its batch") {
+  Model(17, R"(g (float[b, 4, 2] x, float[2, 6] w, float[c] bias, int32[k] ends) => (float[] y) {
+                 y = com.microsoft.Attention<num_heads = 1>(x, w, bias, ends)
+               })")
+      .with_weights({"w = float[2, 6]"})
+      .given({"float[2, 4, 2]", "float[6]", "int32[8] {4, 2, 0, 4, 8, 0, 4, 8}"})
+      .matches_reference()
+      .given({"float[2, 4, 2]", "float[1]", "int32[2] {4, 2}"})
+      .fails("the width of the weights must be equal, but are 1 and 6")
+      .given({"float[2, 4, 2]", "float[6]", "int32[3] {4, 2, 1}"})
+      .fails("of the query must be equal, but are 3 and 2");
+}
+
 // ONNX Runtime has these forms only for GPUs.
 TEST_CASE("MultiHeadAttention unpacks its operands") {
   Model(17, R"(g (float[1, 2, 1, 3, 1] qkv, float[1, 1, 1] q, float[1, 2, 1, 2, 1] kv)
