@@ -71,7 +71,7 @@ void lower(Rewriter& graph, const Node& product, const Weights& weights, bool ma
   if (!packed) packed = weights.pack(affine.scale);
   Value x = product.input(0);
   if (gemm.transpose_a) x = graph.add("Transpose", {x}, {{"perm", Int64s{1, 0}}}, product);
-  const Values inputs{x, packed, affine.bias(), c_is_bias ? Value() : c};
+  const Values inputs{x, packed, affine.bias(), c_is_bias ? Value() : gemm_addend(graph, product)};
   graph.replace(affine.end,
                 graph.add(linear_op, inputs, {{"outputs", weights.outputs()}}, product));
 }

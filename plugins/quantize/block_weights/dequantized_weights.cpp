@@ -106,7 +106,7 @@ void keep_weights_quantized(Rewriter& node) {
                             {"N", packing.outputs},
                             {"bits", packing.bits},
                             {"block_size", packing.block_size}});
-  node.replace(plus_optional(node, y, node.input(2)));
+  node.replace(plus_optional(node, y, gemm_addend(node, node)));
 }
 
 }  // namespace

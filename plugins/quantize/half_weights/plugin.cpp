@@ -58,7 +58,9 @@ void pack_weights(Rewriter& node) {
     if (!packed) packed = pack(weights, transpose_b != static_cast<bool>(original));
     const Attributes outputs{{"outputs", *b.dim(transpose_b ? 0 : 1).constant()}};
     Value y = node.add(layer_op, {widened(node, product.input(0)), packed}, outputs, product);
-    if (product.input(2)) y = node.add("Add", {y, widened(node, product.input(2))}, {}, product);
+    if (const Value c = gemm_addend(node, product)) {
+      y = node.add("Add", {y, widened(node, c)}, {}, product);
+    }
     node.replace(product.output(), narrowed(node, y, b.element()));
   }
 }

@@ -114,7 +114,7 @@ void lower_dequantized(Rewriter& node) {
     std::swap(product->bias, term);
   }
   const Value y = product->add(node);
-  node.replace(term ? node.add("Add", {y, term}) : y);
+  node.replace(term ? node.add("Add", {y, gemm_addend(node, node)}) : y);
 }
 
 void lower_qlinear(Rewriter& node) {

@@ -70,6 +70,39 @@ TEST_CASE("A layer leaves alone what others need, and what is not along its chan
       .matches_reference();
 }
 
+TEST_CASE("Gemm's C broadcasts to the product, and never the product to C") {
+  const auto with = [](const std::string& c) {
+    return Model(13, "g (float[n, 3] x, float[3, 4] w, " + c + R"( c) => (float[] y) {
+                        y = Gemm(x, w, c) })")
+        .with_weights({"w = float[3, 4]"});
+  };
+  with("float[m, 4]")
+      .emits(".residual =")
+      .given({"float[2, 3]", "float[1, 4]"})
+      .matches_reference()
+      .given({"float[1, 3]", "float[2, 4]"})
+      .fails("of its product must be equal, but are 2 and 1");
+  with("float[n, k]")
+      .emits(".residual =")
+      .given({"float[2, 3]", "float[2, 1]"})
+      .matches_reference()
+      .given({"float[2, 3]", "float[2, 3]"})
+      .fails("cannot broadcast");
+  Model(13, R"(g (float[3, n] x, float[3, 1] w, float[k] flat, int64[r] shape) => (float[] y) {
+                 c = Reshape(flat, shape)
+                 y = Gemm<transA = 1>(x, w, c)
+               })")
+      .with_weights({"w = float[3, 1]"})
+      .given({"float[3, 2]", "float[2]", "int64[2] {2, 1}"})
+      .matches_reference()
+      .given({"float[3, 2]", "float[1]", "int64[1] {1}"})
+      .matches_reference()
+      .given({"float[3, 2]", "float[2]", "int64[1] {2}"})
+      .fails("the columns of Gemm's C")
+      .given({"float[3, 2]", "float[1]", "int64[3] {1, 1, 1}"})
+      .fails("the ranks of Gemm's result");
+}
+
 TEST_CASE("Reshapes around a Gemm stay if the second does not undo the first") {
   Model(13, R"(g (float[3, 5, 8] x, float[8, 8] w) => (float[] y) <int64[3] shape = {5, 3, 8}> {
                  flat = Flatten<axis = 2>(x)

@@ -190,3 +190,16 @@ TEST_CASE("Sizes of blocks that would overflow are refused") {
                })")
       .refused("too large");
 }
+
+TEST_CASE("The C of a Gemm on quantized weights does not stretch the product") {
+  Model(21, R"(g (float[n, 32] x, int8[32, 4] w, float[4] s, float[m, 4] c) => (float[] y) {
+                 real = DequantizeLinear(w, s)
+                 y = Gemm(x, real, c)
+               })")
+      .with_weights({"w = int8[32, 4] in [-128, 127]", "s = float[4]"})
+      .emits("block_linear")
+      .given({"float[3, 32]", "float[1, 4]"})
+      .matches_reference()
+      .given({"float[1, 32]", "float[3, 4]"})
+      .fails("the rows of Gemm's C");
+}

@@ -89,3 +89,15 @@ TEST_CASE("An op that reads a float16's bits is not widened, and rows of another
       .given({"float16[1, 2]"})
       .fails("cannot multiply");
 }
+
+TEST_CASE("A float16 Gemm's C does not stretch the product") {
+  Model(17, R"(g (float16[n, 2] x, float16[2, 2] w, float16[m, 2] c) => (float16[] y) {
+                 y = Gemm(x, w, c)
+               })")
+      .with_weights({"w = float16[2, 2]"})
+      .emits("half_linear(")
+      .given({"float16[3, 2]", "float16[1, 2]"})
+      .matches_reference()
+      .given({"float16[1, 2]", "float16[3, 2]"})
+      .fails("the rows of Gemm's C");
+}

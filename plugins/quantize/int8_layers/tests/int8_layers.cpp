@@ -205,3 +205,17 @@ TEST_CASE("A bias at the end of int32 does not wrap with the sums") {
       .given({"uint8[1, 2] {200, 200}"})
       .matches_reference();
 }
+
+TEST_CASE("An 8-bit Gemm's C does not stretch the product") {
+  Model(17, R"(g (uint8[n, 8] x, int8[8, 4] w, float[m, 4] c) => (float[] y) <float s = {0.5}> {
+                 xd = DequantizeLinear(x, s)
+                 wd = DequantizeLinear(w, s)
+                 y = Gemm(xd, wd, c)
+               })")
+      .with_weights({"w = int8[8, 4] in [-64, 63]"})
+      .emits("quantized_linear")
+      .given({"uint8[3, 8]", "float[1, 4]"})
+      .matches_reference()
+      .given({"uint8[1, 8]", "float[3, 4]"})
+      .fails("the rows of Gemm's C");
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "onnxconv/internal/convolution.hpp"
+#include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/sdk/composite.hpp"
 #include "onnxconv/sdk/shapes.hpp"
 
@@ -26,6 +27,34 @@ struct GemmAttributes {
   /// Whether the node is no more than a * b + c, perhaps with b transposed.
   bool plain() const { return alpha == 1 && beta == 1 && !transpose_a; }
 };
+
+/// A Gemm's C, if it has one, for a rewrite that adds it to the product. A sum broadcasts both
+/// ways, so unless the shapes rule it out, the code checks that C does not stretch the product.
+inline Value gemm_addend(Rewriter& graph, const Node& gemm) {
+  const Value c = gemm.input(2);
+  if (!c) return c;
+  const GemmAttributes attributes = GemmAttributes::of(gemm);
+  Value checked = c;
+  for (const int axis : {-2, -1}) {
+    const Dim size = gemm.output().dim(axis);
+    const bool lacks_axis = c.rank().value_or(2) < -axis;
+    if (lacks_axis || c.dim(axis) == 1 || c.dim(axis) == size || differ(size, 1)) continue;
+    const Value wanted = axis == -2
+                             ? axis_size(graph, gemm.input(0), attributes.transpose_a ? 1 : 0)
+                             : axis_size(graph, gemm.input(1), attributes.transpose_b ? 0 : 1);
+    const Value padded =
+        graph.add("Concat", {constant({1, 1}), graph.add("Shape", {c})}, {{"axis", 0}});
+    const Value own = graph.add("Gather", {padded, constant({axis})});
+    const Value found = graph.add("Where", {graph.add("Equal", {own, constant({1})}), wanted, own});
+    checked = if_equal(graph, checked, found, wanted,
+                       axis == -2 ? "the rows of Gemm's C and of its product"
+                                  : "the columns of Gemm's C and of its product");
+  }
+  if (c.rank()) return checked;
+  const Value rank = axis_size(graph, graph.add("Shape", {c}), 0);
+  return if_equal(graph, checked, graph.add("Max", {rank, constant({2})}), constant({2}),
+                  "the ranks of Gemm's result and of its product");
+}
 
 /// The shape of a matrix product by NumPy's rules. Refuses operands that do not fit.
 inline MaybeDims matmul_shape(Value a, Value b, bool transpose_b = false) {
