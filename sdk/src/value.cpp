@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "host.hpp"
 #include "onnxconv/internal/visit.hpp"
@@ -37,6 +38,20 @@ std::optional<std::vector<To>> read_as(Value value) {
   return result;
 }
 
+// False if T is an integer that cannot hold the whole part of the number.
+template <class T>
+bool holds(double number) {
+  const double whole = std::trunc(number);
+  if constexpr (onnxconv::is_float<T> || std::is_same_v<T, bool>) {
+    return true;
+  } else if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    return whole >= static_cast<double>(Limits::min()) && whole < std::ldexp(1.0, Limits::digits);
+  } else {
+    return whole >= T::lowest && whole <= T::highest;
+  }
+}
+
 template <class From>
 Value write_as(Element element, const Int64s& shape, const std::vector<From>& numbers, Value like) {
   const NewConstant<std::byte> result = new_constant(element, shape, like);
@@ -47,7 +62,13 @@ Value write_as(Element element, const Int64s& shape, const std::vector<From>& nu
       fail("a constant of ", element, " cannot be made from numbers");
     } else {
       std::transform(numbers.begin(), numbers.end(), reinterpret_cast<T*>(result.data.data()),
-                     [](From number) { return static_cast<T>(number); });
+                     [&](From number) {
+                       if constexpr (std::is_floating_point_v<From>) {
+                         if (!holds<T>(number))
+                           fail("the number ", number, " does not fit the type ", element);
+                       }
+                       return static_cast<T>(number);
+                     });
     }
   });
   return result.value;

@@ -43,6 +43,8 @@ void spell_out_bounds(Rewriter& node) {
   for (size_t i = 1; i < inputs.size(); ++i) {
     const Value bound = inputs[i];
     if (!bound.is_learned() || bound.size() != 1 || !bound.contents()) continue;
+    // A double would round a large integer.
+    if (!is_float(bound.element())) continue;
     inputs[i] = constant(bound.element(), {}, *bound.numbers());
   }
   if (inputs != node.inputs()) node.replace(node.copy(node, inputs).front());

@@ -49,6 +49,18 @@ TEST_CASE("Pad has attributes before opset 11, and exact dims") {
       .infers({"float[n + 2]"});
 }
 
+TEST_CASE("Pad refuses an attribute that its integers cannot hold") {
+  const auto with = [](const std::string& type, const std::string& value) {
+    return Model(2, "g (" + type + "[1] x) => (" + type +
+                        "[] y) { y = Pad<pads = [1, 0], value = " + value + ">(x) }");
+  };
+  with("int64", "nan").refused("does not fit the type int64");
+  with("int64", "9223372036854775808.0").refused("does not fit");
+  with("uint8", "-1.0").refused("does not fit");
+  with("uint8", "256.0").refused("does not fit");
+  with("uint8", "255.0").given({"uint8[1] {1}"}).gives({"uint8[2] {255, 1}"});
+}
+
 TEST_CASE("Pad vanishes only if every pad is 0") {
   Model(2, "g (float[n] x) => (float[] y) { y = Pad<pads = [0, 0]>(x) }").omits("pad(");
   Model(2, "g (float[n] x) => (float[] y) { y = Pad<pads = [1, -1]>(x) }").emits("{1, -1}");

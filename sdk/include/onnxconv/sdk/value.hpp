@@ -93,7 +93,7 @@ NewConstant<T> new_constant(const Int64s& shape, Value like = {}) {
   return {raw.value, {reinterpret_cast<T*>(raw.data.data()), raw.data.size() / sizeof(T)}};
 }
 
-/// A constant from numbers, each rounded to the element type.
+/// A constant from numbers, each cast to the element type. Refuses one that an integer cannot hold.
 Value constant(Element element, const Int64s& shape, const std::vector<double>& numbers,
                Value like = {});
 Value constant(const Int64s& shape, const std::vector<std::string>& strings);
