@@ -53,6 +53,18 @@ TEST_CASE("GroupQueryAttention starts, grows and fills its cache") {
   step(1, 3, 3, "0", 6).fails("cannot start at the position -2");
 }
 
+TEST_CASE("GroupQueryAttention gives the tokens before a first prompt's padding") {
+  Model(17, R"(g (float[2, 3, 16] x, int32[2] last, int32 total, float[2, 3, 1] real)
+                   => (float[] tokens, float[] keys, float[] values) {
+                 y, keys, values = com.microsoft.GroupQueryAttention<num_heads = 1, kv_num_heads = 1>
+                     (x, x, x, "", "", last, total)
+                 tokens = Mul(y, real)
+               })")
+      .given(
+          {"float[2, 3, 16]", "int32[2] {2, 1}", "int32 {3}", "float[2, 3, 1] {1, 1, 1, 1, 1, 0}"})
+      .matches_reference();
+}
+
 TEST_CASE("GroupQueryAttention takes positions and a bias, and needs no past") {
   Model(17, R"(g (float[b, n, 64] q, float[b, n, 32] k, int32[b] last, int32 total, int64[b, n] at,
                   float[b, 1, n, n] bias, float[10, 8] cos, float[10, 8] sin)
