@@ -90,6 +90,13 @@ Value pick(Rewriter& node, Value x, int64_t axis, int64_t index) {
   return node.add("Gather", {x, position}, {{"axis", axis}});
 }
 
+// The bias, once it proves as long as `operands` are wide.
+Value checked_bias(Rewriter& node, Value bias, Value width, const std::string& operands) {
+  require_rank(bias, 1, 1);
+  return if_equal(node, bias, axis_size(node, bias, 0), width,
+                  "the length of the bias and the width of " + operands);
+}
+
 // What Attention and QAttention do with the product of their input and their weights.
 Values attend_to_product(Rewriter& node, Value product, Value padding, Value past,
                          Value score_bias) {
@@ -99,11 +106,7 @@ Values attend_to_product(Rewriter& node, Value product, Value padding, Value pas
   node.ignore("rotary_embedding_dim");
   require_rank(node.input(0), 3, 3);
   Value bias = node.input(2);
-  if (bias) {
-    require_rank(bias, 1, 1);
-    bias = if_equal(node, bias, axis_size(node, bias, 0), axis_size(node, node.input(1), -1),
-                    "the length of the bias and the width of the weights");
-  }
+  if (bias) bias = checked_bias(node, bias, axis_size(node, node.input(1), -1), "the weights");
   const Value projection = plus_optional(node, product, bias);
   const auto widths = node.get<Int64s>("qkv_hidden_sizes", {});
   const Values parts =
@@ -161,7 +164,6 @@ Operands unpack_operands(Rewriter& node) {
 // heads are a cache, and have theirs already.
 void add_biases(Rewriter& node, Operands& operands, Value bias) {
   require(operands.key.rank().has_value(), "with a bias, its key must have a known rank");
-  require_rank(bias, 1, 1);
   const bool split = operands.key.rank() == 4;
   const auto after = [&](Value start, Value operand) {
     Value width = axis_size(node, operand, -1);
@@ -171,8 +173,7 @@ void add_biases(Rewriter& node, Operands& operands, Value bias) {
   const Value query_end = axis_size(node, operands.query, -1);
   const Value key_end = after(query_end, operands.key);
   const Value end = after(key_end, operands.value);
-  bias = if_equal(node, bias, axis_size(node, bias, 0), end,
-                  "the length of the bias and the width of the query, key and value together");
+  bias = checked_bias(node, bias, end, "the query, key and value together");
   operands.query = node.add("Add", {operands.query, slice(node, bias, constant({0}), query_end)});
   if (split) return;
   operands.key = node.add("Add", {operands.key, slice(node, bias, query_end, key_end)});

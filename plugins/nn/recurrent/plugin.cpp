@@ -79,9 +79,13 @@ struct Recurrent {
             .packed = node.get<bool>(packed_attribute, false)};
   }
 
+  static Dim units_in_weights(const Config& config, const Node& node) {
+    return node.input(recurrence).dim(config.packed ? 3 : 2);
+  }
+
   static Dim hidden_size(const Config& config, const Node& node) {
     if (config.hidden_size) return *config.hidden_size;
-    return node.input(recurrence).dim(config.packed ? 3 : 2);
+    return units_in_weights(config, node);
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -114,8 +118,8 @@ struct Recurrent {
   static void emit(const Config& config, Emitter& code) {
     const Element element = compute_element(code.input(sequence).element());
     const auto operand = [&](Input index) { return converted(code.input(index), element); };
-    const Dim found = code.input(recurrence).dim(config.packed ? 3 : 2);
-    const bool unproven = config.hidden_size && found != *config.hidden_size;
+    const bool unproven =
+        config.hidden_size && units_in_weights(config, code) != *config.hidden_size;
     Options options;
     options.add("direction", Code::raw("Direction::" + config.direction), "Direction::forward")
         .add("hidden_size", unproven ? Code(*config.hidden_size) : Code())
@@ -147,10 +151,8 @@ void pack_weights(Rewriter& node) {
   if (node.get<bool>(packed_attribute, false)) return;
   Values inputs = node.inputs();
   // The padding would hide a wrong number of rows from the kernel.
-  const Dim hidden = inputs[recurrence].dim(2);
-  const Dim rows = hidden * cell_of(node).gates;
-  if (!hidden.known() || inputs[weights].dim(1) != rows || inputs[recurrence].dim(1) != rows)
-    return;
+  const Dim rows = inputs[recurrence].dim(2) * cell_of(node).gates;
+  if (inputs[weights].dim(1) != rows || inputs[recurrence].dim(1) != rows) return;
   for (const Input index : {weights, recurrence}) {
     inputs[index] = node.add(pack_op, {inputs[index]}, {{"gates", cell_of(node).gates}});
   }
