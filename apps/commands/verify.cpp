@@ -55,7 +55,6 @@ void print(const CaseVerdict& verdict) {
 VerifySettings verify_settings(const Arguments& arguments) {
   VerifySettings settings;
   settings.build = build_settings(arguments);
-  settings.build.quick = true;
   if (arguments.has("max-error")) {
     settings.max_error = parse_number("max-error", arguments.text("max-error", ""), 0.0);
   }

@@ -70,13 +70,13 @@ void Builder::collect(const std::string& path, std::string_view text, Sources& s
   }
 }
 
-fs::path Builder::compile(const std::string& path, std::string_view text, bool quick) {
+fs::path Builder::compile(const std::string& path, std::string_view text) {
   Sources sources;
   collect(path, text, sources);
   for (const std::lock_guard lock(writing_); const auto& [name, content] : sources) {
     if (written_.insert(name).second) core::write_file(folder_.path() / name, content);
   }
-  return toolchain_.compile(folder_.path(), path, sources, quick);
+  return toolchain_.compile(folder_.path(), path, sources);
 }
 
 void Builder::compile_library(Group models) {
@@ -94,7 +94,7 @@ void Builder::compile_library(Group models) {
   run_jobs(missing.size(), settings_.jobs, [&](size_t i) {
     auto& [path, object] = *missing[i];
     try {
-      object.file = compile(path, text_of(path), false);
+      object.file = compile(path, text_of(path));
     } catch (const CompileError& error) {
       object.failure = error.what();
     }
@@ -116,7 +116,7 @@ fs::path Builder::link(Group group, const std::string& unit) {
     objects.push_back(object.file);
   }
   const std::string name = fmt::format("models_{:.12}.cpp", cache_key({unit}));
-  objects.push_back(compile(name, unit, settings_.quick && is_small(group[0])));
+  objects.push_back(compile(name, unit));
   return toolchain_.link(objects, libraries);
 }
 

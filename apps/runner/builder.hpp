@@ -18,9 +18,6 @@ namespace onnxconv::apps {
 struct BuildSettings {
   std::string march = "native";
   int jobs = 1;
-  /// Whether small models are optimised less, so that they compile sooner. Kernel sources never
-  /// are.
-  bool quick = false;
   /// Whether the result is a shared library, and not a program.
   bool shared = false;
 };
@@ -51,7 +48,7 @@ class Builder {
 
   void collect(const std::string& path, std::string_view text, Sources& sources) const;
   std::string_view text_of(const std::string& path) const;
-  std::filesystem::path compile(const std::string& path, std::string_view text, bool quick);
+  std::filesystem::path compile(const std::string& path, std::string_view text);
   void compile_library(Group models);
   std::filesystem::path link(Group group, const std::string& unit);
   void build_group(Group group, std::span<Built> results);

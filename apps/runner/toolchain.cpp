@@ -66,45 +66,43 @@ Toolchain::Toolchain(const std::string& march, bool shared, std::string_view eig
   // The predefined macros tell the compiler's version, and what "native" means here.
   std::string macros;
   try {
-    macros =
-        run_compiler(command(false) + Words{"-dM", "-E", "-x", "c++", "/dev/null"}, "to start");
+    macros = run_compiler(command() + Words{"-dM", "-E", "-x", "c++", "/dev/null"}, "to start");
   } catch (const core::ModelError& error) {
     throw CompileError(fmt::format("{}\nRunning a model takes a C++20 compiler, which CXX can name",
                                    error.what()));
   }
-  identity_ = cache_key({fmt::format("{}", command(false)), macros, eigen_version()});
+  identity_ = cache_key({fmt::format("{}", command()), macros, eigen_version()});
   trim_cache();
 }
 
-Words Toolchain::command(bool quick) const {
-  return compiler_ + flags_ + (quick ? Words{"-O1"} : Words{"-O2", "-ftree-vectorize"}) +
-         user_flags_;
+// What is verified must be what ships, so these are the flags of sdk/cmake/model/library.cmake.
+Words Toolchain::command() const {
+  const Words shipped{"-O2", "-ftree-vectorize", "-fno-fast-math", "-ffp-contract=off"};
+  return compiler_ + flags_ + shipped + user_flags_;
 }
 
-fs::path Toolchain::precompiled_header(bool with_eigen, bool quick) const {
+fs::path Toolchain::precompiled_header(bool with_eigen) const {
   const std::string text = std::string(standard_headers) + (with_eigen ? eigen_header_ : "");
   const auto make = [&](const fs::path& target) {
     const fs::path header = target.parent_path() / "prelude.hpp";
     core::write_file(header, text);
-    run_compiler(command(quick) + Words{"-x", "c++-header", header, "-o", target},
+    run_compiler(command() + Words{"-x", "c++-header", header, "-o", target},
                  "on the standard library or Eigen");
   };
-  return cached(cache_key({identity_, quick ? "quick" : "", text}), "prelude.hpp.gch", make)
-      .replace_extension();
+  return cached(cache_key({identity_, text}), "prelude.hpp.gch", make).replace_extension();
 }
 
-fs::path Toolchain::compile(const fs::path& folder, const std::string& file, const Sources& sources,
-                            bool quick) const {
-  std::vector<std::string_view> ingredients{identity_, quick ? "quick" : "", file};
+fs::path Toolchain::compile(const fs::path& folder, const std::string& file,
+                            const Sources& sources) const {
+  std::vector<std::string_view> ingredients{identity_, file};
   for (const auto& [path, text] : sources) {
     ingredients.insert(ingredients.end(), {path, text});
   }
   return cached(cache_key(ingredients), "object.o", [&](const fs::path& target) {
-    const fs::path prelude =
-        precompiled_header(sources.contains("onnxconv/runtime/eigen.hpp"), quick);
-    run_compiler(command(quick) +
-                     Words{"-include", prelude, "-I", folder, "-c", folder / file, "-o", target},
-                 "on " + file);
+    const fs::path prelude = precompiled_header(sources.contains("onnxconv/runtime/eigen.hpp"));
+    run_compiler(
+        command() + Words{"-include", prelude, "-I", folder, "-c", folder / file, "-o", target},
+        "on " + file);
   });
 }
 
@@ -123,7 +121,7 @@ fs::path Toolchain::link(const Words& objects, const std::set<std::string>& libr
   }
   return cached(cache_key({identity_, fmt::format("{}", inputs)}), "program",
                 [&](const fs::path& target) {
-                  run_compiler(command(false) + inputs + Words{"-o", target}, "to link");
+                  run_compiler(command() + inputs + Words{"-o", target}, "to link");
                 });
 }
 

@@ -28,15 +28,14 @@ class Toolchain {
   Toolchain(const std::string& march, bool shared, std::string_view eigen_header);
 
   /// The object of `file`. `sources` are it and all that it includes, as they lie in `folder`.
-  /// A quick one is optimised less.
   std::filesystem::path compile(const std::filesystem::path& folder, const std::string& file,
-                                const Sources& sources, bool quick) const;
+                                const Sources& sources) const;
 
   std::filesystem::path link(const Words& objects, const std::set<std::string>& libraries) const;
 
  private:
-  Words command(bool quick) const;
-  std::filesystem::path precompiled_header(bool with_eigen, bool quick) const;
+  Words command() const;
+  std::filesystem::path precompiled_header(bool with_eigen) const;
 
   bool shared_;
   Words compiler_;

@@ -19,8 +19,10 @@ function(_onnxconv_compile_model target folder)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # The kernels are tuned for these flags. Without any optimisation they are many times slower.
   target_compile_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O2;-ftree-vectorize>")
-  # Models rely on infinities and NaNs, whatever the rest of the program is compiled with.
-  target_compile_options(${target} PRIVATE -fno-fast-math)
+  # Models rely on infinities and NaNs, whatever the rest of the program is compiled with, and on
+  # each op rounding its own result. Clang's first flag resets the second, and SHELL keeps CMake from
+  # dropping one that the project has given before.
+  target_compile_options(${target} PRIVATE "SHELL:-fno-fast-math -ffp-contract=off")
   if(ONNXCONV_BARE)
     target_compile_definitions(${target} PUBLIC ONNXCONV_BARE)
     target_compile_options(${target} PRIVATE
