@@ -6,6 +6,7 @@ A value is null, or its container and the .npy files of its arrays. references.c
 from __future__ import annotations
 
 import json
+import os
 import re
 import signal
 import sys
@@ -17,6 +18,8 @@ TENSOR, SEQUENCE, MAP, MAP_SEQUENCE = range(4)
 NOT_IN_NUMPY = re.compile(r"bfloat16|float[48]|int[24]\b")
 FOLDER = Path(__file__).parent
 
+# ONNX Runtime reports to its maker unless this is set when it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 try:
     import numpy as np
     import onnxruntime  # type: ignore[import-untyped]

@@ -6,6 +6,7 @@ a file `errors.txt` that says why neither could run its model.
 
 import importlib
 import multiprocessing
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -13,8 +14,11 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime  # type: ignore[import-untyped]
 from onnx import numpy_helper
+
+# ONNX Runtime reports to its maker unless this is set when it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime  # type: ignore[import-untyped]
 
 Engine = Callable[[onnx.ModelProto, dict[str, Any]], list[Any]]
 
