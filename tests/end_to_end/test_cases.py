@@ -2,39 +2,10 @@
 
 import json
 
-import numpy as np
-import onnx
 import pytest
-from google.protobuf import text_format
 
-from tests.end_to_end.support import ROOT, onnxconv
-
-CASES = sorted((ROOT / "tests/cases").glob("*/*.json"))
-
-
-def to_tensor(entry):
-    element = onnx.TensorProto.DataType.Value(entry["type"])
-    values = np.array(entry["values"], onnx.helper.tensor_dtype_to_np_dtype(element))
-    return onnx.numpy_helper.from_array(values.reshape(entry["shape"]))
-
-
-def write_case(case, folder):
-    folder.mkdir()
-    if case.with_suffix(".txtpb").exists():
-        model = text_format.Parse(case.with_suffix(".txtpb").read_text(), onnx.ModelProto())
-        (folder / "model.onnx").write_bytes(model.SerializeToString())
-    else:
-        (folder / "model.onnxtxt").write_bytes(case.with_suffix(".onnxtxt").read_bytes())
-    description = json.loads(case.read_text())
-    for name, digits in description.get("files", {}).items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_bytes(bytes.fromhex(digits))
-    for number, tensors in enumerate(description["runs"]):
-        data_set = folder / f"test_data_set_{number}"
-        data_set.mkdir()
-        for kind, entries in tensors.items():
-            for position, entry in enumerate(entries):
-                onnx.save_tensor(to_tensor(entry), data_set / f"{kind}_{position}.pb")
+from tests.end_to_end.cases import CASES, write_case
+from tests.end_to_end.support import onnxconv
 
 
 @pytest.fixture(scope="module", params=[(), ("-O0", "--check-shapes")], ids=["default", "O0"])
