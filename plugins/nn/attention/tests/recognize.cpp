@@ -138,15 +138,22 @@ TEST_CASE("A padding mask does not wipe out an earlier one") {
 }
 
 TEST_CASE("What only resembles attention is left alone") {
-  Model(17, projected("", "weights = Softmax<axis = 2>(scores)")).omits("attention(");
-  Model(17, projected("", "weights = Softmax(scores)", ", float[] weights")).omits("attention(");
-  Model(17, projected("", "positive = Relu(scores)  weights = Softmax(positive)"))
-      .omits("attention(");
+  for (const std::string& graph :
+       {projected("", "weights = Softmax<axis = 2>(scores)"),
+        projected("", "weights = Softmax(scores)", ", float[] weights"),
+        projected("", "positive = Relu(scores)  weights = Softmax(positive)")}) {
+    Model(17, graph)
+        .omits("attention(")
+        .given({"float[2, 5, 48]", "float[2, 7, 48]", "float[2, 7, 48]"})
+        .matches_reference();
+  }
 }
 
 TEST_CASE("A trained temperature stays out of the source") {
   Model(17, projected("", "scaled = Mul(scores, trained)  weights = Softmax(scaled)"))
-      .omits("0.3712");
+      .omits("0.3712")
+      .given({"float[2, 5, 48]", "float[2, 7, 48]", "float[2, 7, 48]"})
+      .matches_reference();
 }
 
 TEST_CASE("A Softmax on an absurd axis of an unknown rank is no attention") {

@@ -24,10 +24,16 @@ TEST_CASE("RoiAlign pools regions that lie inside, across and outside the image"
 }
 
 TEST_CASE("RoiAlign does not shift by half a pixel before opset 16") {
-  Model(
-      10,
-      "g (float[1, 1, 2, 2] x, float[1, 4] b, int64[1] i) => (float[] y) { y = RoiAlign(x, b, i) }")
-      .emits(".half_pixel = false");
+  Model(10, R"(g (float[1, 1, h, w] x, float[r, 4] boxes, int64[r] images) => (float[] y) {
+                 y = RoiAlign(x, boxes, images)
+               })")
+      .emits(".half_pixel = false")
+      // The one sample lies midway between the four pixels. A shift would put it on the first.
+      .given({"float[1, 1, 2, 2] {1, 2, 3, 4}", "float[1, 4] {0, 0, 1, 1}", "int64[1] {0}"})
+      .gives({"float[1, 1, 1, 1] {2.5}"})
+      .given({"float[1, 1, 9, 11]", "float[2, 4] {1.2, 0.7, 8.1, 6.6,  2, 2, 2.5, 2.25}",
+              "int64[2] {0, 0}"})
+      .matches_reference();
 }
 
 TEST_CASE("MaxRoiPool takes the largest pixel of each bin") {
