@@ -1,59 +1,101 @@
 """Compares generated code with ONNX Runtime, or the reference implementation, on random models."""
 
 import argparse
+import fnmatch
 import re
 import sys
 import tempfile
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import onnx
 
 from tests.conformance.verify import Verdict, verify
-from tests.differential.cases import Draw, draw_all, grouped, model_of, write_case
+from tests.differential.cases import grouped, model_of, write_case
 from tests.differential.generators import GENERATORS
+from tests.differential.sampling import Draw, Lost, Sampler
 
 Failures = list[tuple[list[Draw], Verdict]]
 
 
-def parse_arguments() -> argparse.Namespace:
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is less than 1")
+    return int(text)
+
+
+def parse_arguments(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev differential", description=__doc__)
     graphs = ", ".join(name for name in GENERATORS if name.islower())
     parser.add_argument(
         "names",
         nargs="*",
-        metavar="OP",
-        help=f"an op, a kind of graph ({graphs}), or one draw, as in Conv.3 (default: all)",
+        metavar="NAME",
+        help=f"an op, a family of graphs ({graphs}), a pattern, as in 'exact_*', or one draw, as in"
+        " Conv.3 (default: all)",
     )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--count", type=int, default=1, help="draws of each op; graphs get more")
+    amount = parser.add_mutually_exclusive_group()
+    amount.add_argument(
+        "--count", type=positive, default=1, help="draws of each op; families get a multiple"
+    )
+    amount.add_argument("--draws", type=positive, help="draws of each op and of each family")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a new folder for the test cases")
     parser.add_argument("--march", default="native", help="the processor to compile for")
-    arguments = parser.parse_args()
+    parser.add_argument("-j", "--jobs", type=positive, help="compilers to run at a time")
+    arguments = parser.parse_args(words)
     for name in arguments.names:
-        if name.partition(".")[0] not in GENERATORS:
+        if not generators_matching(name):
             parser.error(f"there is no generator for {name}")
     return arguments
 
 
-def draw_names(name: str, count: int) -> list[str]:
-    if "." in name:
-        return [name]
-    return [f"{name}.{number}" for number in range(count * GENERATORS[name].weight)]
+def generator_of(name: str) -> str:
+    return name.partition(".")[0]
 
 
-def failed_groups(groups: list[list[Draw]], folder: Path, march: str) -> Failures:
-    cases = {group[0].name: write_case(group, folder / group[0].name) for group in groups}
-    verdicts = zip(groups, verify(cases, ["--march", march]).values(), strict=True)
+def generators_matching(pattern: str) -> list[str]:
+    return fnmatch.filter(GENERATORS, generator_of(pattern))
+
+
+def draw_names(arguments: argparse.Namespace) -> list[str]:
+    names = []
+    for pattern in arguments.names or ["*"]:
+        for name in generators_matching(pattern):
+            count = arguments.draws or arguments.count * GENERATORS[name].weight
+            numbers = pattern.split(".")[1:] or range(count)
+            names += [f"{name}.{number}" for number in numbers]
+    return list(dict.fromkeys(names))
+
+
+def draw_all(seed: int, names: list[str]) -> tuple[list[Draw], list[str]]:
+    """The draws, and the names of those that are lost."""
+    draws, lost = [], []
+    with closing(Sampler(seed)) as sampler:
+        for name in names:
+            try:
+                draws += sampler.draw(name)
+            except Lost as loss:
+                print(f"LOST {name}: {loss}\n")
+                lost.append(name)
+    return draws, lost
+
+
+def failed_groups(groups: list[list[Draw]], folder: Path, options: list[str]) -> Failures:
+    names = [f"{group[0].name}_within_{group[0].settings.tolerance:g}" for group in groups]
+    cases = {n: write_case(group, folder / n) for n, group in zip(names, groups, strict=True)}
+    verdicts = zip(groups, verify(cases, options).values(), strict=True)
     return [(group, verdict) for group, verdict in verdicts if not verdict.passed]
 
 
-def find_failures(draws: list[Draw], folder: Path, march: str) -> Failures:
+def find_failures(draws: list[Draw], folder: Path, options: list[str]) -> Failures:
     """Runs the draws in groups, and those of a failed group again alone."""
-    failed = failed_groups(grouped(draws), folder / "groups", march)
-    suspects = [[each] for group, _ in failed for each in group]
-    alone = failed_groups(suspects, folder / "alone", march)
-    culprits = {group[0].name for group, _ in alone}
-    return alone + [pair for pair in failed if culprits.isdisjoint(each.name for each in pair[0])]
+    failed = failed_groups(grouped(draws), folder / "groups", options)
+    suspects = [[each] for group, _ in failed if len(group) > 1 for each in group]
+    alone = failed_groups(suspects, folder / "alone", options)
+    culprits = {group[0] for group, _ in alone}
+    return alone + [pair for pair in failed if culprits.isdisjoint(pair[0])]
 
 
 def report(group: list[Draw], verdict: Verdict, seed: int) -> None:
@@ -64,19 +106,27 @@ def report(group: list[Draw], verdict: Verdict, seed: int) -> None:
     print(f"To run it again: ./dev differential --seed {seed} {names}\n")
 
 
-def main() -> int:
-    arguments = parse_arguments()
-    names = [
-        each for name in arguments.names or GENERATORS for each in draw_names(name, arguments.count)
-    ]
-    draws = list(draw_all(arguments.seed, list(dict.fromkeys(names))))
+def summarize(names: list[str], failed: set[str], lost: list[str]) -> None:
+    totals = Counter(map(generator_of, names))
+    for name, count in sorted(Counter(map(generator_of, {*failed, *lost})).items()):
+        print(f"{name}: {count} of {totals[name]}")
+    print(f"{len(failed)} of {len(names)} draws failed, and {len(lost)} were lost")
+
+
+def main(words: list[str]) -> int:
+    arguments = parse_arguments(words)
+    names = draw_names(arguments)
+    draws, lost = draw_all(arguments.seed, names)
+    options = ["--march", arguments.march]
+    if arguments.jobs:
+        options += ["--jobs", str(arguments.jobs)]
     with tempfile.TemporaryDirectory() as temporary:
-        failures = find_failures(draws, arguments.keep or Path(temporary), arguments.march)
+        failures = find_failures(draws, arguments.keep or Path(temporary), options)
     for group, verdict in failures:
         report(group, verdict, arguments.seed)
-    print(f"{len(failures)} of {len(draws)} draws failed")
-    return 1 if failures or not draws else 0
+    summarize(names, {each.name for group, _ in failures for each in group}, lost)
+    return 1 if failures or lost else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

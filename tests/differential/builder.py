@@ -20,19 +20,24 @@ from tests.differential.draws import (
     numbers,
     with_extremes,
 )
-from tests.differential.oracle import Array, Oracle, Question, Rejected, type_of
+from tests.differential.oracle import Array, Oracle, Question, Rejected, is_float, type_of
 
 Element = np.dtype[Any] | str
+
+
+def element_of(array: Array) -> np.dtype[Any]:
+    return np.dtype((array[0] if isinstance(array, list) else array).dtype)
 
 
 @dataclass(frozen=True, eq=False)
 class Value:
     name: str
     arrays: list[Array]  # one for each data set
+    coarse: bool = False  # whether it inherits a rounding to a float of under 32 bits
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self.arrays[0].dtype)
+        return element_of(self.arrays[0])
 
     @property
     def rank(self) -> int:
@@ -68,6 +73,7 @@ class Builder(Draws):
         self.graph = onnx.GraphProto(name=prefix)
         self.values: dict[str, Value] = {}
         self.outputs: list[Value] = []
+        self.exact: set[Value] = set()  # the outputs that get no tolerance
 
     def element(self, parameter: str = "T") -> np.dtype[Any]:
         """One of the element types that the op's schema allows."""
@@ -146,8 +152,15 @@ class Builder(Draws):
         element = helper.np_dtype_to_tensor_dtype(value.dtype)
         return helper.make_tensor_value_info(value.name, element, shape)
 
-    def new_value(self, arrays: list[Array]) -> Value:
-        value = Value(f"{self.prefix}_{len(self.values)}", arrays)
+    def new_value(self, arrays: list[Array], sources: Sequence[Value] | None = None) -> Value:
+        """An operand or, with `sources`, the result of a node that reads those."""
+        dtype = element_of(arrays[0])
+        coarse = (
+            sources is not None
+            and is_float(dtype)
+            and (dtype.itemsize < 4 or any(source.coarse for source in sources))
+        )
+        value = Value(f"{self.prefix}_{len(self.values)}", arrays, coarse)
         self.values[value.name] = value
         return value
 
@@ -184,7 +197,7 @@ class Builder(Draws):
         feeds = [{value.name: value.arrays[run] for value in used} for run in range(DATA_SETS)]
         columns = answer(Question(node, self.opset, feeds), oracle)
         self.graph.node.append(node)
-        return [self.new_value(column) for column in columns]
+        return [self.new_value(column, used) for column in columns]
 
     def operands(
         self, schema: defs.OpSchema, inputs: Sequence[Value | None], named: dict[str, Any]

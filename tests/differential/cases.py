@@ -1,81 +1,17 @@
-"""Draws small graphs, and joins them into the test folders that `onnxconv verify` reads."""
+"""Joins draws into the test folders that `onnxconv verify` reads."""
 
 import json
-import multiprocessing
 from collections import defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
 from onnx import helper, numpy_helper
 
-from tests.differential.builder import Builder, Value
 from tests.differential.draws import DATA_SETS
-from tests.differential.generators import GENERATORS
-from tests.differential.oracle import Rejected, imports, is_float, type_of
+from tests.differential.oracle import imports
+from tests.differential.sampling import Draw, Settings
 
-ATTEMPTS = 60
 NODES_IN_A_MODEL = 80
-
-
-@dataclass(frozen=True, order=True)
-class Settings:
-    """What the graphs of one model must have in common."""
-
-    opset: int
-    tolerance: float
-    options: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Draw:
-    name: str  # such as Conv.3
-    settings: Settings
-    graph: onnx.GraphProto
-    inputs: list[Value]
-    outputs: list[Value]
-
-
-def finish(name: str, g: Builder) -> Draw:
-    dtypes = {value.dtype for value in g.values.values() if not isinstance(value.arrays[0], list)}
-    coarse = any(is_float(dtype) and dtype.itemsize < 4 for dtype in dtypes)
-    options = ("--check-shapes", "-O0") if g.chance(0.1) else ("--check-shapes",)
-    outputs = list(dict.fromkeys(g.outputs))
-    g.graph.output.extend(helper.make_value_info(v.name, type_of(v.arrays[0])) for v in outputs)
-    inputs = [g.values[declared.name] for declared in g.graph.input]
-    return Draw(
-        name, Settings(g.opset, 2e-2 if coarse else 3e-4, options), g.graph, inputs, outputs
-    )
-
-
-def draw(seed: int, name: str) -> Draw:
-    op = name.partition(".")[0]
-    generator = GENERATORS[op]
-    reason = None
-    for attempt in range(ATTEMPTS):
-        g = Builder(f"{seed} {name} {attempt}", name.replace(".", ""), op, generator.opsets)
-        try:
-            generator.generate(g)
-            return finish(name, g)
-        except Rejected as rejection:
-            reason = rejection
-    raise RuntimeError(f"no draw of {name} is valid: {reason}")
-
-
-def draw_all(seed: int, names: list[str]) -> Iterator[Draw]:
-    """Works in another process, since some valid models crash ONNX Runtime."""
-    waiting = list(reversed(names))
-    while waiting:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-            try:
-                while waiting:
-                    name = waiting.pop()
-                    yield pool.submit(draw, seed, name).result()
-            except BrokenProcessPool:
-                print(f"{name} is left out, because computing the expected result crashed")
 
 
 def grouped(draws: list[Draw]) -> list[list[Draw]]:

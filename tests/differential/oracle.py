@@ -23,6 +23,10 @@ class Rejected(Exception):
     """The draw is not a valid model, or nothing can tell its result."""
 
 
+class Unsuitable(Rejected):
+    """The draw is valid, but its numbers could not show the fault that it looks for."""
+
+
 class NoKernel(Exception):
     """ONNX Runtime lacks the op, or lacks it for these element types."""
 

@@ -15,6 +15,7 @@ class Generator:
     generate: Generate
     opsets: tuple[int, ...]
     weight: int  # how many draws it gets for each one of a single op
+    always_valid: bool = False  # if so, a draw that a reference refuses is lost, not replaced
 
 
 GENERATORS: dict[str, Generator] = {}
@@ -39,6 +40,16 @@ def graphs(weight: int) -> Callable[[Generate], Generate]:
 
     def register(generate: Generate) -> Generate:
         GENERATORS[generate.__name__] = Generator(generate, (9, 11, 13, 17, 18, 21, 23), weight)
+        return generate
+
+    return register
+
+
+def boundaries(weight: int) -> Callable[[Generate], Generate]:
+    """As `graphs`, for a generator that builds only valid graphs, and chooses their data."""
+
+    def register(generate: Generate) -> Generate:
+        GENERATORS[generate.__name__] = Generator(generate, (17, 21, 23), weight, always_valid=True)
         return generate
 
     return register

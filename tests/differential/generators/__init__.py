@@ -1,6 +1,7 @@
 """Importing a module registers its generators."""
 
 from tests.differential.generators import (
+    boundaries,
     control,
     elementwise,
     layers,
@@ -17,6 +18,7 @@ from tests.differential.registry import GENERATORS
 
 __all__ = [
     "GENERATORS",
+    "boundaries",
     "control",
     "elementwise",
     "layers",
