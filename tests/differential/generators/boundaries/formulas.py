@@ -121,12 +121,13 @@ def rows_with_whole_means(g: Builder, shape: Shape, axis: int) -> Value:
 
 
 def written_norm(g: Builder, x: Value, axis: int) -> Value:
+    axes = fixed(g, axis) if g.opset >= 18 else [axis]
     if g.chance(0.6):
-        x = apply(g, "Sub", x, g.node("ReduceMean", x, axes=[axis]))
+        x = apply(g, "Sub", x, g.node("ReduceMean", x, axes=axes))
     squares = apply(g, "Mul", x, x) if g.chance() else g.node("Pow", x, number(g, x, 2))
-    variance = g.node("ReduceMean", squares, axes=[axis])
+    variance = g.node("ReduceMean", squares, axes=axes)
     root = apply(g, "Sqrt", either_way(g, "Add", variance, number(g, x, 1e-5, 0.1)))
-    if g.chance():
+    if g.chance(0.7):
         y = apply(g, "Div", x, root)
     else:
         y = either_way(g, "Mul", x, apply(g, "Reciprocal", root))

@@ -134,6 +134,18 @@ def exact_narrow_weights(g: Builder) -> None:
     finish_layer(g, y, axis=-1, least=g.pick(0, 1, 1))
 
 
+@boundaries(weight=1)
+def exact_long_row(g: Builder) -> None:
+    """Sums that stay under 2²⁴, unless the zero point of the weights is taken off after them."""
+    depth, count = 4096, g.pick(16, 24)
+    element, middle = g.pick(("int8", 0), ("uint8", 128))
+    codes = chosen(g, [depth, count], element, range(middle - 12, middle + 13))
+    scale = chosen(g, [count], "float32", [1, 0.25, 1 / 64])
+    w = g.node("DequantizeLinear", codes, scale, chosen(g, [count], element, [middle]), axis=1)
+    x = chosen(g, [g.size(1, g.pick(1, 1, 3)), depth], "float32", range(256), constant=0)
+    read(g, g.node("MatMul", x, w))
+
+
 @boundaries(weight=2)
 def exact_mean(g: Builder) -> None:
     """The mean of an exact sum is one division."""

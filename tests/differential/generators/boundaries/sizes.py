@@ -1,4 +1,4 @@
-"""Arithmetic on sizes in floats and in narrow integers, where it is not that of whole numbers."""
+"""Arithmetic on sizes, at lengths for which it rounds or wraps."""
 
 from fractions import Fraction
 
@@ -98,3 +98,15 @@ def integer_sizes(g: Builder) -> None:
         lambda: apply(g, g.pick("Less", "Greater"), y, x),
     )()
     use_as_size(g, cast(g, y, "int64"))
+
+
+@boundaries(weight=1)
+def resized_sizes(g: Builder) -> None:
+    """The corners align with the size as it is rounded down, as in PyTorch and ONNX Runtime."""
+    x = g.tensor([1, g.size(1, 3), g.size(5, 15), g.size(5, 15)], "float32")
+    scales = [1.0, 1.0, *(g.pick(0.5, 0.625, 0.75, 1.25, 1.5, 2.5) for _ in range(2))]
+    if not any((size * scale % 1).any() for size, scale in zip(x.shape, scales, strict=True)):
+        raise Unsuitable("the sizes are whole numbers")
+    mode, grid = g.pick("linear", "cubic"), "align_corners"
+    y = g.node("Resize", x, scales=scales, mode=mode, coordinate_transformation_mode=grid)
+    g.outputs.append(y)
