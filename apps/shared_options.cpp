@@ -41,6 +41,7 @@ OptionGroup conversion_group() {
            {"dim", "NAME=N", "fix a named dim of the inputs: --dim batch=1"},
            {"shape", "INPUT=DIMS", "fix or name an input's dims: --shape image=1,3,h,w"},
            {"value", "INPUT=LIST", "make an input a constant: --value sr=16000"},
+           {"as-input", "INPUT", "take an input that has a default from the caller"},
            {"from", "VALUE", "cut the model: make this value an input"},
            {"to", "VALUE", "cut the model: make this value an output"},
            {"untie-dims", nullptr, "let input dims of the same name differ"},
@@ -61,6 +62,7 @@ core::Options conversion_options(const Arguments& arguments) {
   for (const auto& [name, elements] : assignments(arguments, "value")) {
     options.values[name] = split(elements, ',');
   }
+  options.as_inputs = arguments.all("as-input");
   options.from = arguments.all("from");
   options.to = arguments.all("to");
   options.untie_dims = arguments.has("untie-dims");

@@ -58,6 +58,7 @@ std::map<std::string, Type> cut_types(const std::filesystem::path& file, const O
   if (options.from.empty()) return types;
   Options before_cut;
   before_cut.to = options.from;
+  before_cut.as_inputs = options.as_inputs;
   const Conversion whole(file, before_cut, registry);
   for (size_t i = 0; const Value* value : whole.model().main.outputs()) {
     Type type = value->type;

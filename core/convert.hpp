@@ -30,6 +30,8 @@ class Conversion {
   /// node have no type.
   const std::vector<std::string>& problems() const { return problems_; }
   const Model& model() const { return model_; }
+  /// What the file has besides.
+  const Importer& importer() const { return *importer_; }
   /// The model's file, and those of its external data that were read.
   std::vector<std::filesystem::path> files() const;
 

@@ -18,6 +18,8 @@ struct Options {
   std::map<std::string, std::vector<std::string>> shapes;
   /// Inputs that become constants, with their elements as text.
   std::map<std::string, std::vector<std::string>> values;
+  /// Inputs whose defaults are dropped, so that the caller gives them.
+  std::vector<std::string> as_inputs;
   /// Values that become inputs, and values that become the outputs.
   std::vector<std::string> from;
   std::vector<std::string> to;

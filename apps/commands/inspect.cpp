@@ -9,6 +9,7 @@
 #include "apps/shared_options.hpp"
 #include "apps/system/progress.hpp"
 #include "core/convert.hpp"
+#include "core/import/importer.hpp"
 #include "core/ir/printer.hpp"
 
 namespace onnxconv::apps {
@@ -35,6 +36,11 @@ json::object summarize(const core::Conversion& conversion) {
   for (const core::Value* input : model.main.inputs) {
     inputs.push_back(describe(model, input->name, *input));
   }
+  json::array defaults;
+  for (const core::DroppedInput& input : conversion.importer().dropped_inputs()) {
+    if (input.reason != core::DroppedInput::Reason::has_default) continue;
+    defaults.push_back(describe(model, input.name, *input.value));
+  }
   json::array outputs;
   for (const core::Value* output : model.main.outputs()) {
     outputs.push_back(describe(model, model.output_names[outputs.size()], *output));
@@ -42,19 +48,26 @@ json::object summarize(const core::Conversion& conversion) {
   std::map<std::string, int> counts;
   count_ops(model.main, counts);
   return {{"inputs", inputs},
+          {"defaults", defaults},
           {"outputs", outputs},
           {"ops", json::value_from(counts)},
           {"problems", json::value_from(conversion.problems())}};
 }
 
-void print(const json::object& summary) {
-  for (const char* side : {"inputs", "outputs"}) {
-    fmt::print("{}\n", side);
-    for (const json::value& port : summary.at(side).as_array()) {
-      fmt::print("  {}: {}\n", core::quote(port.at("name").as_string()),
-                 port.at("type").as_string().c_str());
-    }
+void print_ports(const char* title, const json::array& ports) {
+  fmt::print("{}\n", title);
+  for (const json::value& port : ports) {
+    fmt::print("  {}: {}\n", core::quote(port.at("name").as_string()),
+               port.at("type").as_string().c_str());
   }
+}
+
+void print(const json::object& summary) {
+  print_ports("inputs", summary.at("inputs").as_array());
+  if (const json::array& defaults = summary.at("defaults").as_array(); !defaults.empty()) {
+    print_ports("inputs that keep their defaults, unless --as-input names them", defaults);
+  }
+  print_ports("outputs", summary.at("outputs").as_array());
   fmt::print("ops that remain after folding\n");
   for (const auto& [op, count] : summary.at("ops").as_object()) {
     fmt::print("  {:5} {}\n", count.as_int64(), std::string_view(op));

@@ -28,6 +28,22 @@ T rounded(long double number) {
 
 }  // namespace
 
+Array to_array(const core::Value& constant) {
+  Array array{.element = constant.type.element};
+  for (const core::Dim dim : *constant.type.shape) {
+    array.dims.push_back(dim.constant);
+  }
+  if (array.element != core::element::string) {
+    array.bytes.assign(static_cast<const char*>(constant.constant.get()), constant.bytes().size());
+    return array;
+  }
+  const auto* texts = static_cast<const oc_text*>(constant.constant.get());
+  for (const oc_text text : std::span(texts, constant.type.count())) {
+    array.strings.emplace_back(text.data, text.size);
+  }
+  return array;
+}
+
 size_t element_count(const Array& array) {
   return core::fixed_type(array.element, array.dims).count();
 }

@@ -7,10 +7,17 @@
 
 #include "apps/harness/messages.hpp"
 
+namespace onnxconv::core {
+struct Value;
+}
+
 namespace onnxconv::apps {
 
 using harness::Array;
 using harness::Datum;
+
+/// A copy of a constant of the IR.
+Array to_array(const core::Value& constant);
 
 size_t element_count(const Array& array);
 

@@ -6,12 +6,24 @@
 #include <string>
 #include <vector>
 
+#include "apps/data/arrays.hpp"
 #include "apps/runner/graph_facts.hpp"
 #include "core/emit/generated.hpp"
 #include "core/host/registry.hpp"
+#include "core/import/dropped_input.hpp"
 #include "core/options.hpp"
 
 namespace onnxconv::apps {
+
+/// An input of the file that the converted model does not take.
+struct UntakenInput {
+  std::string name;
+  core::DroppedInput::Reason reason;
+  /// The K of its input_K.pb, or -1.
+  int file;
+  /// What --value gave it.
+  Array value;
+};
 
 /// It is small: the graph is gone, and the weights are in a file.
 struct Converted {
@@ -21,7 +33,13 @@ struct Converted {
   std::vector<core::Port> outputs;
   /// The K of each input's file, input_K.pb.
   std::vector<int> input_files;
+  std::vector<UntakenInput> untaken_inputs;
+  /// The file's own outputs, and the values in between. --from and --to do not change them.
+  std::vector<std::string> declared_outputs;
+  std::vector<std::string> inner_values;
   std::vector<InputFacts> input_facts;
+  /// The ops whose every node gives 32-bit floats.
+  std::set<std::string> float_ops;
   /// For each output, a random node that it depends on, or nothing.
   std::vector<std::string> random_sources;
   /// The model's header and then its source, which no longer includes it. Its C API follows, if

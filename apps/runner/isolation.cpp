@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <boost/describe/class.hpp>
+#include <boost/describe/enum.hpp>
 #include <boost/json.hpp>
 #include <csignal>
 
@@ -15,14 +16,21 @@ namespace onnxconv::core {
 BOOST_DESCRIBE_STRUCT(Dim, (), (constant, expression))
 BOOST_DESCRIBE_STRUCT(Type, (), (element, shape, container, optional, key))
 BOOST_DESCRIBE_STRUCT(Port, (), (name, identifier, type, spelled))
+BOOST_DESCRIBE_ENUM(DroppedInput::Reason, has_default, fixed, cut_off)
 }  // namespace onnxconv::core
+
+namespace onnxconv::harness {
+BOOST_DESCRIBE_STRUCT(Array, (), (element, dims, bytes, strings))
+}
 
 namespace onnxconv::apps {
 
 BOOST_DESCRIBE_STRUCT(InputFacts, (), (dim_names, table_size))
+BOOST_DESCRIBE_STRUCT(UntakenInput, (), (name, reason, file, value))
 BOOST_DESCRIBE_STRUCT(Converted, (),
-                      (name, class_name, inputs, outputs, input_files, input_facts, random_sources,
-                       code, sources, libraries, weights))
+                      (name, class_name, inputs, outputs, input_files, untaken_inputs,
+                       declared_outputs, inner_values, input_facts, float_ops, random_sources, code,
+                       sources, libraries, weights))
 BOOST_DESCRIBE_STRUCT(Attempt, (), (model, failure, crashed))
 
 namespace {

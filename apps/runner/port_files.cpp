@@ -56,7 +56,8 @@ void check_elements(const Datum& datum, const Port& port, const fs::path& file) 
 
 }  // namespace
 
-Values read_given_inputs(const Converted& model, const fs::path& folder) {
+Values read_given_inputs(const Converted& model, const fs::path& folder, Holding holding) {
+  refuse_stray_files(model, folder, holding);
   Values inputs;
   for (size_t i = 0; i < model.inputs.size(); ++i) {
     const Port& port = model.inputs[i];
@@ -67,8 +68,8 @@ Values read_given_inputs(const Converted& model, const fs::path& folder) {
   return inputs;
 }
 
-std::vector<Datum> read_inputs(const Converted& model, const fs::path& folder) {
-  Values given = read_given_inputs(model, folder);
+std::vector<Datum> read_inputs(const Converted& model, const fs::path& folder, Holding holding) {
+  Values given = read_given_inputs(model, folder, holding);
   std::vector<Datum> inputs;
   for (const Port& port : model.inputs) {
     if (given.contains(port.name)) {

@@ -7,13 +7,17 @@
 
 #include "apps/data/value_files.hpp"
 #include "apps/runner/converted.hpp"
+#include "apps/runner/stray_files.hpp"
 
 namespace onnxconv::apps {
 
-/// The inputs that the folder has a file for. Checks their element types.
-Values read_given_inputs(const Converted& model, const std::filesystem::path& folder);
+/// The inputs that the folder has a file for. Checks their element types, and that no file is
+/// left over.
+Values read_given_inputs(const Converted& model, const std::filesystem::path& folder,
+                         Holding holding = Holding::inputs);
 /// All the inputs. Only an optional one may lack its file.
-std::vector<Datum> read_inputs(const Converted& model, const std::filesystem::path& folder);
+std::vector<Datum> read_inputs(const Converted& model, const std::filesystem::path& folder,
+                               Holding holding = Holding::inputs);
 bool has_npy_inputs(const Converted& model, const std::filesystem::path& folder);
 
 /// The outputs that the folder has a file for.

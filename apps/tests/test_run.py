@@ -59,7 +59,7 @@ def unnamed(message):
 
 def test_input_files_keep_their_numbers_when_an_input_becomes_a_constant(tmp_path):
     save_model(tmp_path)
-    run(tmp_path, [floats(1), floats(2)], "--value", "a=7,8")
+    run(tmp_path, [floats(7, 8), floats(2)], "--value", "a=7,8")
     np.testing.assert_array_equal(load_output(tmp_path / "out"), floats(7, 8, 2))
 
 

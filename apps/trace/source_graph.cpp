@@ -34,22 +34,6 @@ std::string describe(const onnx::NodeProto& source, const onnx::ModelProto& mode
   return core::describe(node);
 }
 
-Array to_array(const core::Value& constant) {
-  Array array{.element = constant.type.element};
-  for (const core::Dim dim : *constant.type.shape) {
-    array.dims.push_back(dim.constant);
-  }
-  if (array.element != core::element::string) {
-    array.bytes.assign(static_cast<const char*>(constant.constant.get()), constant.bytes().size());
-    return array;
-  }
-  const auto* texts = static_cast<const oc_text*>(constant.constant.get());
-  for (const oc_text text : std::span(texts, constant.type.count())) {
-    array.strings.emplace_back(text.data, text.size);
-  }
-  return array;
-}
-
 void add_initializer(onnx::GraphProto& graph, const std::string& name, const Array& array) {
   onnx::TensorProto& tensor = *graph.add_initializer();
   to_proto(array, tensor);

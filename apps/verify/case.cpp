@@ -205,7 +205,9 @@ void Case::ask_onnxruntime() {
 
 void Case::read_expected() {
   const fs::path& folder = settings_.inputs.empty() ? settings_.expected : settings_.inputs;
-  inputs_ = by_name(model_.inputs, read_inputs(model_, folder));
+  refuse_stray_files(model_, settings_.expected, Holding::all_values);
+  const bool is_one = fs::exists(folder) && fs::equivalent(folder, settings_.expected);
+  inputs_ = by_name(model_.inputs, read_inputs(model_, folder, is_one ? Holding::all_values : Holding::inputs));
   expected_ = by_name(model_.outputs, read_outputs(model_, settings_.expected));
   verdict_.notes.push_back("compared with the values in " + settings_.expected.string());
 }

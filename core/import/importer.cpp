@@ -91,6 +91,18 @@ void Importer::import_main(const Options& options, const std::map<std::string, T
   }
 }
 
+std::vector<std::string> Importer::declared_outputs() const {
+  return output_names(proto_->graph());
+}
+
+std::vector<std::string> Importer::computed_values() const {
+  std::vector<std::string> names;
+  for (const onnx::NodeProto& node : proto_->graph().node()) {
+    names.insert(names.end(), node.output().begin(), node.output().end());
+  }
+  return names;
+}
+
 void Importer::import_initializers(const onnx::GraphProto& source, Scope& scope) {
   const auto add = [&](Value* value) {
     value->learned = may_be_learned(value->type.element);

@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/import/dropped_input.hpp"
 #include "core/import/local_functions.hpp"
 #include "core/import/tensors.hpp"
 #include "core/ir/graph.hpp"
@@ -67,6 +68,10 @@ class Importer {
                  const std::function<void(const std::string&, int64_t)>& visit) const;
 
   std::vector<std::filesystem::path> files() const { return tensors_.files(); }
+  const std::vector<DroppedInput>& dropped_inputs() const { return dropped_inputs_; }
+  /// The file's own outputs, and all that the nodes of its main graph compute.
+  std::vector<std::string> declared_outputs() const;
+  std::vector<std::string> computed_values() const;
 
   /// Keeps a message alive as long as the IR may point into it.
   template <class Message>
@@ -98,6 +103,7 @@ class Importer {
   LocalFunctions functions_;
   std::deque<Scope> scopes_;
   std::vector<std::shared_ptr<const void>> messages_;
+  std::vector<DroppedInput> dropped_inputs_;
   size_t inner_nodes_ = 0;
 };
 

@@ -143,16 +143,36 @@ Type declared_cut_type(const onnx::GraphProto& graph, const std::string& name) {
   return read_type(found->type());
 }
 
+bool has_default(const onnx::GraphProto& graph, const Scope& scope, const std::string& name) {
+  const auto value = scope.values.find(name);
+  return value != scope.values.end() && value->second->has_contents() &&
+         std::ranges::count(graph.input(), name, &onnx::ValueInfoProto::name) > 0;
+}
+
+void check_as_inputs(const onnx::GraphProto& graph, const Options& options, const Scope& scope) {
+  for (const std::string& name : options.as_inputs) {
+    if (!has_default(graph, scope, name)) {
+      refuse(
+          "--as-input names {}, which is no input with a default: `onnxconv inspect` lists those",
+          quote(name));
+    }
+    if (options.values.contains(name)) refuse("both --as-input and --value name {}", quote(name));
+  }
+}
+
 }  // namespace
 
 void Importer::import_inputs(const Options& options, const std::map<std::string, Type>& cut_types,
                              Scope& scope) {
+  using Reason = DroppedInput::Reason;
+  check_as_inputs(proto_->graph(), options, scope);
   InputShapes shapes(model_, options);
   const auto add_input = [&](const std::string& name, const Type& type,
                              const onnx::TypeProto& declared, int position) {
     check_supported(model_.dims, type, "input " + quote(name));
     if (const auto fixed = options.values.find(name); fixed != options.values.end()) {
       scope.values[name] = fixed_input(model_, name, type, fixed->second);
+      dropped_inputs_.push_back({name, Reason::fixed, position, scope.values[name]});
       return;
     }
     Value* input = scope.values[name] = model_.new_value(name, &model_.main);
@@ -165,15 +185,20 @@ void Importer::import_inputs(const Options& options, const std::map<std::string,
   std::set<std::string> names;
   int position = 0;
   for (const auto& input : proto_->graph().input()) {
-    // An input with an initializer is a weight, unless an option gives it another value.
-    const bool is_weight = scope.values.contains(input.name());
-    const bool cut_off =
-        !options.from.empty() && std::ranges::count(options.from, input.name()) == 0;
-    if (options.values.contains(input.name()) || (!is_weight && !cut_off)) {
-      add_input(input.name(), read_type(input.type()), input.type(), position);
-      names.insert(input.name());
+    const std::string& name = input.name();
+    const bool is_asked_for = std::ranges::count(options.as_inputs, name) > 0;
+    const bool keeps_default = scope.values.contains(name) && !is_asked_for;
+    const bool is_cut_point = std::ranges::count(options.from, name) > 0;
+    const bool is_cut_off = !options.from.empty() && !is_cut_point && !is_asked_for;
+    const int place = keeps_default ? -1 : position++;
+    if (options.values.contains(name) || (!keeps_default && !is_cut_off)) {
+      add_input(name, read_type(input.type()), input.type(), place);
+      names.insert(name);
+    } else if (!keeps_default) {
+      dropped_inputs_.push_back({name, Reason::cut_off, place, nullptr});
+    } else if (!is_cut_point) {
+      dropped_inputs_.push_back({name, Reason::has_default, place, scope.values[name]});
     }
-    position += is_weight ? 0 : 1;
   }
   for (const std::string& name : options.from) {
     if (!names.insert(name).second) continue;
@@ -185,8 +210,12 @@ void Importer::import_inputs(const Options& options, const std::map<std::string,
   }
   for (const auto* option : {&options.shapes, &options.values}) {
     for (const auto& [name, given] : *option) {
-      if (!names.contains(name))
-        refuse("there is no input {}: the inputs are {}", quote(name), names);
+      if (names.contains(name)) continue;
+      if (has_default(proto_->graph(), scope, name)) {
+        refuse("input {} has a default, which fixes its shape: add --as-input {}", quote(name),
+               name);
+      }
+      refuse("there is no input {}: the inputs are {}", quote(name), names);
     }
   }
   shapes.refuse_unknown_pins();

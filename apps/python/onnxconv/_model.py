@@ -18,6 +18,8 @@ from onnxconv._command import File
 from onnxconv._errors import Error
 from onnxconv._tensors import DTYPES, Array, to_array, to_tensor
 
+_DEFAULTS = '. To give an input that has a default, build with "--as-input", NAME'
+
 
 @dataclass(frozen=True)
 class Port:
@@ -85,14 +87,16 @@ class Model:
         """Takes the inputs by name, and gives the outputs by name."""
         names = [port.name for port in self.inputs]
         if set(inputs) != set(names):
-            raise Error(f"the inputs are {sorted(inputs)}, but must be {sorted(names)}")
+            hint = _DEFAULTS if set(inputs) - set(names) else ""
+            raise Error(f"the inputs are {sorted(inputs)}, but must be {sorted(names)}{hint}")
         results = self(*(inputs[name] for name in names))
         return {port.name: array for port, array in zip(self.outputs, results, strict=True)}
 
     def __call__(self, *inputs: ArrayLike) -> list[Array]:
         """Takes the inputs in order, and gives the outputs in order."""
         if len(inputs) != len(self.inputs):
-            raise Error(f"the model has {len(self.inputs)} inputs, but the call has {len(inputs)}")
+            counts = f"the model has {len(self.inputs)} inputs, but the call has {len(inputs)}"
+            raise Error(counts + (_DEFAULTS if len(inputs) > len(self.inputs) else ""))
         api = self._api
         borrowed = [
             to_tensor(self.inputs[i].name, api.inputs[i].element, value)
