@@ -5,6 +5,7 @@
 #include "apps/runner/execution.hpp"
 #include "apps/runner/port_files.hpp"
 #include "apps/shared_options.hpp"
+#include "apps/system/supervisor.hpp"
 #include "core/ir/printer.hpp"
 
 namespace onnxconv::apps {
@@ -127,9 +128,9 @@ int bench(const Arguments& arguments) {
   const int threads = thread_count(arguments);
   const int runs = arguments.integer("runs", 20, 1);
 
+  const std::filesystem::path scratch = supervise();
   const core::Registry registry = load_plugins(arguments);
-  const core::ScratchFolder scratch(std::filesystem::temp_directory_path());
-  const Converted model = convert_to_run(file, options, registry, scratch.path() / "weights");
+  const Converted model = convert_to_run(file, options, registry, scratch / "weights");
   const harness::Request request{model.weights, bench_inputs(model, arguments), threads, runs};
   report(build_and_execute(model, request, registry, settings), arguments);
   return 0;

@@ -1,6 +1,7 @@
 #include "apps/commands/commands.hpp"
 #include "apps/runner/builder.hpp"
 #include "apps/shared_options.hpp"
+#include "apps/system/supervisor.hpp"
 #include "core/output/folder.hpp"
 
 namespace onnxconv::apps {
@@ -15,18 +16,18 @@ int compile(const Arguments& arguments) {
   options.c_api = true;
   BuildSettings settings = build_settings(arguments);
   settings.shared = true;
-  const core::Registry registry = load_plugins(arguments);
 
   // Both files are renamed into place, so a program that has the old ones loaded keeps them.
-  const core::ScratchFolder scratch(folder);
-  const Converted model = convert_to_run(file, options, registry, scratch.path() / "weights");
+  const fs::path scratch = supervise(folder);
+  const core::Registry registry = load_plugins(arguments);
+  const Converted model = convert_to_run(file, options, registry, scratch / "weights");
   const fs::path weights = folder / (model.name + ".safetensors");
   const fs::path library = folder / (model.name + ".so");
   core::refuse_foreign_weights(weights);
   core::refuse_file_without(library, model.name + "_c_api");
-  fs::copy_file(Builder(registry, settings).build_shared(model), scratch.path() / "library");
+  fs::copy_file(Builder(registry, settings).build_shared(model), scratch / "library");
   fs::rename(model.weights, weights);
-  fs::rename(scratch.path() / "library", library);
+  fs::rename(scratch / "library", library);
   fmt::print("{}\n", library.string());
   return 0;
 }

@@ -2,6 +2,7 @@
 #include "apps/runner/execution.hpp"
 #include "apps/runner/port_files.hpp"
 #include "apps/shared_options.hpp"
+#include "apps/system/supervisor.hpp"
 
 namespace onnxconv::apps {
 namespace {
@@ -14,9 +15,9 @@ int run(const Arguments& arguments) {
   const BuildSettings settings = build_settings(arguments);
   const int threads = thread_count(arguments);
 
+  const std::filesystem::path scratch = supervise();
   const core::Registry registry = load_plugins(arguments);
-  const core::ScratchFolder scratch(std::filesystem::temp_directory_path());
-  const Converted model = convert_to_run(file, options, registry, scratch.path() / "weights");
+  const Converted model = convert_to_run(file, options, registry, scratch / "weights");
   const harness::Request request{model.weights, read_inputs(model, inputs), threads};
   const harness::Reply reply = build_and_execute(model, request, registry, settings);
   write_outputs(model, reply.outputs, outputs, has_npy_inputs(model, inputs));

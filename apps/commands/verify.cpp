@@ -3,6 +3,7 @@
 
 #include "apps/commands/commands.hpp"
 #include "apps/shared_options.hpp"
+#include "apps/system/supervisor.hpp"
 #include "apps/verify/verifier.hpp"
 
 namespace onnxconv::apps {
@@ -97,6 +98,7 @@ int verify(const Arguments& arguments) {
     throw UsageError(fmt::format("--{} is for one model, but there are {}", option, models.size()));
   }
 
+  supervise();
   size_t passed = 0;
   size_t failed = 0;
   json::array verdicts;

@@ -31,7 +31,7 @@ std::string key_of(const fs::path& data_set) {
 // The script leaves a folder of outputs in each data set, or a file of what went wrong.
 std::string collect(const fs::path& data_set, const apps::Finished& python) {
   const std::string key = key_of(data_set);
-  if (!apps::is_cached(key, "outputs") && !fs::exists(data_set / "outputs")) {
+  if (!apps::is_cached(key) && !fs::exists(data_set / "outputs")) {
     const fs::path errors = data_set / "errors.txt";
     return "there is no reference: " +
            (fs::exists(errors) ? std::string(core::map_file(errors).bytes) : python.describe());
@@ -46,7 +46,7 @@ std::string collect(const fs::path& data_set, const apps::Finished& python) {
 std::vector<std::string> add_references(const std::vector<fs::path>& data_sets) {
   apps::Words missing;
   for (const fs::path& data_set : data_sets) {
-    if (!apps::is_cached(key_of(data_set), "outputs")) missing.push_back(data_set);
+    if (!apps::is_cached(key_of(data_set))) missing.push_back(data_set);
   }
   apps::Finished python;
   if (!missing.empty()) {

@@ -1,0 +1,105 @@
+// A second process needs no help from the work, which may be in a plugin or on many threads.
+#include "apps/system/supervisor.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <list>
+
+#include "apps/system/cache.hpp"
+#include "apps/system/process.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+
+namespace onnxconv::apps {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A signal that is ignored, as under nohup, stays so.
+sigset_t awaited_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+    struct sigaction action{};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler != SIG_IGN) sigaddset(&signals, signal);
+  }
+  return signals;
+}
+
+// Until the worker ends, or this process is told to.
+Finished watch(pid_t worker, const sigset_t& signals) {
+  Finished finished;
+  int state = 0;
+  while (waitpid(worker, &state, WNOHANG) != worker) {
+    sigwait(&signals, &finished.signal);
+    if (finished.signal != SIGCHLD) return finished;
+  }
+  finished.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0;
+  finished.signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
+  return finished;
+}
+
+// This process adopts the children of each that it kills. A process group would be simpler, but
+// the terminal's Ctrl-Z would not reach one.
+void kill_descendants() {
+  const std::string list = fmt::format("/proc/self/task/{}/children", getpid());
+  do {
+    std::ifstream children(list);
+    for (pid_t child = 0; children >> child;) {
+      kill(child, SIGKILL);
+    }
+  } while (wait(nullptr) > 0);
+}
+
+[[noreturn]] void end_as(const Finished& finished) {
+  if (finished.signal == 0) _exit(finished.status);
+  prctl(PR_SET_DUMPABLE, 0);  // the core that matters is the worker's
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, finished.signal);
+  std::signal(finished.signal, SIG_DFL);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  std::raise(finished.signal);
+  _exit(128 + finished.signal);
+}
+
+}  // namespace
+
+fs::path supervise(const fs::path& place) {
+  const sigset_t signals = awaited_signals();
+  sigset_t before;
+  sigprocmask(SIG_BLOCK, &signals, &before);
+  std::signal(SIGCHLD, SIG_DFL);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+  static std::list<core::ScratchFolder> folders;
+  const fs::path temporary = folders.emplace_back(fs::absolute(fs::temp_directory_path())).path();
+  const fs::path& result = folders.emplace_back(place).path();
+  std::fflush(nullptr);
+  const pid_t worker = fork();
+  if (worker < 0) core::refuse("cannot start a process: {}", std::strerror(errno));
+  if (worker == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
+    setenv("TMPDIR", temporary.c_str(), 1);
+    return result;
+  }
+
+  const Finished finished = watch(worker, signals);
+  if (finished.signal != 0) kill_descendants();
+  folders.clear();
+  if (finished.signal != 0) remove_partial_entries(worker);
+  end_as(finished);
+}
+
+}  // namespace onnxconv::apps
