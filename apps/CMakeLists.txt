@@ -22,6 +22,7 @@ _onnxconv_embed(onnxconv onnxconv_template ${template})
 # The harness is compiled with each model: in the build folder, by the tools that were found here.
 file(GLOB harness CONFIGURE_DEPENDS harness/*)
 _onnxconv_embed(onnxconv onnxconv_harness ${harness})
+_onnxconv_embed(onnxconv onnxconv_guard ${CMAKE_CURRENT_SOURCE_DIR}/guard/guard.hpp)
 get_target_property(eigen Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 get_target_property(headers Boost::headers INTERFACE_INCLUDE_DIRECTORIES)
 cmake_path(GET headers PARENT_PATH libraries)

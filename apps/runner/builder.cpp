@@ -10,11 +10,37 @@
 // Written by _onnxconv_embed.
 extern const oc_kernel onnxconv_harness_files[];  // NOLINT(modernize-avoid-c-arrays)
 extern const size_t onnxconv_harness_file_count;
+extern const oc_kernel onnxconv_guard_files[];  // NOLINT(modernize-avoid-c-arrays)
+extern const oc_kernel onnxconv_cmake_files[];  // NOLINT(modernize-avoid-c-arrays)
+extern const size_t onnxconv_cmake_file_count;
 
 namespace onnxconv::apps {
 namespace {
 
 namespace fs = std::filesystem;
+
+#if defined(__x86_64__)
+constexpr bool checks_processor = true;
+#else
+constexpr bool checks_processor = false;
+#endif
+
+constexpr std::string_view exported =
+    R"(extern "C" [[gnu::visibility("default")]] const struct onnxconv_api* {}();
+)";
+
+constexpr std::string_view unguarded = R"(#define {} onnxconv_unguarded_api
+{}
+#include "sdk/cmake/model/build.hpp"
+ONNXCONV_DESCRIBE_BUILD;
+)";
+
+constexpr std::string_view guard = R"(#include "apps/guard/guard.hpp"
+extern "C" [[gnu::visibility("default")]] const onnxconv_api* {}() {{
+  static const onnxconv_api api = guarded_table("{}");
+  return &api;
+}}
+)";
 
 bool is_small(const Converted* model) { return fs::file_size(model->weights) < 1'000'000; }
 
@@ -37,10 +63,17 @@ Builder::Builder(const core::Registry& registry, BuildSettings settings)
       settings_(std::move(settings)),
       toolchain_(settings_.march, settings_.shared, *registry.source("onnxconv/runtime/eigen.hpp")),
       folder_(fs::temp_directory_path()) {
-  if (settings_.shared) return;
-  for (const oc_kernel& file : std::span(onnxconv_harness_files, onnxconv_harness_file_count)) {
-    harness_[std::string("apps/harness/") + file.name] = {file.text.data, file.text.size};
+  const auto add = [&](const std::string& folder, std::span<const oc_kernel> files) {
+    for (const oc_kernel& file : files) {
+      harness_[folder + file.name] = {file.text.data, file.text.size};
+    }
+  };
+  if (settings_.shared) {
+    add("apps/guard/", {onnxconv_guard_files, 1});
+    add("sdk/cmake/model/", {onnxconv_cmake_files, onnxconv_cmake_file_count});
+    return;
   }
+  add("apps/harness/", {onnxconv_harness_files, onnxconv_harness_file_count});
   Sources needed;
   for (const auto& [path, text] : harness_) {
     collect(path, text, needed);
@@ -70,13 +103,14 @@ void Builder::collect(const std::string& path, std::string_view text, Sources& s
   }
 }
 
-fs::path Builder::compile(const std::string& path, std::string_view text) {
+fs::path Builder::compile(const std::string& path, std::string_view text,
+                          Instructions instructions) {
   Sources sources;
   collect(path, text, sources);
   for (const std::lock_guard lock(writing_); const auto& [name, content] : sources) {
     if (written_.insert(name).second) core::write_file(folder_.path() / name, content);
   }
-  return toolchain_.compile(folder_.path(), path, sources);
+  return toolchain_.compile(folder_.path(), path, sources, instructions);
 }
 
 void Builder::compile_library(Group models) {
@@ -102,12 +136,10 @@ void Builder::compile_library(Group models) {
   });
 }
 
-fs::path Builder::link(Group group, const std::string& unit) {
+Words Builder::compile_objects(Group group, const std::string& unit) {
   std::set<std::string> sources = common_;
-  std::set<std::string> libraries;
   for (const Converted* model : group) {
     sources.insert(model->sources.begin(), model->sources.end());
-    libraries.insert(model->libraries.begin(), model->libraries.end());
   }
   Words objects;
   for (const std::string& source : sources) {
@@ -117,12 +149,16 @@ fs::path Builder::link(Group group, const std::string& unit) {
   }
   const std::string name = fmt::format("models_{:.12}.cpp", cache_key({unit}));
   objects.push_back(compile(name, unit));
-  return toolchain_.link(objects, libraries);
+  return objects;
 }
 
 void Builder::build_group(Group group, std::span<Built> results) {
+  std::set<std::string> libraries;
+  for (const Converted* model : group) {
+    libraries.insert(model->libraries.begin(), model->libraries.end());
+  }
   try {
-    const fs::path program = link(group, write_unit(group));
+    const fs::path program = toolchain_.link(compile_objects(group, write_unit(group)), libraries);
     for (size_t i = 0; i < group.size(); ++i) {
       results[i] = {program, i, ""};
     }
@@ -144,9 +180,17 @@ fs::path Builder::build_shared(const Converted& model) {
   const std::array group{&model};
   compile_library(group);
   const Progress progress("compiling");
-  constexpr std::string_view exported =
-      R"(extern "C" [[gnu::visibility("default")]] const struct onnxconv_api* {}_c_api();)";
-  return link(group, fmt::format(exported, model.name) + "\n" + model.code);
+  const std::string entry = model.name + "_c_api";
+  if (!checks_processor) {
+    const Words objects = compile_objects(group, fmt::format(exported, entry) + model.code);
+    return toolchain_.link_library(objects, model.libraries, entry);
+  }
+  const Words tuned = compile_objects(group, fmt::format(unguarded, entry, model.code));
+  // A linker keeps the first copy of an inline function, so the guard comes first.
+  const Words objects{
+      compile("guard.cpp", fmt::format(guard, entry, model.name), Instructions::baseline),
+      toolchain_.merge(tuned, text_of("sdk/cmake/model/initializers.ld"))};
+  return toolchain_.link_library(objects, model.libraries, entry);
 }
 
 std::vector<Built> Builder::build(const std::vector<const Converted*>& models) {

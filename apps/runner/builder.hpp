@@ -48,14 +48,16 @@ class Builder {
 
   void collect(const std::string& path, std::string_view text, Sources& sources) const;
   std::string_view text_of(const std::string& path) const;
-  std::filesystem::path compile(const std::string& path, std::string_view text);
+  std::filesystem::path compile(const std::string& path, std::string_view text,
+                                Instructions instructions = Instructions::tuned);
   void compile_library(Group models);
-  std::filesystem::path link(Group group, const std::string& unit);
+  Words compile_objects(Group group, const std::string& unit);
   void build_group(Group group, std::span<Built> results);
 
   const core::Registry& registry_;
   BuildSettings settings_;
   Toolchain toolchain_;
+  /// What is compiled around the models: for a program the harness, and for a library its guard.
   Sources harness_;
   /// The .cpp files that every program has.
   std::set<std::string> common_;

@@ -44,6 +44,12 @@ const Tools& tools() {
   return found;
 }
 
+// A later -march does not undo a flag such as -mavx2.
+Words for_baseline(Words command) {
+  std::erase_if(command, [](const std::string& word) { return word.starts_with("-m"); });
+  return command + Words{"-march=x86-64"};
+}
+
 std::string eigen_version() {
   std::error_code missing;
   const auto time = fs::last_write_time(tools().eigen / "Eigen/Core", missing);
@@ -53,13 +59,14 @@ std::string eigen_version() {
 }  // namespace
 
 Toolchain::Toolchain(const std::string& march, bool shared, std::string_view eigen_header)
-    : shared_(shared),
-      compiler_(words_of("CXX")),
+    : compiler_(words_of("CXX")),
       flags_{"-std=c++20", "-march=" + march, "-pthread", "-pipe", "-isystem", tools().eigen},
       user_flags_(words_of("CXXFLAGS")),
       eigen_header_(eigen_header.substr(eigen_header.find('\n', eigen_header.find("#pragma")))) {
   if (compiler_.empty()) compiler_ = {tools().compiler};
   if (shared) flags_ = flags_ + Words{"-fPIC", "-fvisibility=hidden"};
+  // The constructors of a library's variables must be in its objects, where `merge` finds them.
+  if (shared) user_flags_.emplace_back("-fno-lto");
   if (!tools().libraries.empty()) {
     flags_ = flags_ + Words{"-idirafter", tools().libraries / "include"};
   }
@@ -92,23 +99,23 @@ fs::path Toolchain::precompiled_header(bool with_eigen) const {
   return cached(cache_key({identity_, text}), "prelude.hpp.gch", make).replace_extension();
 }
 
-fs::path Toolchain::compile(const fs::path& folder, const std::string& file,
-                            const Sources& sources) const {
-  std::vector<std::string_view> ingredients{identity_, file};
+fs::path Toolchain::compile(const fs::path& folder, const std::string& file, const Sources& sources,
+                            Instructions instructions) const {
+  const bool is_tuned = instructions == Instructions::tuned;
+  std::vector<std::string_view> ingredients{identity_, file, is_tuned ? "tuned" : "baseline"};
   for (const auto& [path, text] : sources) {
     ingredients.insert(ingredients.end(), {path, text});
   }
   return cached(cache_key(ingredients), "object.o", [&](const fs::path& target) {
-    const fs::path prelude = precompiled_header(sources.contains("onnxconv/runtime/eigen.hpp"));
-    run_compiler(
-        command() + Words{"-include", prelude, "-I", folder, "-c", folder / file, "-o", target},
-        "on " + file);
+    const bool with_eigen = sources.contains("onnxconv/runtime/eigen.hpp");
+    const Words start = is_tuned ? command() + Words{"-include", precompiled_header(with_eigen)}
+                                 : for_baseline(command());
+    run_compiler(start + Words{"-I", folder, "-c", folder / file, "-o", target}, "on " + file);
   });
 }
 
-fs::path Toolchain::link(const Words& objects, const std::set<std::string>& libraries) const {
+Words Toolchain::link_inputs(const Words& objects, const std::set<std::string>& libraries) const {
   Words inputs = objects;
-  if (shared_) inputs.emplace_back("-shared");
   // Another compiler has run-time libraries of its own, which those in the prefix must not hide.
   if (!tools().libraries.empty() && (compiler_[0] == tools().compiler || !libraries.empty())) {
     const std::string folder = tools().libraries / "lib";
@@ -119,10 +126,41 @@ fs::path Toolchain::link(const Words& objects, const std::set<std::string>& libr
   for (const std::string& library : libraries) {
     inputs.push_back("-l" + library);
   }
+  return inputs;
+}
+
+fs::path Toolchain::link(const Words& objects, const std::set<std::string>& libraries) const {
+  const Words inputs = link_inputs(objects, libraries);
   return cached(cache_key({identity_, fmt::format("{}", inputs)}), "program",
                 [&](const fs::path& target) {
                   run_compiler(command() + inputs + Words{"-o", target}, "to link");
                 });
+}
+
+// Else the standard library's templates are exported too, and a program may call these copies on a
+// processor that cannot run them.
+fs::path Toolchain::link_library(const Words& objects, const std::set<std::string>& libraries,
+                                 const std::string& entry) const {
+  const Words inputs = link_inputs(objects, libraries);
+  const auto make = [&](const fs::path& target) {
+    const std::string script = target.parent_path() / "exports.map";
+    core::write_file(script, fmt::format("{{ global: {}; local: *; }};\n", entry));
+    run_compiler(command() + inputs +
+                     Words{"-shared", "-Xlinker", "--version-script=" + script, "-o", target},
+                 "to link");
+  };
+  return cached(cache_key({identity_, fmt::format("{}", inputs), entry}), "library", make);
+}
+
+// The user's flags are left out, since a sanitizer's would link its library in.
+fs::path Toolchain::merge(const Words& objects, std::string_view script) const {
+  const auto make = [&](const fs::path& target) {
+    const fs::path file = target.parent_path() / "script.ld";
+    core::write_file(file, script);
+    run_compiler(compiler_ + objects + Words{"-r", "-nostdlib", "-T", file, "-o", target},
+                 "to link");
+  };
+  return cached(cache_key({identity_, fmt::format("{}", objects), script}), "object.o", make);
 }
 
 }  // namespace onnxconv::apps

@@ -34,6 +34,13 @@ struct Softplus : Unary {
   static void emit(const Config&, Emitter& code) { call(code, "failing_softplus"); }
 };
 
+struct Announced : Unary {
+  static void emit(const Config&, Emitter& code) {
+    include_kernel("announced.hpp");
+    code.call("announced", code.input(0));
+  }
+};
+
 struct Abort : Unary {
   static void emit(const Config&, Emitter&) { std::abort(); }
 };
@@ -49,6 +56,7 @@ void make_scalar(Rewriter& node) { node.replace(constant(node.input(0).element()
 }  // namespace
 
 ONNXCONV_PLUGIN("faulty", op<Twice>("test::Twice", since(1)), op<Abort>("test::Abort", since(1)),
-                op<Softsign>("Softsign", since(1)), op<Softplus>("Softplus", since(1)),
+                op<Announced>("test::Announced", since(1)), op<Softsign>("Softsign", since(1)),
+                op<Softplus>("Softplus", since(1)),
                 rewrite("drop a floor", stage::tidy, "Ceil", drop_floor),
                 rewrite("make a scalar", stage::tidy, "Sign", make_scalar));

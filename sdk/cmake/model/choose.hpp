@@ -46,6 +46,12 @@ inline uint64_t missing(uint64_t wanted) {
   return wanted;
 }
 
+inline void initialize(const Build& build) {
+  for (const Function* initializer = build.initializers; *initializer != nullptr; ++initializer) {
+    (*initializer)();
+  }
+}
+
 template <class Candidates>
 [[noreturn]] void refuse(const char* model, const Candidates& candidates) {
   uint64_t fewest = ~uint64_t{0};
@@ -75,10 +81,7 @@ void choose(const Candidates& candidates, Function refusal) {
     best = build;
     chosen_entries = entries.data();
   }
-  if (best == nullptr) return;
-  for (const Function* initializer = best->initializers; *initializer != nullptr; ++initializer) {
-    (*initializer)();
-  }
+  if (best != nullptr) initialize(*best);
 }
 
 }  // namespace
