@@ -66,7 +66,7 @@ Finished run_python(const fs::path& script) {
 }  // namespace
 
 Values run_onnxruntime(const SourceGraph& graph, const Converted& model, const Values& inputs,
-                       const Names& wanted, int seconds) {
+                       const Names& wanted, int seconds, const TieBreak& ties) {
   const core::ScratchFolder scratch(fs::absolute(fs::temp_directory_path()));
   const NameSet distinct(wanted.begin(), wanted.end());
   const Part part = graph.part({distinct.begin(), distinct.end()});
@@ -74,6 +74,10 @@ Values run_onnxruntime(const SourceGraph& graph, const Converted& model, const V
   for (const core::Port& port : model.inputs) {
     surroundings.types[port.name] = port.type;
   }
+  surroundings.edit = [&](onnx::ModelProto& proto) {
+    spell_out_activations(proto, model.float_ops);
+    break_ties(proto, ties);
+  };
   graph.write(part, surroundings, scratch.path() / "model.onnx");
 
   json::object given;

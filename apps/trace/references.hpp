@@ -6,6 +6,7 @@
 #include <string>
 
 #include "apps/runner/converted.hpp"
+#include "apps/trace/reference_edits.hpp"
 #include "apps/trace/source_graph.hpp"
 #include "core/error.hpp"
 
@@ -22,7 +23,7 @@ class NoReference : public core::ModelError {
 
 /// Runs the graph without optimizations, through Python, for at most `seconds` unless that is 0.
 Values run_onnxruntime(const SourceGraph& graph, const Converted& model, const Values& inputs,
-                       const Names& wanted, int seconds);
+                       const Names& wanted, int seconds, const TieBreak& ties = {});
 
 /// The values that a folder has as NAME.npy, and outputs as output_K.pb too.
 Values read_reference(const std::filesystem::path& folder, const Converted& model,

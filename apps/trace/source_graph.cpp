@@ -195,6 +195,7 @@ void SourceGraph::write(const Part& part, const Surroundings& surroundings,
   for (const onnx::SparseTensorProto& tensor : model_->graph().sparse_initializer()) {
     if (read.contains(tensor.values().name())) *graph.add_sparse_initializer() = tensor;
   }
+  if (surroundings.edit) surroundings.edit(model);
   if (surroundings.self_contained) DataInliner(file_).visit(model);
   if (model.ByteSizeLong() > INT_MAX) core::refuse("the nodes' weights exceed protobuf's 2 GiB");
   core::write_file(file, model.SerializeAsString());

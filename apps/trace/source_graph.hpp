@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -49,6 +50,8 @@ struct Surroundings {
   Values constants{};
   /// Whether external data moves into the file, so that it may lie anywhere.
   bool self_contained = true;
+  /// Changes the model before it is written.
+  std::function<void(onnx::ModelProto&)> edit{};
 };
 
 class SourceGraph {

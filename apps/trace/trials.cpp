@@ -31,31 +31,38 @@ Names Trials::fetch(Names names) {
   return names;
 }
 
-Trial Trials::run(const Subject& subject, const Names& values) {
+Computed compute(const Subject& subject, const Names& values, const Values& inputs,
+                 const TrialSettings& settings) {
   const core::ScratchFolder scratch(fs::temp_directory_path());
   core::Options options = subject.options;
   options.to = values;
   const auto convert = [&](size_t, const fs::path& weights) {
-    return convert_to_run(subject.file, options, settings_.registry, weights, "tracing");
+    return convert_to_run(subject.file, options, settings.registry, weights, "tracing");
   };
-  const Attempt attempt = convert_apart(1, scratch.path(), settings_.seconds, convert)[0];
+  const Attempt attempt = convert_apart(1, scratch.path(), settings.seconds, convert)[0];
   if (!attempt.failure.empty()) throw core::ModelError(attempt.failure);
   const Converted& model = attempt.model;
-  const Built built = settings_.builder.build({&model})[0];
+  const Built built = settings.builder.build({&model})[0];
   if (!built.failure.empty()) throw core::ModelError(built.failure);
 
   const Progress progress("tracing");
-  harness::Request request{model.weights, {}, settings_.threads};
+  harness::Request request{model.weights, {}, settings.threads};
   for (const core::Port& port : model.inputs) {
-    request.inputs.push_back(known(port.name));
+    request.inputs.push_back(inputs.at(port.name));
   }
-  const harness::Reply reply =
-      std::move(execute(model, built, {request}, settings_.seconds)[0].reply);
-  Trial trial{reply.failure};
+  harness::Reply reply = std::move(execute(model, built, {request}, settings.seconds)[0].reply);
+  Computed computed{reply.failure};
   for (size_t i = 0; i < reply.outputs.size(); ++i) {
-    if (!model.random_sources[i].empty()) continue;
-    trial.values[values[i]] =
-        compare(known(values[i]), reply.outputs[i], {.max_error = settings_.max_error});
+    if (model.random_sources[i].empty()) computed.values[values[i]] = std::move(reply.outputs[i]);
+  }
+  return computed;
+}
+
+Trial Trials::run(const Subject& subject, const Names& values) {
+  const Computed computed = compute(subject, values, known_, settings_);
+  Trial trial{computed.failure};
+  for (const auto& [name, datum] : computed.values) {
+    trial.values[name] = compare(known(name), datum, {.max_error = settings_.max_error});
   }
   return trial;
 }

@@ -36,6 +36,18 @@ struct TrialSettings {
   int seconds;
 };
 
+struct Computed {
+  /// What the code threw, or how it died.
+  std::string failure{};
+  /// Leaves out the values that depend on random numbers.
+  Values values{};
+};
+
+/// Runs our code. Throws if the subject does not convert or compile with these values as its
+/// outputs.
+Computed compute(const Subject& subject, const Names& values, const Values& inputs,
+                 const TrialSettings& settings);
+
 class Trials {
  public:
   Trials(const TrialSettings& settings, Values inputs, Reference reference);
@@ -47,7 +59,7 @@ class Trials {
   /// An input, or a value that was fetched.
   const Datum& known(const std::string& name) const { return known_.at(name); }
 
-  /// Throws if the subject does not convert or compile with these values as its outputs.
+  /// Computes the values, which must have been fetched, and compares them.
   Trial run(const Subject& subject, const Names& values);
 
  private:

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "apps/runner/port_files.hpp"
+#include "apps/system/cache.hpp"
 #include "apps/verify/seeded_inputs.hpp"
 #include "core/ir/printer.hpp"
 
@@ -59,16 +60,29 @@ std::vector<Datum> in_order(const std::vector<core::Port>& ports, const Values& 
   return data;
 }
 
-bool has_nan(const Values& values) {
-  for (const auto& [name, datum] : values) {
-    for (const Array& array : datum.arrays) {
-      if (!core::element_type(array.element).is_float) continue;
-      for (size_t i = 0, count = element_count(array); i < count; ++i) {
-        if (std::isnan(number_at(array, i))) return true;
-      }
+bool holds_nan(const Datum& datum) {
+  for (const Array& array : datum.arrays) {
+    if (!core::element_type(array.element).is_float) continue;
+    for (size_t i = 0, count = element_count(array); i < count; ++i) {
+      if (std::isnan(number_at(array, i))) return true;
     }
   }
   return false;
+}
+
+bool has_nan(const Values& values) {
+  return std::ranges::any_of(values, holds_nan, &Values::value_type::second);
+}
+
+// Tells one guess from another, by its shapes alone or by its elements too.
+std::string fingerprint(const Values& values, bool with_elements) {
+  std::string text;
+  for (const auto& [name, datum] : values) {
+    for (const Array& array : datum.arrays) {
+      text += print_type(array) + (with_elements ? cache_key({array.bytes}) : "");
+    }
+  }
+  return text;
 }
 
 // Keeps the first few items, and counts the rest.
@@ -142,6 +156,17 @@ SourceGraph Case::source_graph() const {
           registry_};
 }
 
+Subject Case::subject() const {
+  Subject whole{file_, settings_.options(own_.options)};
+  whole.options.dump = nullptr;
+  return whole;
+}
+
+TrialSettings Case::trial_settings(Builder& builder, size_t data_set) const {
+  return {registry_, builder, tolerance_of(data_set).max_error.value_or(usual_max_error),
+          settings_.threads, settings_.seconds};
+}
+
 void Case::prepare(Attempt conversion) {
   if (!verdict_.passed()) return;
   if (!conversion.failure.empty()) {
@@ -172,12 +197,17 @@ void Case::ask_onnxruntime() {
   const uint64_t seed = settings_.seed.value_or(0);
   const SourceGraph graph = source_graph();
   std::string refusal;
+  std::string first_shapes;
+  NameSet tried;
   for (size_t guess = 0; guess < (guesses ? guess_count : 1); ++guess) {
     Values inputs = seeded_inputs(model_, given, seed, guess);
+    if (!tried.insert(fingerprint(inputs, true)).second) continue;
+    if (guess == 0) first_shapes = fingerprint(inputs, false);
     try {
       Values outputs =
           run_onnxruntime(graph, model_, inputs, names_of(model_.outputs), settings_.seconds);
       if (!expected_.empty() && has_nan(outputs)) continue;
+      is_degenerate_ = guess == last_resort && fingerprint(inputs, false) != first_shapes;
       inputs_ = std::move(inputs);
       expected_ = std::move(outputs);
       refusal.clear();
@@ -207,7 +237,8 @@ void Case::read_expected() {
   const fs::path& folder = settings_.inputs.empty() ? settings_.expected : settings_.inputs;
   refuse_stray_files(model_, settings_.expected, Holding::all_values);
   const bool is_one = fs::exists(folder) && fs::equivalent(folder, settings_.expected);
-  inputs_ = by_name(model_.inputs, read_inputs(model_, folder, is_one ? Holding::all_values : Holding::inputs));
+  inputs_ = by_name(model_.inputs,
+                    read_inputs(model_, folder, is_one ? Holding::all_values : Holding::inputs));
   expected_ = by_name(model_.outputs, read_outputs(model_, settings_.expected));
   verdict_.notes.push_back("compared with the values in " + settings_.expected.string());
 }
@@ -219,6 +250,10 @@ void Case::run(const Built& built) {
     return;
   }
   attempt(verdict_, "crash", [&] { run_data_sets(built); });
+  settle_verdict();
+}
+
+void Case::settle_verdict() {
   for (const Verdict& data_set : verdict_.data_sets) {
     verdict_.error = std::max(verdict_.error, data_set.error);
     if (data_set.passed() || verdict_.failed() || (!verdict_.passed() && !data_set.failed()))
@@ -261,6 +296,12 @@ void Case::judge(const Answer& answer, size_t data_set) {
   if (!answer.reply.failure.empty()) {
     verdict.stage = answer.crashed ? "crash" : "run";
     verdict.message = answer.reply.failure;
+    if (is_degenerate_ && !answer.crashed) {
+      verdict.stage = "data";
+      verdict.message +=
+          "\nONNX Runtime took no guess but sizes of 1, which may be too small for the model: give "
+          "--dim, --shape or --inputs.";
+    }
     return;
   }
   attempt(verdict, "data", [&] {
@@ -268,6 +309,57 @@ void Case::judge(const Answer& answer, size_t data_set) {
                                                          : read_outputs(model_, folders_[data_set]);
     compare_outputs(model_, answer.reply.outputs, expected, tolerance_of(data_set), verdict);
   });
+  if (verdict.stage == "compare" && folders_.empty() && settings_.expected.empty()) {
+    disputed_ = answer.reply.outputs;
+  }
+}
+
+// Half of the tolerance moves the scores and half is left for the outputs, so that a score which
+// is an output gets no more than any other.
+void Case::reconsider_ties(Builder& builder) {
+  if (disputed_.empty()) return;
+  const SourceGraph graph = source_graph();
+  const Names outputs = names_of(model_.outputs);
+  Names ranked = ranked_values(graph.part(outputs));
+  std::erase_if(ranked, [&](const std::string& name) {
+    return graph.is_constant(name) || inputs_.contains(name);
+  });
+  if (ranked.empty()) return;
+
+  const TrialSettings settings = trial_settings(builder, 0);
+  const double half = settings.max_error / 2;
+  Values moved;
+  try {
+    // With the outputs, the model is fused much as it was.
+    Names wanted = outputs;
+    std::ranges::copy_if(ranked, std::back_inserter(wanted),
+                         [&](const std::string& name) { return !expected_.contains(name); });
+    TieBreak ties{compute(subject(), wanted, inputs_, settings).values, half};
+    std::erase_if(ties.scores, [&](const auto& entry) {
+      return std::ranges::count(ranked, entry.first) == 0 || holds_nan(entry.second) ||
+             !core::element_type(entry.second.arrays[0].element).is_float;
+    });
+    moved = run_onnxruntime(graph, model_, inputs_, outputs, settings_.seconds, ties);
+  } catch (const core::ModelError& error) {
+    verdict_.notes.push_back(fmt::format("near ties could not be ruled out: {}", error.what()));
+    return;
+  }
+
+  Values expected = expected_;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Datum& other = moved.at(outputs[i]);
+    if (compare(other, disputed_[i], {.max_error = half}).mismatch.empty())
+      expected[outputs[i]] = other;
+  }
+  Verdict again;
+  compare_outputs(model_, disputed_, in_order(model_.outputs, expected), tolerance_of(0), again);
+  if (again.failed()) return;
+  verdict_.data_sets = {again};
+  verdict_.stage = verdict_.message = "";
+  verdict_.error = 0;
+  settle_verdict();
+  verdict_.notes.emplace_back(
+      "nearly equal scores changed places, so the reference took them in our order");
 }
 
 std::optional<Finding> Case::trace_failure(Builder& builder) const {
@@ -282,12 +374,8 @@ std::optional<Finding> Case::trace_failure(Builder& builder) const {
                  ? run_onnxruntime(graph, model_, inputs, names, settings_.seconds)
                  : read_reference(settings_.expected, model_, names);
     };
-    Subject whole{file_, settings_.options(own_.options)};
-    whole.options.dump = nullptr;
-    const TrialSettings settings{registry_, builder,
-                                 tolerance_of(data_set).max_error.value_or(usual_max_error),
-                                 settings_.threads, settings_.seconds};
-    return trace(whole, graph, names_of(model_.outputs), {settings, inputs, reference},
+    const TrialSettings settings = trial_settings(builder, data_set);
+    return trace(subject(), graph, names_of(model_.outputs), {settings, inputs, reference},
                  settings_.repro);
   } catch (const std::exception& error) {
     return Finding{.message = "No node can be named: " + explain(error)};

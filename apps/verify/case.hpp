@@ -61,16 +61,21 @@ class Case {
   /// Takes the conversion's result, and gets the expected outputs if there is no test data.
   void prepare(Attempt conversion);
   void run(const Built& built);
+  /// If outputs differ from ONNX Runtime's, judges them again with its near ties broken as ours.
+  void reconsider_ties(Builder& builder);
   /// Nothing, unless the code ran and failed.
   std::optional<Finding> trace_failure(Builder& builder) const;
 
  private:
   SourceGraph source_graph() const;
+  Subject subject() const;
+  TrialSettings trial_settings(Builder& builder, size_t data_set) const;
   void ask_onnxruntime();
   void read_expected();
   void run_data_sets(const Built& built);
   std::vector<Datum> inputs_of(size_t data_set) const;
   Tolerance tolerance_of(size_t data_set) const;
+  void settle_verdict();
   void judge(const Answer& answer, size_t data_set);
 
   std::filesystem::path file_;
@@ -81,6 +86,10 @@ class Case {
   std::vector<std::filesystem::path> folders_;
   Values inputs_;
   Values expected_;
+  /// Ours, if they differ from ONNX Runtime's.
+  std::vector<Datum> disputed_;
+  /// Whether ONNX Runtime took the inputs only once each of their open sizes was 1.
+  bool is_degenerate_ = false;
   Converted model_;
   CaseVerdict verdict_;
 };

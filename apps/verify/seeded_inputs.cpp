@@ -25,10 +25,14 @@ struct Guess {
   double highest_integer;
 };
 
-// Sizes that differ from each other and from 1 show the most faults, so they come first.
+// Sizes that differ from each other and from 1 show the most faults, so they come first. Some
+// networks reduce an image to one row, which bounds its height, and some halve it many times.
 constexpr std::array<Guess, guess_count> guesses{{{2, 13, 3, 96, 512, -1, 0, 9},
                                                   {2, 13, 3, 96, 16000, 0.125, 1, 2},
                                                   {1, 16, 0, 224, 3000, -1, 0, 1},
+                                                  {2, 13, 3, 64, 512, -1, 0, 9},
+                                                  {2, 13, 3, 32, 512, -1, 0, 9},
+                                                  {1, 13, 3, 512, 512, -1, 0, 9},
                                                   {1, 1, 1, 1, 1, 0.125, 1, 1}}};
 
 template <class... Words>

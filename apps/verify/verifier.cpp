@@ -47,7 +47,8 @@ std::optional<Finding> verify_cases(const std::vector<fs::path>& files,
       cases.emplace_back(files[next++], registry, settings).prepare(std::move(attempt));
     }
     run_cases(cases, builder, settings.build.jobs);
-    for (const Case& finished : cases) {
+    for (Case& finished : cases) {
+      finished.reconsider_ties(builder);
       report(finished.verdict());
     }
     if (files.size() == 1) return cases[0].trace_failure(builder);

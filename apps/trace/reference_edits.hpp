@@ -1,0 +1,29 @@
+// What is changed in a model before ONNX Runtime runs it as the reference.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "apps/trace/source_graph.hpp"
+
+namespace onnxconv::apps {
+
+/// ONNX Runtime computes some activations as a difference from 1, which leaves nothing of a result
+/// near zero: its Sigmoid of -20 is 0. This spells those among `ops` out in ops that keep their
+/// precision there. They must be ops of 32-bit floats.
+void spell_out_activations(onnx::ModelProto& model, const std::set<std::string>& ops);
+
+/// The values by whose order the part's nodes choose, as TopK does.
+Names ranked_values(const Part& part);
+
+/// Scores of ours, which decide where the reference's own are nearly equal.
+struct TieBreak {
+  Values scores{};
+  /// How far a score of the reference may move towards ours, as a share of itself.
+  double reach = 0;
+};
+
+/// Only the nodes that choose see the scores that have moved.
+void break_ties(onnx::ModelProto& model, const TieBreak& ties);
+
+}  // namespace onnxconv::apps
