@@ -75,8 +75,7 @@ std::set<std::string> library_functions(std::string_view code, const Registry& r
 void add_library(Generated& generated, const Registry& registry) {
   gather(generated, registry);
   // No generated code includes this, but callers may.
-  const std::string matrix = "onnxconv/runtime/matrix.hpp";
-  generated.library.emplace(matrix, *registry.source(matrix));
+  generated.library.merge(library_files("#include \"onnxconv/runtime/matrix.hpp\"", registry));
 }
 
 }  // namespace onnxconv::core

@@ -8,29 +8,48 @@
 #include <thread>
 #include <vector>
 
-#include "onnxconv/runtime/eigen.hpp"
-// After eigen.hpp, which silences the warnings in the intrinsics that this includes.
-#include <unsupported/Eigen/CXX11/ThreadPool>
+#include "onnxconv/runtime/thread_pool.hpp"
+
+#if !defined(_WIN32) && !defined(__wasm__)
+#define ONNXCONV_FORKS
+#include <pthread.h>
+#endif
 
 namespace onnxconv {
 namespace {
 
-class OwnPool final : public Executor {
+// How many forks lie between the first context of several threads and this process. Asking for the
+// process's number instead would add a system call to each loop.
+std::atomic<unsigned> forks = 0;
+
+void count_forks() {
+#if defined(ONNXCONV_FORKS)
+  // Not a static with a guard, which a fork could leave locked. To count twice does no harm.
+  static std::atomic<bool> counting = false;
+  if (counting) return;
+  if (pthread_atfork(nullptr, nullptr, [] { ++forks; }) != 0) fail("cannot prepare for a fork");
+  counting = true;
+#endif
+}
+
+// Calls a function at the end of a scope, also if an exception ends it.
+template <class Function>
+class Finally {
  public:
-  explicit OwnPool(int threads) : pool_(threads, /*allow_spinning=*/false) {}
-  void schedule(void (*task)(void*), void* argument) override {
-    pool_.Schedule([task, argument] { task(argument); });
-  }
+  explicit Finally(Function function) : function_(function) {}
+  Finally(const Finally&) = delete;
+  Finally& operator=(const Finally&) = delete;
+  ~Finally() { function_(); }
 
  private:
-  Eigen::ThreadPool pool_;
+  Function function_;
 };
 
 // Waits for a moment. Now and then it yields, in case the awaited thread needs this core.
 void relax(unsigned& spins) {
   if (++spins % 256 == 0) std::this_thread::yield();
-#if defined(__SSE2__)
-  _mm_pause();
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
 #endif
 }
 
@@ -56,16 +75,11 @@ class Team {
     piece_ = ceil_div(loop.count, std::clamp(pieces / threads, int64_t{1}, int64_t{16}) * threads);
     loop_ = &loop;
     ++generation_;
+    const Finally finish([this] { await_helpers(); });
     for (int64_t i = 1; i < threads; ++i) {
-      if (seat(i).taken || seat(i).taken.exchange(true)) continue;
-      ++shares_;
-      executor.schedule(&Team::help, &seat(i));
+      if (!seat(i).taken && !seat(i).taken.exchange(true)) invite(seat(i), executor);
     }
     work(loop, 0);
-    loop_ = nullptr;
-    for (unsigned spins = 0; working_ != 0;) {
-      relax(spins);
-    }
   }
 
   void disband() {
@@ -83,7 +97,26 @@ class Team {
 
   Seat& seat(int64_t i) { return seats_[static_cast<size_t>(i) % seats_.size()]; }
 
-  void work(const detail::Loop& loop, int thread) {
+  void invite(Seat& place, Executor& executor) {
+    bool scheduled = false;
+    ++shares_;
+    const Finally undo([&] {
+      if (scheduled) return;
+      --shares_;
+      place.taken = false;
+    });
+    executor.schedule(&Team::help, &place);
+    scheduled = true;
+  }
+
+  void await_helpers() {
+    loop_ = nullptr;
+    for (unsigned spins = 0; working_ != 0;) {
+      relax(spins);
+    }
+  }
+
+  void work(const detail::Loop& loop, int thread) noexcept {
     for (int64_t i = 0; i < static_cast<int64_t>(seats_.size()); ++i) {
       Seat& range = seat(thread + i);
       for (int64_t begin = 0; (begin = range.next.fetch_add(piece_)) < range.end;) {
@@ -131,22 +164,45 @@ class Team {
   std::atomic<bool> disbanded_ = false;
 };
 
+// A forked child has none of its parent's threads, and their locks may be taken for good. So it
+// abandons the pool and the team, and starts its own at its first loop. It cannot do so for a
+// borrowed pool, and then works alone.
 class TeamWorkers final : public detail::Workers {
  public:
-  TeamWorkers(int threads, Executor* executor)
-      : own_pool_(executor == nullptr ? std::make_unique<OwnPool>(threads - 1) : nullptr),
-        executor_(executor == nullptr ? own_pool_.get() : executor),
-        team_(new Team(threads)) {}
+  TeamWorkers(int threads, Executor* borrowed) : threads_(threads), borrowed_(borrowed) {
+    count_forks();
+    start();
+  }
   TeamWorkers(const TeamWorkers&) = delete;
   TeamWorkers& operator=(const TeamWorkers&) = delete;
-  ~TeamWorkers() override { team_->disband(); }
+  ~TeamWorkers() override {
+    if (forks_at_start_ != forks) return;
+    team_->disband();
+    delete own_pool_;
+  }
 
-  void run(const detail::Loop& loop) noexcept override { team_->run(loop, *executor_); }
+  void run(const detail::Loop& loop) override {
+    if (forks_at_start_ != forks) {
+      if (borrowed_ != nullptr) return loop.call(loop.body, 0, loop.count, 0);
+      start();
+    }
+    team_->run(loop, borrowed_ != nullptr ? *borrowed_ : *own_pool_);
+  }
 
  private:
-  std::unique_ptr<OwnPool> own_pool_;
-  Executor* executor_;
-  Team* team_;
+  void start() {
+    auto pool = borrowed_ == nullptr ? std::make_unique<detail::ThreadPool>() : nullptr;
+    if (pool != nullptr) pool->start_helpers(threads_);
+    team_ = new Team(threads_);
+    own_pool_ = pool.release();
+    forks_at_start_ = forks;
+  }
+
+  int threads_;
+  Executor* borrowed_;
+  detail::ThreadPool* own_pool_ = nullptr;
+  Team* team_ = nullptr;
+  unsigned forks_at_start_ = 0;
 };
 
 std::unique_ptr<detail::Workers> make_workers(int threads, Executor* executor) {

@@ -38,7 +38,7 @@ struct Loop {
 class Workers {
  public:
   virtual ~Workers() = default;
-  virtual void run(const Loop& loop) noexcept = 0;
+  virtual void run(const Loop& loop) = 0;
 };
 
 }  // namespace detail
