@@ -24,10 +24,11 @@ using Map = std::map<Key, T>;
 template <class Key, class T>
 using MapSequence = std::vector<Map<Key, T>>;
 
-/// The same value, with no tensor in it that borrows from an input or from the weights.
+/// The same value, with no tensor in it that borrows from an input or from the weights, or that
+/// keeps much other memory alive.
 template <class T>
 View<T> detach(Context& ctx, View<T> view) {
-  if (view.buffer().data() != nullptr) return view;
+  if (view.is_snug()) return view;
   return ctx.own(std::move(view));
 }
 

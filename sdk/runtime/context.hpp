@@ -20,7 +20,8 @@ namespace onnxconv {
 class Executor {
  public:
   virtual ~Executor() = default;
-  /// Calls `task(argument)` once, on another thread, without waiting for it.
+  /// Calls `task(argument)` once, on another thread, without waiting for it. If it throws
+  /// instead, the call of the model does too.
   virtual void schedule(void (*task)(void*), void* argument) = 0;
 };
 
@@ -50,7 +51,7 @@ class Context {
 #if !defined(ONNXCONV_BARE)
   /// Works on the calling thread alone.
   Context() = default;
-  /// Works on `threads` threads, the caller's included.
+  /// Works on `threads` threads, the caller's included. Fails if one cannot start.
   explicit Context(int threads);
   /// The same, but borrows the other threads from `executor`, which must outlive the context.
   Context(int threads, Executor& executor);
@@ -61,24 +62,41 @@ class Context {
 
   int threads() const { return threads_; }
 
-  /// Takes `bytes` of memory from the system now and writes to it, so that a call need not.
-  void reserve(size_t bytes) { filled<std::byte>({static_cast<int64_t>(bytes)}, std::byte{}); }
+  /// Takes `bytes` of memory from the system now and writes to it, so that a call need not. The
+  /// context keeps them until `trim`.
+  void reserve(size_t bytes) {
+    arena_.reserve(bytes);
+    if (!arena_.is_borrowed()) small_outputs_.reserve(std::min(bytes, Arena::small_output));
+  }
+  /// Gives all memory that no tensor uses back to the system now. A context also gives back, by
+  /// itself, what its recent calls did not need.
+  void trim() {
+    arena_.trim();
+    small_outputs_.trim();
+  }
   /// The most memory that was in use. For a context with a buffer, it is the size of buffer that
   /// suffices for the same calls.
-  size_t peak_memory() const { return arena_.peak(); }
+  size_t peak_memory() const { return arena_.peak() + small_outputs_.peak(); }
+
+  /// What each `forward` begins with, so that the context knows which calls are recent.
+  void begin_call() {
+    arena_.count_call();
+    small_outputs_.count_call();
+  }
 
   /// A tensor whose elements are not yet set.
   template <class T>
   Tensor<T> allocate(const Shape& shape) {
+    return allocate_in<T>(arena_, shape, checked_size(shape));
+  }
+
+  /// The same, for one that the caller of the model may keep. A small one lies apart from the
+  /// scratch memory, which it would keep alive.
+  template <class T>
+  Tensor<T> allocate_output(const Shape& shape) {
     const int64_t size = checked_size(shape);
-    Buffer buffer = arena_.allocate(static_cast<uint64_t>(size) * sizeof(T));
-    T* data = static_cast<T*>(buffer.data());
-    if constexpr (!std::is_trivially_copyable_v<T>) {
-      const auto count = static_cast<size_t>(size);
-      std::uninitialized_default_construct_n(data, count);
-      buffer.destroy_with([](void* p, size_t n) { std::destroy_n(static_cast<T*>(p), n); }, count);
-    }
-    return Tensor<T>(data, shape, std::move(buffer));
+    const bool apart = bytes_of<T>(size) <= Arena::small_output && !arena_.is_borrowed();
+    return allocate_in<T>(apart ? small_outputs_ : arena_, shape, size);
   }
 
   /// A tensor with every element set to `value`.
@@ -94,14 +112,26 @@ class Context {
   template <class T>
   Tensor<T> reuse(const View<T>& input) {
     if (!input.buffer().unique()) return allocate<T>(input.shape());
-    return Tensor<T>(input.data(), input.shape(), input.buffer());
+    return Tensor<T>(input.data(), input.shape(), input.size(), input.buffer());
   }
 
   /// The elements of `view` in a tensor that nothing else refers to. Copies only if it must.
   template <class T>
-  Tensor<T> own(View<T> view) {
+  Tensor<T> writable(View<T> view) {
     Tensor<T> result = reuse(view);
     if (result.data() != view.data()) std::copy(view.begin(), view.end(), result.begin());
+    return result;
+  }
+
+  /// The same, for a tensor to keep. It also copies one that would keep much other memory alive: a
+  /// slice of a larger tensor, or a small tensor amid the scratch memory.
+  template <class T>
+  Tensor<T> own(View<T> view) {
+    if (view.buffer().unique() && view.is_snug()) {
+      return Tensor<T>(view.data(), view.shape(), view.size(), view.buffer());
+    }
+    Tensor<T> result = allocate_output<T>(view.shape());
+    std::copy(view.begin(), view.end(), result.begin());
     return result;
   }
 
@@ -122,6 +152,23 @@ class Context {
   }
 
  private:
+  template <class T>
+  static uint64_t bytes_of(int64_t size) {
+    return static_cast<uint64_t>(size) * sizeof(T);
+  }
+
+  template <class T>
+  static Tensor<T> allocate_in(Arena& arena, const Shape& shape, int64_t size) {
+    Buffer buffer = arena.allocate(bytes_of<T>(size));
+    T* data = static_cast<T*>(buffer.data());
+    if constexpr (!std::is_trivially_copyable_v<T>) {
+      const auto count = static_cast<size_t>(size);
+      std::uninitialized_default_construct_n(data, count);
+      buffer.destroy_with([](void* p, size_t n) { std::destroy_n(static_cast<T*>(p), n); }, count);
+    }
+    return Tensor<T>(data, shape, size, std::move(buffer));
+  }
+
   void run(const detail::Loop& loop) {
     constexpr double worth_sharing = 3000;
     if (workers_ != nullptr && loop.count > 1 && loop.nanoseconds > worth_sharing) {
@@ -131,7 +178,8 @@ class Context {
     }
   }
 
-  Arena arena_;
+  Arena arena_{Arena::Use::scratch};
+  Arena small_outputs_{Arena::Use::small_outputs};
   int threads_ = 1;
   std::unique_ptr<detail::Workers> workers_;
 };
@@ -139,7 +187,7 @@ class Context {
 /// A tensor written out in the source.
 template <class T>
 Tensor<T> tensor(Context& ctx, const Shape& shape, std::initializer_list<T> elements) {
-  return ctx.own(View<T>(std::span(elements.begin(), elements.size()), shape));
+  return ctx.writable(View<T>(std::span(elements.begin(), elements.size()), shape));
 }
 
 /// A tensor of rank 0.

@@ -74,8 +74,13 @@ class View {
 
   /// The share that keeps the elements alive. It is empty if they are borrowed.
   const Buffer& buffer() const { return buffer_; }
+  /// Whether it keeps its elements alive, and little other memory.
+  bool is_snug() const { return buffer_.is_snug(static_cast<size_t>(size_) * sizeof(T)); }
 
  protected:
+  View(const T* data, const Shape& shape, int64_t size, Buffer buffer)
+      : data_(data), size_(size), shape_(shape), buffer_(std::move(buffer)), present_(true) {}
+
   const T* data_ = nullptr;
   int64_t size_ = 0;
   Shape shape_;
@@ -97,9 +102,8 @@ class Tensor : public View<T> {
 
  private:
   friend class Context;
-  Tensor(const T* data, const Shape& shape, Buffer buffer) : View<T>(data, shape) {
-    this->buffer_ = std::move(buffer);
-  }
+  Tensor(const T* data, const Shape& shape, int64_t size, Buffer buffer)
+      : View<T>(data, shape, size, std::move(buffer)) {}
 };
 
 /// The elements of an integer tensor, as a list of dims, axes or pads.

@@ -41,7 +41,7 @@ template <class T>
 Tensor<T> det(Context& ctx, View<T> x) {
   if (x.rank() < 2 || x.dim(-1) != x.dim(-2)) fail("Det needs square matrices, not ", x.shape());
   const int64_t size = x.dim(-1);
-  const Tensor<double> matrices = ctx.own(convert<double>(ctx, std::move(x)));
+  const Tensor<double> matrices = ctx.writable(convert<double>(ctx, std::move(x)));
   Tensor<T> y = ctx.allocate<T>(matrices.shape().slice(0, matrices.rank() - 2));
   ctx.parallel_for(y.size(), 0.2 * std::pow(size, 3), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {

@@ -95,7 +95,7 @@ Tensor<T> matmul(Context& ctx, View<T> a, View<T> b, const MatMulOptions& option
   if (c.size() > 0) {
     detail::multiply_batch(ctx, batch, convert<Wide>(ctx, a), convert<Wide>(ctx, b), c.data());
   }
-  return ctx.own(convert<T>(ctx, View<Wide>(std::move(c))));
+  return ctx.writable(convert<T>(ctx, View<Wide>(std::move(c))));
 }
 
 /// alpha * a * b + beta * c for two matrices. c broadcasts to the product, and may be left out.
@@ -123,7 +123,7 @@ Tensor<T> gemm(Context& ctx, View<T> a, View<T> b, std::type_identity_t<View<T>>
       sum = detail::weighted_sum(options.alpha, sum, options.beta, term);
     }
   }
-  return ctx.own(convert<T>(ctx, View<Wide>(std::move(y))));
+  return ctx.writable(convert<T>(ctx, View<Wide>(std::move(y))));
 }
 
 }  // namespace onnxconv

@@ -116,7 +116,7 @@ Classes<Label> classify(Context& ctx, Tensor<T> raw, View<Label> labels,
     raw = detail::both_classes(ctx, raw, options.complement);
   }
   Tensor<Label> best = detail::best_labels(ctx, raw, labels);
-  Tensor<float> scores = ctx.own(convert<float>(ctx, View<T>(std::move(raw))));
+  Tensor<float> scores = ctx.writable(convert<float>(ctx, View<T>(std::move(raw))));
   return {std::move(best), post_transform(ctx, std::move(scores), options.transform)};
 }
 

@@ -28,7 +28,7 @@ Tensor<T> conv(Context& ctx, View<T> x, View<T> weights, std::type_identity_t<Vi
   using Wide = Compute<T>;
   View<Wide> y = detail::convolve(ctx, convert<Wide>(ctx, x), convert<Wide>(ctx, weights),
                                   convert<Wide>(ctx, bias), options);
-  return ctx.own(convert<T>(ctx, std::move(y)));
+  return ctx.writable(convert<T>(ctx, std::move(y)));
 }
 
 }  // namespace onnxconv

@@ -104,7 +104,7 @@ Tensor<T> conv_transpose(Context& ctx, View<T> x, View<T> weights,
   using Wide = Compute<T>;
   View<Wide> y = detail::convolve_transposed(
       ctx, convert<Wide>(ctx, x), convert<Wide>(ctx, weights), convert<Wide>(ctx, bias), options);
-  return ctx.own(convert<T>(ctx, std::move(y)));
+  return ctx.writable(convert<T>(ctx, std::move(y)));
 }
 
 }  // namespace onnxconv

@@ -198,7 +198,7 @@ View<T> interpolate(Context& ctx, View<T> x, Filter filter, const ResizeOptions&
     }
   }
   if (options.grid != ResizeGrid::tf_crop_and_resize) return x;
-  Tensor<T> result = ctx.own(std::move(x));
+  Tensor<T> result = ctx.writable(std::move(x));
   fill_outside(result, axes, options);
   return result;
 }

@@ -81,7 +81,7 @@ Tensor<Index> multinomial(Context& ctx, RandomSource& source, View<Real> logits,
     fail("Multinomial needs a matrix with at least one class, not ", logits.shape());
   }
   const int64_t classes = logits.dim(1);
-  const Tensor<double> sums = ctx.own(convert<double>(ctx, logits));
+  const Tensor<double> sums = ctx.writable(convert<double>(ctx, logits));
   for (double* row = sums.begin(); row != sums.end(); row += classes) {
     const double largest = *std::max_element(row, row + classes);
     double sum = 0;

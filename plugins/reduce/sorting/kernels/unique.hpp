@@ -52,7 +52,7 @@ Tensor<int64_t> find_leaders(Context& ctx, const T* x, const Lines& lines,
       order[kinds++] = slice;
     leaders[slice] = order[kinds - 1];
   }
-  return ctx.own(order.part(0, {kinds}));
+  return ctx.writable(order.part(0, {kinds}));
 }
 
 }  // namespace sorting

@@ -22,7 +22,7 @@ Tensor<T> reverse_sequence(Context& ctx, View<T> input, View<int64_t> lengths,
     fail("there are ", lengths.size(), " lengths for a batch of ", batch);
   const Shape strides = dense_strides(input.shape());
   const int64_t step = strides[1 - batch_axis];
-  Tensor<T> result = ctx.own(std::move(input));
+  Tensor<T> result = ctx.writable(std::move(input));
   for (int64_t sample = 0; sample < batch; ++sample) {
     const int64_t length = lengths[sample];
     if (length < 0 || length > steps) fail("the length ", length, " is not from 0 to ", steps);

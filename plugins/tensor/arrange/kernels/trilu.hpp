@@ -12,7 +12,7 @@ template <class T>
 Tensor<T> triangle(Context& ctx, View<T> input, int64_t diagonal, bool upper) {
   const int64_t rows = input.dim(-2);
   const int64_t columns = input.dim(-1);
-  Tensor<T> result = ctx.own(std::move(input));
+  Tensor<T> result = ctx.writable(std::move(input));
   const int64_t edge = std::clamp(diagonal, -rows - 1, columns) + (upper ? 0 : 1);
   for (int64_t row = 0; row * columns < result.size(); ++row) {
     T* line = result.data() + row * columns;

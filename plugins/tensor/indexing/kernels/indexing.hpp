@@ -125,7 +125,7 @@ Tensor<T> scatter_elements(Context& ctx, View<T> data, View<Index> indices, View
   if (updates.shape() != indices.shape()) {
     fail("the updates have the shape ", updates.shape(), ", but need ", indices.shape());
   }
-  Tensor<T> result = ctx.own(std::move(data));
+  Tensor<T> result = ctx.writable(std::move(data));
   detail::visit_elements(result.shape(), indices, options.axis, [&](int64_t i, int64_t offset) {
     detail::scatter_run(options.reduction, updates.data() + i, 1, result.data() + offset);
   });
@@ -151,7 +151,7 @@ Tensor<T> scatter_nd(Context& ctx, View<T> data, View<Index> indices, View<T> up
   if (updates.shape() != shape) {
     fail("the updates have the shape ", updates.shape(), ", but need ", shape);
   }
-  Tensor<T> result = ctx.own(std::move(data));
+  Tensor<T> result = ctx.writable(std::move(data));
   const auto write = [&](int64_t position, int64_t offset, int64_t size) {
     detail::scatter_run(options.reduction, updates.data() + position, size, result.data() + offset);
   };

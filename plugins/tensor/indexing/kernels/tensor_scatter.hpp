@@ -28,7 +28,7 @@ Tensor<T> tensor_scatter(Context& ctx, View<T> cache, View<T> update, View<int64
   if (starts.present() && starts.size() != cache.dim(0)) {
     fail("there are ", starts.size(), " write indices for a batch of ", cache.dim(0));
   }
-  Tensor<T> result = ctx.own(std::move(cache));
+  Tensor<T> result = ctx.writable(std::move(cache));
   if (update.size() == 0) return result;
 
   const int64_t run = expected.product(axis + 1);

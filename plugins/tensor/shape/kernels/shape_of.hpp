@@ -24,7 +24,7 @@ struct AxisRange {
 template <class T>
 Tensor<int64_t> shape_of(Context& ctx, View<T> input, AxisRange axes = {}) {
   const auto [start, end] = axes.within(input.rank());
-  return ctx.own(View<int64_t>(input.shape().begin() + start, {end - start}));
+  return ctx.writable(View<int64_t>(input.shape().begin() + start, {end - start}));
 }
 
 template <class T>

@@ -10,7 +10,7 @@ template <class T>
 Tensor<T> fill_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts, View<T> values) {
   const detail::Sliced part(data.shape(), {cuts.begin(), cuts.size()});
   const Rows<2> rows(part.shape, {part.strides, broadcast_strides(values.shape(), part.shape)});
-  Tensor<T> result = ctx.own(std::move(data));
+  Tensor<T> result = ctx.writable(std::move(data));
   const int64_t length = rows.length();
   const int64_t to_step = rows.step(0);
   const int64_t from_step = rows.step(1);
