@@ -155,8 +155,11 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
   add_plugins(model.main, plugins);
   generated.header = print_header(model, generated, options, plugins);
 
-  const std::string forward = print_forward_head(program, printer, generated) + statements + "}\n";
-  const std::string fingerprint = fingerprint_of(definitions + forward);
+  const std::string head = print_forward_head(program, printer, generated);
+  const std::string steps = statements + "}\n";
+  // What is the same in every model tells nothing about the weights.
+  const std::string fingerprint = fingerprint_of(definitions + head + steps);
+  const std::string forward = head + "  ctx.begin_call();\n" + steps;
   generated.source = fmt::format(
       R"(// {generated_by}. The comment on a step is the shape of its result.
 #include "{name}.hpp"
@@ -174,8 +177,8 @@ constexpr WeightFile::Signature signature{{"{fingerprint}", {size}}};
 {definitions}}}  // namespace
 
 #if !defined(ONNXCONV_BARE)
-{type}::{type}(const std::string& weights_path)
-    : weights_(load_weights<Weights>(WeightFile(weights_path, signature))) {{}}
+{type}::{type}(const std::string& weights_path, onnxconv::Loading loading)
+    : weights_(load_weights<Weights>(WeightFile(weights_path, loading, signature))) {{}}
 
 {type}::{type}(std::span<const std::byte> weights)
     : weights_(load_weights<Weights>(WeightFile(weights, signature))) {{}}

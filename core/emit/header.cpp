@@ -52,15 +52,17 @@ std::string print_constructors(const std::string& type, bool embedded) {
       "  /// The bytes of the weights file, which are part of the library.\n"
       "  static std::span<const std::byte> embedded_weights();\n";
   return fmt::format(R"(#if !defined(ONNXCONV_BARE)
-{1}  /// Maps the weights file into memory.
-  explicit {0}(const std::string& weights_path);
+{1}  /// Reads the weights file into memory of the model's own, or maps it. Throws if it is damaged.
+  explicit {0}(const std::string& weights_path,
+  {3}onnxconv::Loading loading = onnxconv::Loading::copy);
   /// Borrows the bytes of the weights file, which must start at a multiple of 64 and outlive the model.
   explicit {0}(std::span<const std::byte> weights);
 #endif
   /// Borrows such bytes, and takes whatever else the model needs from the memory of `ctx`.
   {0}(Context& ctx, std::span<const std::byte> weights);
 {2})",
-                     type, embedded ? from_embedded : "", embedded ? embedded_weights : "");
+                     type, embedded ? from_embedded : "", embedded ? embedded_weights : "",
+                     std::string(std::string_view("explicit (").size() + type.size(), ' '));
 }
 
 std::string print_forward(const Model& model, const Generated& generated) {
@@ -125,6 +127,7 @@ std::string print_header(const Model& model, const Generated& generated, const O
 #include <tuple>
 
 #include "onnxconv/runtime/{runtime}.hpp"
+#include "onnxconv/runtime/loading.hpp"
 
 namespace onnxconv::models {{
 
@@ -133,7 +136,7 @@ class {type} {{
  public:
 {outputs}{constructors}
 {forward}
-  /// Reads the weights into memory now, so that the first call does not wait for the disk.
+  /// Reads mapped or embedded weights into memory now, so that a call does not wait for the disk.
   void touch_weights() const;
 
  private:

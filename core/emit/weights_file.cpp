@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <boost/hash2/xxhash.hpp>
+
 #include "core/emit/literals.hpp"
 #include "core/import/tensors.hpp"
 #include "onnxconv/runtime/memory.hpp"
@@ -81,10 +83,18 @@ std::string WeightsFile::add(const std::string& name, const Value& constant) {
 }
 
 std::vector<std::string_view> WeightsFile::finish(std::string_view fingerprint) {
-  std::string header =
-      fmt::format(R"({{"__metadata__":{{"onnxconv_format":"1","fingerprint":"{}"}}{}}})",
-                  fingerprint, entries_);
-  header.append(padding(sizeof(uint64_t) + header.size()), ' ');
+  // The checksum covers all that follows its digits.
+  constexpr size_t digit_count = 16;
+  const std::string before = fmt::format(
+      R"({{"__metadata__":{{"onnxconv_format":"1","fingerprint":"{}","checksum":")", fingerprint);
+  std::string after = "\"}" + entries_ + "}";
+  after.append(padding(sizeof(uint64_t) + before.size() + digit_count + after.size()), ' ');
+  boost::hash2::xxhash_64 hash;
+  hash.update(after.data(), after.size());
+  for (const std::string_view piece : pieces_) {
+    hash.update(piece.data(), piece.size());
+  }
+  const std::string header = fmt::format("{}{:0{}x}{}", before, hash.result(), digit_count, after);
   std::vector<std::string_view> all{owned_.emplace_back(length_bytes(header.size()) + header)};
   all.insert(all.end(), pieces_.begin(), pieces_.end());
   return all;

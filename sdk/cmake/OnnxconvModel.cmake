@@ -70,7 +70,7 @@ function(onnxconv_add_model target)
 
   # CMake must know the sources now, but only the conversion tells which kernels there are. So the
   # library has a fixed list of units, each of which includes one source or nothing.
-  set(shared_count 10)
+  set(shared_count 12)
   set(tuned_count 64)
   foreach(kind shared tuned)
     set(${kind} "")
@@ -79,7 +79,7 @@ function(onnxconv_add_model target)
     endforeach()
   endforeach()
 
-  set(headers context error memory numbers shape tensor)
+  set(headers context error loading memory numbers shape tensor)
   list(TRANSFORM headers REPLACE ".+" "${folder}/onnxconv/runtime/\\0.hpp")
 
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/fill_units.cmake)

@@ -69,6 +69,10 @@ bool prepare(onnxconv_context* context, size_t bytes, onnxconv_error* error) {
   });
 }
 
+void trim(onnxconv_context* context) {
+  if (context != nullptr) context->ctx.trim();
+}
+
 void release(onnxconv_tensor* output) {
   if (output == nullptr || output->owner == nullptr) return;
   Buffer::from_handle(output->owner);
@@ -151,7 +155,7 @@ View<onnxconv_string> Call::point_to_strings(const View<std::string>& strings) c
     bytes += std::ssize(text) + 1;
   }
   const int64_t count = strings.size() + ceil_div(bytes, sizeof(onnxconv_string));
-  const Tensor<onnxconv_string> result = ctx.allocate<onnxconv_string>({count});
+  const Tensor<onnxconv_string> result = ctx.allocate_output<onnxconv_string>({count});
   char* next = reinterpret_cast<char*>(result.data() + strings.size());
   for (int64_t i = 0; i < strings.size(); ++i) {
     result[i] = {next, strings[i].size()};
@@ -168,9 +172,10 @@ void Call::hand_over(size_t index, const Shape& shape, const void* data, Buffer 
   tensor.owner = std::move(buffer).to_handle();
 }
 
-onnxconv_model* load_file(const Definition& definition, const char* path, onnxconv_error* error) {
-  return guarded(error,
-                 [&] { return new onnxconv_model{&definition, definition.from_file(path)}; });
+onnxconv_model* load_file(const Definition& definition, const char* path, Loading loading,
+                          onnxconv_error* error) {
+  return guarded(
+      error, [&] { return new onnxconv_model{&definition, definition.from_file(path, loading)}; });
 }
 
 onnxconv_model* load_memory(const Definition& definition, const void* bytes, size_t size,
@@ -196,7 +201,9 @@ onnxconv_api common_table(const Definition& definition) {
           .destroy_context = destroy_context,
           .prepare = prepare,
           .run = run,
-          .release = release};
+          .release = release,
+          .map_file = nullptr,
+          .trim = trim};
 }
 
 }  // namespace onnxconv::c_api

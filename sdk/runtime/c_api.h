@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ONNXCONV_C_API_VERSION 1
+#define ONNXCONV_C_API_VERSION 2
 #define ONNXCONV_MAX_RANK 10
 
 /* Element types have ONNX's numbers, also those that are not named here. An element that is
@@ -76,7 +76,8 @@ typedef struct onnxconv_api {
   size_t output_count;
   const onnxconv_port* outputs;
 
-  /* Maps the weights file. A NULL path stands for the weights of --embed-weights. */
+  /* Reads the weights file into memory of the model's own. A NULL path stands for the weights of
+   * --embed-weights. Each way to load checks the file's checksum. */
   onnxconv_model* (*load_file)(const char* path, onnxconv_error* error);
   /* Borrows the file's bytes, which must start at a multiple of 64, until the model and its
    * contexts are destroyed. */
@@ -100,6 +101,14 @@ typedef struct onnxconv_api {
   /* Frees an output, on any thread, and sets it to zero. Does nothing with one that has no owner.
    */
   void (*release)(onnxconv_tensor* output);
+
+  /* From version 2 on. */
+
+  /* Maps the weights file, so that processes share its memory. Nothing may write to the file until
+   * the model and its contexts are destroyed: replace it only by renaming another over it. */
+  onnxconv_model* (*map_file)(const char* path, onnxconv_error* error);
+  /* Gives the memory that no output uses back to the system now. Does nothing with NULL. */
+  void (*trim)(onnxconv_context* context);
 } onnxconv_api;
 /* NOLINTEND(modernize-*) */
 

@@ -8,6 +8,7 @@
 
 #include "onnxconv/runtime/c_api.h"
 #include "onnxconv/runtime/context.hpp"
+#include "onnxconv/runtime/loading.hpp"
 
 #if !defined(__cpp_exceptions)
 #error "The C API needs exceptions, which it turns into errors."
@@ -54,15 +55,15 @@ struct Definition {
   const char* name;
   std::span<const onnxconv_port> inputs;
   std::span<const onnxconv_port> outputs;
-  std::shared_ptr<const void> (*from_file)(const char* path);
+  std::shared_ptr<const void> (*from_file)(const char* path, Loading loading);
   std::shared_ptr<const void> (*from_memory)(std::span<const std::byte> bytes);
   void (*touch_weights)(const void* model);
   void (*forward)(const void* model, const Call& call);
 };
 
 template <class Model>
-std::shared_ptr<const void> from_file(const char* path) {
-  if (path != nullptr) return std::make_shared<Model>(std::string(path));
+std::shared_ptr<const void> from_file(const char* path, Loading loading) {
+  if (path != nullptr) return std::make_shared<Model>(std::string(path), loading);
   if constexpr (std::is_default_constructible_v<Model>) return std::make_shared<Model>();
   fail("the path is null, but the model was converted without --embed-weights");
 }
@@ -77,17 +78,21 @@ void touch_weights(const void* model) {
   static_cast<const Model*>(model)->touch_weights();
 }
 
-onnxconv_model* load_file(const Definition& definition, const char* path, onnxconv_error* error);
+onnxconv_model* load_file(const Definition& definition, const char* path, Loading loading,
+                          onnxconv_error* error);
 onnxconv_model* load_memory(const Definition& definition, const void* bytes, size_t size,
                             onnxconv_error* error);
-/// The table without its two functions that load.
+/// The table without its functions that load.
 onnxconv_api common_table(const Definition& definition);
 
 template <const Definition& definition>
 onnxconv_api table() {
   onnxconv_api api = common_table(definition);
   api.load_file = [](const char* path, onnxconv_error* error) {
-    return load_file(definition, path, error);
+    return load_file(definition, path, Loading::copy, error);
+  };
+  api.map_file = [](const char* path, onnxconv_error* error) {
+    return load_file(definition, path, Loading::map, error);
   };
   api.load_memory = [](const void* bytes, size_t size, onnxconv_error* error) {
     return load_memory(definition, bytes, size, error);

@@ -1,19 +1,28 @@
-// Files in memory. This is the runtime's only use of the operating system's own interface.
+// Files in memory, through the operating system's own interface. On Windows a path is UTF-8.
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 namespace onnxconv {
 
-/// A file's bytes, which stay mapped as long as a copy of `start` exists.
+/// A file's bytes, which stay in memory as long as a copy of `start` exists.
 struct Mapping {
   std::shared_ptr<const void> start;
   size_t size = 0;
 };
 
-/// Maps a weights file for reading. Fails if it is empty. On Windows the path is UTF-8.
+/// Maps a weights file for reading. Fails if it is empty.
 Mapping map_weights(const std::string& path);
+
+/// Gets the memory for a whole file, and how many bytes at its end are yet to be read.
+using ReadProgress = std::function<void(std::span<const std::byte> bytes, size_t missing)>;
+
+/// Reads a weights file into memory of its own, and reports each piece while that is in the cache.
+/// The first holds the start of the header. Fails if the file is empty.
+Mapping copy_weights(const std::string& path, const ReadProgress& progress);
 
 }  // namespace onnxconv

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <optional>
 
+#include "onnxconv/runtime/checksum.hpp"
 #include "onnxconv/runtime/mapping.hpp"
 
 namespace onnxconv {
@@ -26,13 +28,81 @@ bool skip(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+// Checks a file while its bytes arrive. The checksum covers all that follows its digits. What
+// precedes them is compared with what it must be, so no bit goes unchecked.
+class Inspection {
+ public:
+  /// Reads no further than the checksum's digits.
+  Inspection(std::span<const std::byte> bytes, const WeightFile::Signature& signature,
+             std::string_view name)
+      : name_(name) {
+    std::string_view rest(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    rest.remove_prefix(std::min(rest.size(), sizeof(uint64_t)));
+    if (!skip(rest, R"({"__metadata__":{"onnxconv_format":")")) {
+      fail(name, " is not an onnxconv weights file");
+    }
+    if (!skip(rest, R"(1","fingerprint":")")) fail(name, " has another format version than 1");
+    if (!skip(rest, signature.fingerprint)) {
+      fail(name, " holds the weights of another model, or of another conversion of this one");
+    }
+    const uint64_t header_size = read_length(bytes.data());
+    const uint64_t start = sizeof(uint64_t) + header_size;
+    if (header_size > bytes.size() || start % alignment != 0 ||
+        start + signature.data_size != bytes.size()) {
+      fail(name, " is truncated or damaged: it has ", static_cast<int64_t>(bytes.size()),
+           " bytes, not ", static_cast<int64_t>(start + signature.data_size));
+    }
+    data_ = bytes.subspan(static_cast<size_t>(start));
+
+    // A file without a checksum differs from one with it in two bytes here, so that neither a
+    // flipped bit nor a wrong byte turns the check off.
+    if (skip(rest, R"("},)") || skip(rest, R"("}})")) return;
+    if (!skip(rest, R"(","checksum":")") || rest.size() < digit_count) {
+      fail(name, " is damaged: its header has no checksum where one belongs");
+    }
+    digits_ = rest.data();
+    covered_ = bytes.last(rest.size() - digit_count);
+  }
+
+  /// Hashes what has arrived, which is all but the last `missing` bytes.
+  void advance(size_t missing) {
+    if (missing < covered_.size()) checksum_.advance(covered_.first(covered_.size() - missing));
+  }
+
+  /// The bytes after the header. Fails if the file is not as it was written.
+  std::span<const std::byte> finish() {
+    if (digits_ == nullptr) return data_;
+    uint64_t hash = checksum_.finish(covered_);
+    for (size_t i = digit_count; i-- > 0; hash /= 16) {
+      if (digits_[i] == "0123456789abcdef"[hash % 16]) continue;
+      fail(name_, " is damaged, or was being written: its contents do not match its checksum");
+    }
+    return data_;
+  }
+
+ private:
+  static constexpr size_t digit_count = 16;
+
+  std::string_view name_;
+  std::span<const std::byte> data_;
+  const char* digits_ = nullptr;
+  std::span<const std::byte> covered_;
+  detail::Checksum checksum_;
+};
+
 }  // namespace
 
 #if !defined(ONNXCONV_BARE)
-WeightFile::WeightFile(const std::string& path, const Signature& signature) {
-  const Mapping mapping = map_weights(path);
-  mapping_ = mapping.start;
-  open({static_cast<const std::byte*>(mapping.start.get()), mapping.size}, signature, path);
+WeightFile::WeightFile(const std::string& path, Loading loading, const Signature& signature) {
+  std::optional<Inspection> inspection;
+  const auto inspect = [&](std::span<const std::byte> bytes, size_t missing) {
+    if (!inspection) inspection.emplace(bytes, signature, path);
+    inspection->advance(missing);
+  };
+  const Mapping file = loading == Loading::map ? map_weights(path) : copy_weights(path, inspect);
+  inspect({static_cast<const std::byte*>(file.start.get()), file.size}, 0);
+  storage_ = file.start;
+  data_ = inspection->finish();
 }
 #endif
 
@@ -40,28 +110,7 @@ WeightFile::WeightFile(std::span<const std::byte> bytes, const Signature& signat
   if (reinterpret_cast<uintptr_t>(bytes.data()) % alignment != 0) {
     fail("weights in memory must start at a multiple of 64 bytes");
   }
-  open(bytes, signature, "the given memory");
-}
-
-void WeightFile::open(std::span<const std::byte> bytes, const Signature& signature,
-                      std::string_view name) {
-  std::string_view header(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  header.remove_prefix(std::min(header.size(), sizeof(uint64_t)));
-  if (!skip(header, R"({"__metadata__":{"onnxconv_format":")")) {
-    fail(name, " is not an onnxconv weights file");
-  }
-  if (!skip(header, R"(1","fingerprint":")")) fail(name, " has another format version than 1");
-  if (!skip(header, signature.fingerprint)) {
-    fail(name, " holds the weights of another model, or of another conversion of this one");
-  }
-  const uint64_t header_size = read_length(bytes.data());
-  const uint64_t start = sizeof(uint64_t) + header_size;
-  if (header_size > bytes.size() || start % alignment != 0 ||
-      start + signature.data_size != bytes.size()) {
-    fail(name, " is truncated or damaged: it has ", static_cast<int64_t>(bytes.size()),
-         " bytes, not ", static_cast<int64_t>(start + signature.data_size));
-  }
-  data_ = bytes.subspan(static_cast<size_t>(start));
+  data_ = Inspection(bytes, signature, "the given memory").finish();
 }
 
 const void* WeightFile::find(size_t offset, size_t size) const {

@@ -10,10 +10,12 @@
 #include <string_view>
 
 #include "onnxconv/runtime/context.hpp"
+#include "onnxconv/runtime/loading.hpp"
 
 namespace onnxconv {
 
-/// The bytes of a weights file, checked against the code that is about to read them.
+/// The bytes of a weights file, checked against their checksum and against the code that is about
+/// to read them.
 class WeightFile {
  public:
   /// What the code expects of its file.
@@ -22,8 +24,7 @@ class WeightFile {
     size_t data_size;
   };
 
-  /// Maps the file into memory.
-  WeightFile(const std::string& path, const Signature& signature);
+  WeightFile(const std::string& path, Loading loading, const Signature& signature);
   /// Borrows the file's bytes, which must start at a multiple of 64.
   WeightFile(std::span<const std::byte> bytes, const Signature& signature);
 
@@ -38,10 +39,9 @@ class WeightFile {
   void touch() const;
 
  private:
-  void open(std::span<const std::byte> bytes, const Signature& signature, std::string_view name);
   const void* find(size_t offset, size_t size) const;
 
-  std::shared_ptr<const void> mapping_;
+  std::shared_ptr<const void> storage_;
   std::span<const std::byte> data_;
 };
 

@@ -48,8 +48,10 @@ def for_parsers() -> Iterator[bytes]:
     pairs = onnx.numpy_helper.from_dict({np.int64(1): np.float32([2])})
     yield pairs.SerializeToString()
     yield f"# A comment.\n{'0' * 64}  net.cpp\nweights  net.safetensors\n".encode()
-    header = b'{"__metadata__":{"onnxconv_format":"1","fingerprint":"0123"}}'.ljust(120)
-    yield struct.pack("<Q", len(header)) + header + (struct.pack("<Q", 1) + b"a").ljust(64, b"\0")
+    strings = (struct.pack("<Q", 1) + b"a").ljust(64, b"\0")
+    for checksum in b"", b',"checksum":"0123456789abcdef"':
+        header = b'{"__metadata__":{"onnxconv_format":"1","fingerprint":"0123"%s}}' % checksum
+        yield struct.pack("<Q", 120) + header.ljust(120) + strings
 
 
 TARGETS = {"import": for_import, "conversion": for_conversion, "parsers": for_parsers}
