@@ -117,6 +117,52 @@ def test_a_library_that_is_built_again_is_loaded_again(package, tmp_path):
         assert (found.dtype, found.tolist()) == (x.dtype, expected.tolist())
 
 
+@pytest.fixture(scope="module")
+def library(package, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("library")
+    onnx.save(with_random_weights(LOOKUP, 3, 0), folder / "net.onnx")
+    return package.build(folder / "net.onnx", folder)
+
+
+def mapped_files():
+    return [line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines()]
+
+
+def test_a_model_that_is_loaded_again_leaves_nothing_behind(package, library):
+    def count_libraries():
+        return sum(library.name in file for file in mapped_files())
+
+    package.Model(library)
+    before = count_libraries()
+    for _ in range(20):
+        package.Model(library).run(INPUTS)
+    assert count_libraries() == before
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_the_weights_are_checked_and_mapped_only_on_request(package, library, tmp_path, mapped):
+    weights = Path(shutil.copy(library.with_suffix(".safetensors"), tmp_path))
+    model = package.Model(library, weights, mapped=mapped)
+    assert (str(weights) in mapped_files()) == mapped
+    check(model.run(INPUTS))
+    del model
+    weights.write_bytes(weights.read_bytes()[:-4] + b"junk")
+    with pytest.raises(package.Error, match="checksum"):
+        package.Model(library, weights, mapped=mapped)
+
+
+def test_trim_gives_memory_back(model):
+    def resident_bytes():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+    offsets = np.ones((100_000, 64), np.float32)
+    model.run(INPUTS | {"ids": np.zeros(len(offsets), np.int64), "offsets": offsets})
+    before = resident_bytes()
+    model.trim()
+    assert before - resident_bytes() > offsets.nbytes
+    check(model.run(INPUTS))
+
+
 def test_the_backend_passes_an_official_test(package):
     case = Path(onnx.__file__).parent / "backend/test/data/node/test_concat_2d_axis_1"
     *inputs, expected = (

@@ -64,4 +64,7 @@ class Api(Structure):
         ("prepare", CFUNCTYPE(c_bool, c_void_p, c_size_t, _FAILURE)),
         ("run", CFUNCTYPE(c_bool, c_void_p, *_TENSORS, *_TENSORS, _FAILURE)),
         ("release", CFUNCTYPE(None, POINTER(Tensor))),
+        # From version 2 on.
+        ("map_file", CFUNCTYPE(c_void_p, c_char_p, _FAILURE)),
+        ("trim", CFUNCTYPE(None, c_void_p)),
     )

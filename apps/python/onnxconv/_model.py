@@ -1,8 +1,8 @@
 """A compiled model."""
 
 import ctypes
+import hashlib
 import os
-import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
@@ -35,17 +35,32 @@ def _describe(port: _c_api.Port) -> Port:
     return Port(port.name.decode(), DTYPES[port.element], shape if port.rank >= 0 else None)
 
 
-def _open(library: Path) -> _c_api.Api:
+# A library cannot safely be unloaded, so each is loaded once, and known by its name and contents.
+_LOADED: dict[tuple[str, bytes], _c_api.Api] = {}
+
+
+def _load(library: Path, code: bytes) -> _c_api.Api:
     # The system would take a library that was built again for the one that it has loaded.
     with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / library.name
+        copy.write_bytes(code)
         try:
-            entry = ctypes.CDLL(shutil.copy(library, folder))[f"{library.stem}_c_api"]
+            entry = ctypes.CDLL(str(copy))[f"{library.stem}_c_api"]
         except AttributeError:
             raise Error(f"{library} has no model of that name: was it renamed?") from None
-        except OSError as error:
-            raise Error(f"cannot load {library}: {error}") from None
     entry.restype = ctypes.c_void_p
     return _c_api.Api.from_address(entry())
+
+
+def _open(library: Path) -> _c_api.Api:
+    try:
+        code = library.read_bytes()
+        key = (library.stem, hashlib.sha256(code).digest())
+        if key not in _LOADED:
+            _LOADED[key] = _load(library, code)
+    except OSError as error:
+        raise Error(f"cannot load {library}: {error}") from None
+    return _LOADED[key]
 
 
 def _checked(function: Callable[..., int | None], *arguments: object) -> int:
@@ -66,22 +81,37 @@ class _Handle:
 class Model:
     """The library that `build` gave. Threads may share it, and a call releases Python's lock."""
 
-    def __init__(self, library: File, weights: File | None = None, *, threads: int = 1) -> None:
+    def __init__(
+        self, library: File, weights: File | None = None, *, threads: int = 1, mapped: bool = False
+    ) -> None:
+        """Reads the weights, or maps them. Nothing may write to a mapped file while it is used."""
         api = self._api = _open(Path(library))
         file = os.fsencode(weights or Path(library).with_suffix(".safetensors"))
-        self._model = _Handle(_checked(api.load_file, file), api.destroy_model)
+        if mapped:
+            self._require_version(2, "mapped=True")
+        load = api.map_file if mapped else api.load_file
+        self._model = _Handle(_checked(load, file), api.destroy_model)
         self._threads = threads
         self._local = threading.local()
         self.inputs = [_describe(port) for port in api.inputs[: api.input_count]]
         self.outputs = [_describe(port) for port in api.outputs[: api.output_count]]
         self._context()
 
-    def _context(self) -> int:
+    def _require_version(self, version: int, feature: str) -> None:
+        if self._api.version < version:
+            raise Error(f"{feature} needs a library from a later onnxconv: build it again")
+
+    def _context(self) -> _Handle:
         if not hasattr(self._local, "context"):
             address = _checked(self._api.create_context, self._model.address, self._threads)
             self._local.context = _Handle(address, self._api.destroy_context)
         context: _Handle = self._local.context
-        return context.address
+        return context
+
+    def trim(self) -> None:
+        """Gives the scratch memory of this thread's calls back to the system now."""
+        self._require_version(2, "trim")
+        self._api.trim(self._context().address)
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """Takes the inputs by name, and gives the outputs by name."""
@@ -104,5 +134,7 @@ class Model:
         ]
         given = (_c_api.Tensor * len(inputs))(*(tensor for tensor, _ in borrowed))
         results = (_c_api.Tensor * len(self.outputs))()
-        _checked(api.run, self._context(), given, len(given), results, len(results))
+        # Held here, since a forked child drops other threads' locals, even in the midst of a call.
+        context = self._context()
+        _checked(api.run, context.address, given, len(given), results, len(results))
         return [to_array(tensor, api.release) for tensor in results]
