@@ -154,13 +154,16 @@ fs::path Toolchain::link_library(const Words& objects, const std::set<std::strin
 
 // The user's flags are left out, since a sanitizer's would link its library in.
 fs::path Toolchain::merge(const Words& objects, std::string_view script) const {
+  // A script does not reach into a section group, where Clang lists an inline variable's
+  // constructor.
+  const Words flags{"-r", "-nostdlib", "-Wl,--force-group-allocation"};
   const auto make = [&](const fs::path& target) {
     const fs::path file = target.parent_path() / "script.ld";
     core::write_file(file, script);
-    run_compiler(compiler_ + objects + Words{"-r", "-nostdlib", "-T", file, "-o", target},
-                 "to link");
+    run_compiler(compiler_ + objects + flags + Words{"-T", file, "-o", target}, "to link");
   };
-  return cached(cache_key({identity_, fmt::format("{}", objects), script}), "object.o", make);
+  return cached(cache_key({identity_, fmt::format("{}", objects + flags), script}), "object.o",
+                make);
 }
 
 }  // namespace onnxconv::apps

@@ -1,4 +1,4 @@
-"""A library from `compile` checks the processor before it runs any code that needs more."""
+"""A model checks the processor before it runs any code that needs more."""
 
 import platform
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from apps.tests.support import COMMAND, with_environment
-from tests.end_to_end.support import ROOT, onnxconv, run
+from tests.end_to_end.support import ROOT, cmake_build, onnxconv, run
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the check is x86-64's")
 
@@ -22,12 +22,32 @@ load = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p, ctypes.c_char_p)(libra
 error = ctypes.create_string_buffer(400)
 print(load(sys.argv[1].replace(".so", ".safetensors").encode(), error), error.value.decode())
 """
+PROJECT = """cmake_minimum_required(VERSION 3.20)
+project(program CXX)
+add_subdirectory(net)
+add_executable(program main.cpp)
+target_link_libraries(program PRIVATE net)
+"""
+PROGRAM = """#include <cstdio>
+#include <exception>
+#include "net.hpp"
+int main() try {
+  const onnxconv::models::Net model("net/net.safetensors");
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}
+"""
 
 
-def build(folder, *options):
+def write(command, folder, *options, **settings):
     (folder / "net.onnxtxt").write_text(MODEL)
     plugins = ["--plugins", COMMAND.parent.parent / "faulty_plugin"]
-    onnxconv("compile", folder / "net.onnxtxt", "-o", folder, *plugins, *options)
+    onnxconv(command, folder / "net.onnxtxt", *plugins, *options, **settings)
+
+
+def build(folder, *options, **settings):
+    write("compile", folder, "-o", folder, *options, **settings)
     return folder / "net.so"
 
 
@@ -51,14 +71,47 @@ def test_it_exports_nothing_that_a_program_could_call_unchecked(native):
     assert run("nm", "-D", "--defined-only", native).stdout.split()[2:] == ["net_c_api"]
 
 
-def test_another_processors_library_gives_an_error_and_runs_nothing(tmp_path):
-    # Only AMD's Bulldozer family has XOP.
+@pytest.fixture
+def foreign():
+    """A processor whose code cannot run here. Only AMD's Bulldozer family has XOP."""
     if "xop" in Path("/proc/cpuinfo").read_text().split():
         pytest.skip("this processor has XOP")
-    result = call(build(tmp_path, "--march", "bdver1"), status=1)
-    assert "was not built for this processor, which lacks" in result.stderr
-    assert " XOP" in result.stderr
-    assert "is constructed" not in result.stderr
+    return "bdver1"
+
+
+# The two put the constructor of an inline variable in different places.
+@pytest.fixture(params=["/usr/bin/g++", "/usr/bin/clang++"])
+def compiler(request):
+    if not Path(request.param).exists():
+        pytest.skip(f"needs {request.param}")
+    return request.param
+
+
+def assert_refused(errors):
+    assert "was not built for this processor, which lacks" in errors
+    assert " XOP" in errors
+    assert "is constructed" not in errors
+
+
+def test_another_processors_library_gives_an_error_and_runs_nothing(tmp_path, foreign, compiler):
+    library = build(tmp_path, "--march", foreign, env=with_environment(CXX=compiler))
+    assert_refused(call(library, status=1).stderr)
+
+
+def test_a_cmake_build_constructs_the_variables_of_the_chosen_build_alone(
+    tmp_path, foreign, compiler
+):
+    write("convert", tmp_path, "-o", tmp_path / "net")
+    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
+    (tmp_path / "main.cpp").write_text(PROGRAM)
+    settings = {"CMAKE_CXX_COMPILER": compiler, "CMAKE_BUILD_TYPE": "Debug"}
+    settings["CMAKE_LINKER"] = "/usr/bin/ld"  # which leaves section groups alone, as lld does not
+    program = (
+        cmake_build(tmp_path, tmp_path / "build", ONNXCONV_ARCH=foreign, **settings) / "program"
+    )
+    assert_refused(run(program, cwd=tmp_path, status=1).stderr)
+    cmake_build(tmp_path, tmp_path / "build", ONNXCONV_ARCH=f"{foreign};x86-64")
+    assert run(program, cwd=tmp_path).stderr.count("is constructed") == 1
 
 
 @pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs qemu-user")

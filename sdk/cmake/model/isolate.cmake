@@ -35,7 +35,11 @@ function(isolate build)
     set(edits --redefine-sym=onnxconv_build=onnxconv_build.${target_name}${suffix}
       --keep-global-symbol=onnxconv_build.${target_name}${suffix})
   endif()
-  run(${CMAKE_LINKER} -r ${script} ${objects_${build}} -o ${object}.whole)
+  run(${CMAKE_LINKER} -r ${objects_${build}} -o ${object}.grouped)
+  # A linker merges section groups by their names, even if their symbols are local. Nor does a script
+  # reach into one, and that is where Clang lists the constructor of an inline variable.
+  run(${CMAKE_OBJCOPY} --remove-section=.group --remove-section=.llvm_addrsig ${object}.grouped)
+  run(${CMAKE_LINKER} -r ${script} ${object}.grouped -o ${object}.whole)
   find_entries(${object}.whole)
   if(NOT entries)
     message(FATAL_ERROR "${target} defines no function in onnxconv::models")
@@ -46,10 +50,8 @@ function(isolate build)
     list(APPEND edits --redefine-sym=${entry}=${entry}${suffix}
       --keep-global-symbol=${entry} --keep-global-symbol=${entry}${suffix})
   endforeach()
-  # A linker merges section groups by their names, even if their symbols are local.
-  run(${CMAKE_OBJCOPY} --remove-section=.group --remove-section=.llvm_addrsig ${edits}
-    ${object}.whole ${object})
-  file(REMOVE ${object}.whole)
+  run(${CMAKE_OBJCOPY} ${edits} ${object}.whole ${object})
+  file(REMOVE ${object}.grouped ${object}.whole)
   set(entries ${entries} PARENT_SCOPE)
   set(hidden ${hidden} PARENT_SCOPE)
 endfunction()
