@@ -27,7 +27,8 @@ MODELS = {
 }
 
 
-OPTIONS = ["--c-api", "--embed-weights", "--force"]
+OPTIONS = ["--embed-weights", "--force"]
+NOT_FOR_C = {"service"}  # it gives a sequence
 
 # For the files that the default build does not compile: example programs and fuzzers.
 OTHER_DEFINITIONS = [
@@ -53,6 +54,8 @@ def common_flags() -> list[str]:
     prefix = Path(os.environ["CONDA_PREFIX"])
     for name, model in MODELS.items():
         command = [BUILD / "bin/onnxconv", model, "--name", name, "-o", WORK / name, *OPTIONS]
+        if name not in NOT_FOR_C:
+            command.append("--c-api")
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     ours = [ROOT, ROOT / "sdk/include", BUILD / "include"]
     others = [prefix / "include", prefix / "include/eigen3", *(WORK / name for name in MODELS)]
