@@ -14,7 +14,6 @@ constexpr size_t longest_identifier = 48;
 
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
-bool is_word_part(char c) { return is_digit(c) || is_upper(c) || is_lower(c) || c == '_'; }
 
 // Names are in lower case, so only these macros can meet them.
 bool is_reserved(const std::string& name) {
@@ -36,7 +35,8 @@ bool is_reserved(const std::string& name) {
         "si_fd si_int si_lower si_pid si_ptr si_status si_uid si_upper si_value sigmask st_atime "
         "st_ctime st_mtime "
         "int8_t int16_t int32_t int64_t size_t uint8_t uint16_t uint32_t uint64_t "
-        "ctx embedded_weights file forward models onnxconv signature std touch_weights w weights_";
+        "caller ctx embedded_weights file forward forward_steps load_steps models onnxconv "
+        "signature std touch_weights w weights_";
     std::set<std::string> words;
     boost::split(words, text, boost::is_any_of(" "));
     return words;
@@ -45,6 +45,8 @@ bool is_reserved(const std::string& name) {
 }
 
 }  // namespace
+
+bool is_word_part(char c) { return is_digit(c) || is_upper(c) || is_lower(c) || c == '_'; }
 
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_word_part);

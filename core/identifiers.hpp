@@ -9,6 +9,7 @@
 namespace onnxconv::core {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_word_part(char c);
 
 bool is_identifier(std::string_view text);
 /// Whether the text is identifiers with dots between them, as `com.example` is.

@@ -53,7 +53,9 @@ Converted convert_to_run(const fs::path& file, const core::Options& options,
   std::vector<std::string> inner = inner_values(conversion);
   core::Generated generated = conversion.generate();
   core::write_file(weights, generated.weights);
-  std::string code = generated.header + generated.source;
+  std::string code =
+      generated.header + generated.companions.at(generated.name + "_steps.hpp") + generated.source;
+  boost::erase_first(code, fmt::format("#include \"{}_steps.hpp\"", generated.name));
   if (options.c_api) {
     code += generated.companions.at(generated.name + "_c.h");
     code += generated.companions.at(generated.name + "_c.cpp");

@@ -74,8 +74,7 @@ class Randomness {
       for (const core::Graph* body : node->bodies()) {
         if (const Node* inner = visit(*body)) source = inner;
       }
-      const bool is_random = node->implementation != nullptr &&
-                             (node->implementation->functions.traits & OC_RANDOM) != 0;
+      const bool is_random = node->implementation != nullptr && (node->traits & OC_RANDOM) != 0;
       if (source == nullptr && is_random) source = node;
       for (const Value* output : node->outputs) {
         if (source != nullptr && output != nullptr) sources_[output] = source;

@@ -8,6 +8,7 @@
 #include "core/emit/layout.hpp"
 #include "core/emit/literals.hpp"
 #include "core/emit/program_printer.hpp"
+#include "core/emit/step_table.hpp"
 #include "core/emit/step_writer.hpp"
 #include "core/emit/weights_file.hpp"
 
@@ -28,7 +29,7 @@ std::string class_name(const Generated& generated, std::string_view code) {
   Identifiers used;
   used.reserve_identifiers(code);
   used.reserve_identifiers(
-      "Buffer Context Map MapSequence Outputs Sequence Tensor View WeightFile Weights");
+      "Buffer Context Map MapSequence Outputs Sequence StepContext Tensor View WeightFile Weights");
   for (const auto* ports : {&generated.inputs, &generated.outputs}) {
     for (const Port& port : *ports) {
       used.reserve_identifiers(port.spelled);
@@ -59,7 +60,8 @@ void add_ports(const Model& model, const Program& program, const ProgramPrinter&
   }
 }
 
-std::string print_weights(const Program& program, ProgramPrinter& printer, WeightsFile& file) {
+std::string print_weights(const Program& program, ProgramPrinter& printer, WeightsFile& file,
+                          const std::string& load_context) {
   std::string stored;
   std::string derived;
   for (const size_t member : printer.members()) {
@@ -73,7 +75,7 @@ std::string print_weights(const Program& program, ProgramPrinter& printer, Weigh
   const std::string load = derived.empty() ? "" : printer.print_load();
   const std::string head =
       fmt::format("  Weights(Context&{}, WeightFile opened) : file(std::move(opened)) {{",
-                  load.find("ctx") != std::string::npos ? " ctx" : "");
+                  load_context.empty() ? "" : " caller");
   const std::string text =
       "// Views of the file, by offset and stored shape. That of a packed matrix or filter is not "
       "the model's.\n"
@@ -81,10 +83,26 @@ std::string print_weights(const Program& program, ProgramPrinter& printer, Weigh
       stored;
   if (derived.empty()) return text + "\n" + head + "}\n};\n\n";
   return fmt::format(
-      "{}\n  // These are worked out once, from the others.\n{}\n{}\n    Weights& w = *this;\n{}"
+      "{}\n  // These are worked out once, from the others.\n{}\n{}\n    Weights& w = *this;\n{}{}"
       "  }}\n}};\n\n",
-      text, derived, head, load);
+      text, derived, head, load_context, load);
 }
+
+std::string print_context(size_t depth, const std::string& model, std::string_view table) {
+  return lay_out(depth, fmt::format("StepContext ctx(caller, \"{}\", {});", model, table));
+}
+
+constexpr std::string_view steps_file =
+    R"(// {generated_by}. The nodes behind each step of {name}.cpp, in order, for the messages of errors.
+#include "onnxconv/runtime/steps.hpp"
+
+namespace onnxconv::models {{
+namespace {{
+
+{tables}
+}}  // namespace
+}}  // namespace onnxconv::models
+)";
 
 // The definition of `forward`, up to its first step.
 std::string print_forward_head(const Program& program, const ProgramPrinter& printer,
@@ -107,8 +125,9 @@ std::string print_forward_head(const Program& program, const ProgramPrinter& pri
   const std::string& type = generated.class_name;
   const std::string result =
       generated.outputs.size() == 1 ? generated.outputs.front().spelled : type + "::Outputs";
-  return lay_out(0,
-                 fmt::format("{} {}::{} {{", result, type, forward_signature(generated, unused))) +
+  return lay_out(0, fmt::format("{} {}::{} {{", result, type,
+                                forward_signature(generated, unused, "caller"))) +
+         print_context(1, generated.name, "forward_steps") +
          (uses_weights ? "  const Weights& w = *static_cast<const Weights*>(weights_.data());\n"
                        : "");
 }
@@ -138,11 +157,15 @@ std::string fingerprint_of(std::string_view code) {
 Generated emit(Model& model, const Options& options, const Registry& registry,
                std::set<const Plugin*> plugins) {
   Program program = StepWriter(model, options).write_model();
+  const std::string load_steps = count_steps(program, program.load, "load_steps");
+  const std::string forward_steps = count_steps(program, program.forward, "forward_steps");
   const std::vector<Function> functions = outline(program);
   const std::string includes = print_includes(program, options);
   ProgramPrinter printer(model, program, functions, library_functions(includes, registry));
   const auto file = std::make_shared<WeightsFile>();
-  std::string definitions = print_weights(program, printer, *file);
+  std::string definitions =
+      print_weights(program, printer, *file,
+                    load_steps.empty() ? "" : print_context(2, options.name, "load_steps"));
   for (const Function& function : functions) {
     definitions += printer.print(function);
   }
@@ -155,11 +178,8 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
   add_plugins(model.main, plugins);
   generated.header = print_header(model, generated, options, plugins);
 
-  const std::string head = print_forward_head(program, printer, generated);
-  const std::string steps = statements + "}\n";
-  // What is the same in every model tells nothing about the weights.
-  const std::string fingerprint = fingerprint_of(definitions + head + steps);
-  const std::string forward = head + "  ctx.begin_call();\n" + steps;
+  const std::string forward = print_forward_head(program, printer, generated) + statements + "}\n";
+  const std::string fingerprint = fingerprint_of(definitions + forward);
   generated.source = fmt::format(
       R"(// {generated_by}. The comment on a step is the shape of its result.
 #include "{name}.hpp"
@@ -168,6 +188,7 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
 #include <limits>
 #include <utility>
 
+#include "{name}_steps.hpp"
 {includes}
 namespace onnxconv::models {{
 namespace {{
@@ -198,6 +219,9 @@ void {type}::touch_weights() const {{
       fmt::arg("includes", includes), fmt::arg("fingerprint", fingerprint),
       fmt::arg("size", file->data_size()), fmt::arg("definitions", definitions),
       fmt::arg("type", generated.class_name), fmt::arg("forward", forward));
+  generated.companions[generated.name + "_steps.hpp"] =
+      fmt::format(steps_file, fmt::arg("generated_by", generated_by),
+                  fmt::arg("name", generated.name), fmt::arg("tables", load_steps + forward_steps));
   generated.weights = file->finish(fingerprint);
   generated.weights_storage = file;
   if (options.embed_weights) embed_weights(generated);

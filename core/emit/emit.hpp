@@ -31,7 +31,8 @@ void add_c_api(const Model& model, Generated& generated);
 void embed_weights(Generated& generated);
 
 /// The signature of `forward` after its return type. `unused` are the inputs that it ignores.
-std::string forward_signature(const Generated& generated, const std::set<std::string>& unused = {});
+std::string forward_signature(const Generated& generated, const std::set<std::string>& unused = {},
+                              const std::string& context = "ctx");
 
 /// The runtime and kernel files that `code` needs, by their paths.
 std::map<std::string, std::string_view> library_files(std::string_view code,

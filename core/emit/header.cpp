@@ -101,8 +101,9 @@ std::string include_guard(const std::string& name) {
   return guard;
 }
 
-std::string forward_signature(const Generated& generated, const std::set<std::string>& unused) {
-  std::string text = "forward(Context& ctx";
+std::string forward_signature(const Generated& generated, const std::set<std::string>& unused,
+                              const std::string& context) {
+  std::string text = "forward(Context& " + context;
   for (const Port& port : generated.inputs) {
     text += fmt::format(", {}{} {}", unused.contains(port.identifier) ? "[[maybe_unused]] " : "",
                         port.spelled, port.identifier);

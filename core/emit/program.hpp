@@ -61,6 +61,8 @@ struct Line {
   const Value* shown = nullptr;
   /// Whether it does nothing but define its variables.
   bool is_pure = false;
+  /// Whether working out an argument may fail, and so before the line has used the context.
+  bool may_fail_early = false;
 };
 
 using Lines = std::vector<Line>;

@@ -254,8 +254,8 @@ std::string ProgramPrinter::print(const Function& function) {
   name_locals(function, outer_scope_, false);
   const bool uses_context = std::ranges::any_of(
       function.lines, [](const Line& line) { return line.text.find("(ctx") != std::string::npos; });
-  std::vector<std::string> parameters{uses_context ? "Context& ctx"
-                                                   : "[[maybe_unused]] Context& ctx"};
+  std::vector<std::string> parameters{uses_context ? "StepContext& ctx"
+                                                   : "[[maybe_unused]] StepContext& ctx"};
   if (function.uses_weights) parameters.emplace_back("const Weights& w");
   for (const size_t parameter : function.parameters) {
     parameters.push_back(declaration(parameter));

@@ -23,6 +23,10 @@ std::string name_for_messages(const std::string& name) {
   return string_literal(name.substr(0, longest_name_in_message));
 }
 
+std::string read_size(const Atom& symbol, const std::string& size) {
+  return symbol.fits_int32 ? fmt::format("int32_dim({})", size) : size;
+}
+
 }  // namespace
 
 std::string StepWriter::define_dim(int atom, std::vector<std::string> words,
@@ -47,7 +51,12 @@ std::string StepWriter::atom_name(int atom) {
   // A comparison reads best in the `if` that tests it, where it also sheds its conversion.
   const bool compares = given.operation == OC_EQUAL || given.operation == OC_LESS;
   const size_t widest = compares ? 3 * widest_inline_dim : widest_inline_dim;
-  if (width(text) <= widest || given.operation == OC_RATIO) return text;
+  const bool divides = given.operation == OC_FLOOR_DIV || given.operation == OC_TRUNCATED_DIV ||
+                       given.operation == OC_RATIO;
+  if (divides && !given.b.is_constant() && table.lowest(given.b) < 1) may_fail_early_ = true;
+  const bool is_real =
+      given.operation == OC_RATIO || (given.operation == OC_TO_FLOAT32 && table.is_real(given.a));
+  if (width(text) <= widest || is_real) return text;
   std::set<std::string> names;
   for (const Dim side : {given.a, given.b}) {
     for (const int symbol : table.symbols(side)) {
@@ -72,14 +81,18 @@ std::string StepWriter::dims(const std::vector<Dim>& list) {
 std::string StepWriter::symbolic_elements(const Value& value) {
   std::vector<std::string> texts;
   for (const Dim entry : value.symbolic.value_or(std::vector<Dim>())) {
-    const std::string text = dim(entry);
+    // The cast below does the last rounding.
+    const std::optional<int> index = model_.dims.as_atom(entry);
+    const bool rounds = value.type.element == element::float32 && index &&
+                        model_.dims.atom(*index).operation == OC_TO_FLOAT32;
+    const std::string text = dim(rounds ? model_.dims.atom(*index).a : entry);
     constexpr std::string_view comparison = "int64_t{";
     if (value.type.element == element::int64) {
       texts.push_back(text);
     } else if (value.type.element != element::boolean) {
       texts.push_back(
           fmt::format("static_cast<{}>({})", element_type(value.type.element).spelled, text));
-    } else if (text.starts_with(comparison) && model_.dims.as_atom(entry)) {
+    } else if (text.starts_with(comparison) && index) {
       texts.push_back(text.substr(comparison.size(), text.size() - comparison.size() - 1));
     } else {
       texts.push_back(text + " != 0");
@@ -94,7 +107,7 @@ void StepWriter::settle(const Value& value) {
   for (const int symbol : value.symbols) {
     const Atom& atom = model_.dims.atom(symbol);
     define_dim(symbol, {atom.name.empty() ? "size" : atom.name},
-               fmt::format("{}.dim({})", tensor, atom.axis));
+               read_size(atom, fmt::format("{}.dim({})", tensor, atom.axis)));
   }
   if (options_.check_shapes && value.type.is_tensor() && value.type.shape) {
     add_line(fmt::format("check_inferred({}, {}.shape(), {});", name_for_messages(value.name),
@@ -122,7 +135,7 @@ void StepWriter::write_inputs() {
                              dim(shape[axis]), name, size));
       } else {
         define_dim(*symbol, {label.empty() ? fmt::format("{}_dim{}", input->name, axis) : label},
-                   size);
+                   read_size(model_.dims.atom(*symbol), size));
       }
     }
   }

@@ -85,8 +85,16 @@ void StepWriter::write_node(Node& node) {
 }
 
 void StepWriter::add_line(std::string text, const Value* shown, bool is_pure) {
-  lines_->push_back(
-      {std::move(text), OC_LINE, nodes_.empty() ? nullptr : nodes_.back(), shown, is_pure});
+  const auto may_be_no_scalar = [&](Mark mark) {
+    const Value* value = program_.variables[mark.variable].value;
+    return value != nullptr && value->type.fixed_size() != 1 &&
+           text.find(mark.text() + ".item()") != std::string::npos;
+  };
+  const bool may_fail_early = std::exchange(may_fail_early_, false) ||
+                              (text.find(".item()") != std::string::npos &&
+                               std::ranges::any_of(find_marks(text), may_be_no_scalar));
+  lines_->push_back({std::move(text), OC_LINE, nodes_.empty() ? nullptr : nodes_.back(), shown,
+                     is_pure, may_fail_early});
 }
 
 void StepWriter::write_line(std::string code, int32_t kind) {

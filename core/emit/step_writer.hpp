@@ -55,6 +55,8 @@ class StepWriter {
   std::vector<const Node*> nodes_;
   std::string callee_;
   int steps_ = 0;
+  /// For the next line.
+  bool may_fail_early_ = false;
 
   std::unordered_map<const Value*, size_t> variables_;
   std::map<std::tuple<const void*, int32_t, std::vector<Dim>>, size_t> weights_;

@@ -5,6 +5,7 @@
 #include "core/host/registry.hpp"
 #include "core/host/session.hpp"
 #include "core/import/standard.hpp"
+#include "core/ir/origins.hpp"
 #include "core/ir/printer.hpp"
 #include "core/phases/infer.hpp"
 
@@ -99,6 +100,7 @@ oc_graph* infer_graph(Session& session, oc_text name, const oc_type* inputs, siz
   std::vector<Type> types;
   for (const oc_type& raw : std::span(inputs, count)) {
     forget_inner_symbols(session, types.emplace_back(from_raw(raw)));
+    check_supported(session.model.dims, types.back(), "an input of its body");
   }
   Attribute& attribute = graph_attribute(session, name);
   return to_handle(&inferrer_of(session).infer_body(session.node, attribute, types));
@@ -165,6 +167,10 @@ oc_node* new_node(Session& session, const oc_node_info* info, const oc_attribute
   Node node;
   node.name = origin.name;
   node.path = origin.path;
+  node.origin = &origin_of(origin);
+  // Each part of a composite op does a share of its work.
+  if (!session.rewriting) node.absorbed = {node.origin};
+  node.layout = origin.layout;
   node.inputs = from_handles(info->inputs, info->input_count);
   const bool is_copy = info->op.size == 0;
   if (is_copy) {

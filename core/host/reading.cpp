@@ -51,13 +51,14 @@ void value_info(Session& session, oc_value* handle, oc_value_info* info) {
               .learned = value.learned ? 1 : 0,
               .is_output = value.output_uses > 0 ? 1 : 0,
               .has_one_user = has_one_user(session, value) ? 1 : 0,
-              .producer = to_handle(if_visible(session, value.producer))});
+              .producer = to_handle(if_visible(session, value.producer)),
+              .is_exact = value.exact ? 1 : 0});
 }
 
 void node_info([[maybe_unused]] Session& session, oc_node* handle, oc_node_info* info) {
   const Node& node = from_handle(handle);
   fill(info, {0, to_text(node.op), node.opset, node.inputs.size(), to_handles(node.inputs),
-              node.outputs.size(), to_handles(node.outputs)});
+              node.outputs.size(), to_handles(node.outputs), node.traits});
 }
 
 void graph_info(Session& session, oc_graph* handle, oc_graph_info* info) {
@@ -94,6 +95,11 @@ oc_attribute attribute(Session& session, oc_node* node, oc_text name) {
       return {name, OC_CONSTANT, 1, static_cast<const void*>(&found->constant)};
     case OC_TYPE:
       return {name, OC_TYPE, 1, session.keep(std::vector{to_raw(found->type)})};
+    case OC_GRAPH: {
+      std::vector<oc_type> types(found->declared_inputs.size());
+      std::ranges::transform(found->declared_inputs, types.begin(), to_raw);
+      return {name, OC_GRAPH, types.size(), session.keep(std::move(types))};
+    }
     default:
       return {name, found->kind, 0, nullptr};
   }

@@ -1,8 +1,12 @@
 #include "core/host/session.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 #include "core/error.hpp"
 #include "core/host/registry.hpp"
 #include "onnxconv/extensions.h"
+#include "onnxconv/runtime/shape.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -18,8 +22,26 @@ void make_weight([[maybe_unused]] Session& session, oc_value* handle, oc_text na
   value.learned = true;
 }
 
+void note_permutation(Session& session, oc_value* handle, const int64_t* first, size_t count) {
+  Node* node = from_handle(handle).producer;
+  if (!session.rewriting || std::ranges::count(session.new_nodes, node) == 0) return;
+  const std::span permutation(first, count);
+  std::vector<int64_t> axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  if (count > max_rank || !std::ranges::is_permutation(permutation, axes)) {
+    refuse("the plugin took a list of axes for a permutation that is none");
+  }
+  // The node that it stands for may have been in another layout already.
+  if (node->layout.size() != count) node->layout = axes;
+  for (int64_t& axis : node->layout) {
+    axis = permutation[static_cast<size_t>(axis)];
+  }
+}
+
 const void* extension([[maybe_unused]] oc_session* session, oc_text name) {
   static constexpr oc_weights_extension weights{guarded<make_weight>};
+  static constexpr oc_layout_extension layout{guarded<note_permutation>};
+  if (to_view(name) == OC_LAYOUT_EXTENSION) return &layout;
   return to_view(name) == OC_WEIGHTS_EXTENSION ? &weights : nullptr;
 }
 

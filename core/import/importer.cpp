@@ -280,6 +280,9 @@ Attribute Importer::import_attribute(const onnx::AttributeProto& source) {
   if (result.constant != nullptr) result.kind = OC_CONSTANT;
   if (source.has_tp()) result.kind = OC_TYPE;
   if (source.has_g()) result.kind = OC_GRAPH;
+  for (const auto& input : source.g().input()) {
+    result.declared_inputs.push_back(read_type(input.type()));
+  }
   if (result.kind == OC_ABSENT) {
     refuse("the attribute {} is empty, or a list of tensors or graphs", quote(source.name()));
   }

@@ -110,6 +110,17 @@ void DimTable::set_bounds(Atom& atom) const {
     set(std::min(a_low, b_low), std::max(a_high, b_high));
   } else if (atom.operation == OC_FLOOR_DIV && atom.b.is_constant()) {
     set(std::floor(a_low / b_low), std::floor(a_high / b_low));
+  } else if (atom.operation == OC_TO_INT32) {
+    set(INT32_MIN, INT32_MAX);
+  } else if (atom.operation == OC_TO_FLOAT32) {
+    // Rounding keeps the order of numbers.
+    const auto rounded = [](double bound) {
+      return std::abs(bound) < 0x1p127 ? double{static_cast<float>(bound)} : 2 * bound;
+    };
+    set(rounded(a_low), rounded(a_high));
+  } else if (atom.operation == OC_TO_FLOAT64 || atom.operation == OC_FLOOR ||
+             atom.operation == OC_CEIL || atom.operation == OC_TRUNCATE) {
+    set(std::floor(a_low), std::ceil(a_high));
   } else {
     set(a_low >= 0 && b_low >= 0 ? 0 : -magnitude, magnitude);
   }

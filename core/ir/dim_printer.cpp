@@ -55,8 +55,21 @@ std::string print_atom(const DimTable& table, int index, const AtomNames& names)
       return fmt::format("int64_t{{{} == {}}}", a, b);
     case OC_LESS:
       return fmt::format("int64_t{{{} < {}}}", a, b);
+    case OC_FLOOR:
+      return fmt::format("floor_dim({})", a);
+    case OC_CEIL:
+      return fmt::format("ceil_dim({})", a);
+    case OC_TRUNCATE:
+      return fmt::format("truncated_dim({})", a);
+    case OC_TO_INT32:
+      return fmt::format("wrap_to_int32({})", a);
+    case OC_TO_FLOAT32:
+      return fmt::format("{}({})", table.is_real(atom.a) ? "static_cast<float>" : "round_to_float",
+                         a);
+    case OC_TO_FLOAT64:
+      return fmt::format("round_to_double({})", a);
     default:
-      return fmt::format("static_cast<double>({}) / static_cast<double>({})", a, b);
+      return fmt::format("dim_ratio({}, {})", a, b);
   }
 }
 

@@ -42,6 +42,12 @@ Dim on_constants(int32_t operation, int64_t a, int64_t b) {
       return a == b ? one : zero;
     case OC_LESS:
       return a < b ? one : zero;
+    case OC_TO_INT32:
+      return Dim::of(wrap_to_int32(a));
+    case OC_TO_FLOAT32:
+      return a > max_coefficient || a < -max_coefficient ? Dim() : Dim::of(round_to_float(a));
+    case OC_TO_FLOAT64:
+      return a > max_coefficient || a < -max_coefficient ? Dim() : Dim::of(a);
     default:
       return Dim::of(a);
   }
@@ -144,7 +150,10 @@ Dim DimTable::compute(int32_t operation, Dim a, Dim b) {
   if (operation == OC_FLOOR || operation == OC_CEIL || operation == OC_TRUNCATE) {
     return round_ratio(operation, a);
   }
-  if (operation_of(a, OC_RATIO) != nullptr || operation_of(b, OC_RATIO) != nullptr) return {};
+  if (operation == OC_TO_INT32) return to_int32(a);
+  if (operation == OC_TO_FLOAT32 || operation == OC_TO_FLOAT64) return to_float(operation, a);
+  if (operation == OC_UNROUNDED) return unrounded(a);
+  if (is_real(a) || is_real(b)) return {};
   switch (operation) {
     case OC_ADD:
       return intern(join_halves(polynomial(a) + polynomial(b)));
@@ -174,15 +183,6 @@ Dim DimTable::compute(int32_t operation, Dim a, Dim b) {
     default:
       throw std::logic_error("unknown operation on dims");
   }
-}
-
-Dim DimTable::round_ratio(int32_t rounding, Dim a) {
-  const Atom* ratio = operation_of(a, OC_RATIO);
-  if (ratio == nullptr) return a;
-  if (rounding == OC_TRUNCATE) return apply(OC_TRUNCATED_DIV, ratio->a, ratio->b);
-  const Dim sign = Dim::of(rounding == OC_CEIL ? -1 : 1);
-  return apply(OC_MULTIPLY, sign,
-               apply(OC_FLOOR_DIV, apply(OC_MULTIPLY, sign, ratio->a), ratio->b));
 }
 
 // A number is its half rounded down plus its half rounded up. Using that wherever it saves a term
@@ -265,8 +265,9 @@ bool DimTable::absorbs(Dim a, Dim b) const {
 }
 
 Dim DimTable::broadcast(Dim a, Dim b) {
-  if (absorbs(a, b)) return a;
-  return absorbs(b, a) ? b : make_atom(OC_BROADCAST, a, b);
+  // A size that was rounded is 1 only if it was before.
+  if (absorbs(a, b) || apply(OC_UNROUNDED, b) == a) return a;
+  return absorbs(b, a) || apply(OC_UNROUNDED, a) == b ? b : make_atom(OC_BROADCAST, a, b);
 }
 
 }  // namespace onnxconv::core

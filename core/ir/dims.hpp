@@ -43,6 +43,8 @@ struct Atom {
   std::string name{};
   Value* source = nullptr;
   int axis = 0;
+  /// Whether the model takes the symbol for an int32, so that the code must refuse a larger one.
+  bool fits_int32 = false;
 };
 
 class DimTable {
@@ -63,6 +65,8 @@ class DimTable {
   Dim if_named(Dim dim) const;
   /// A number that the dim is never below.
   double lowest(Dim dim) const { return lowest(polynomial(dim)); }
+  /// Whether it is a ratio, rounded or not, and so no integer.
+  bool is_real(Dim dim) const;
 
  private:
   struct Expression {
@@ -81,8 +85,16 @@ class DimTable {
   Dim floor_div(Dim a, Dim b);
   Dim floor_div_by_constant(const Polynomial& a, int64_t divisor);
   Dim broadcast(Dim a, Dim b);
-  Dim round_ratio(int32_t rounding, Dim a);
   bool absorbs(Dim a, Dim b) const;
+
+  // In dim_rounding.cpp.
+  Dim round_ratio(int32_t rounding, Dim a);
+  Dim to_int32(Dim a);
+  Dim to_float(int32_t operation, Dim a);
+  Dim unrounded(Dim a);
+  bool is_float(int32_t operation, Dim a) const;
+  bool is_within(Dim a, double magnitude) const;
+  std::pair<double, double> range_for_int32_sizes(Dim a) const;
 
   // In dim_bounds.cpp.
   double lowest(const Polynomial& polynomial, int depth = 4) const;

@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/ir/dim_printer.hpp"
+#include "core/ir/exactness.hpp"
 #include "onnxconv/runtime/shape.hpp"
 
 namespace onnxconv::core {
@@ -134,6 +135,7 @@ Graph* Model::new_graph(Node* owner) {
 
 Node* Model::insert(Node node, Graph& graph, std::list<Node*>::iterator before) {
   Node& added = nodes_.emplace_back(std::move(node));
+  added.id = nodes_.size();
   added.graph = &graph;
   added.position = graph.nodes.insert(before, &added);
   added.use_slots.resize(added.inputs.size());
@@ -185,6 +187,7 @@ void Model::replace(Value& old_value, Value& new_value) {
     new_value.uses.push_back(use);
   }
   new_value.output_uses += std::exchange(old_value.output_uses, 0);
+  if (old_value.exact) mark_exact(new_value);
   if (new_value.name.empty()) new_value.name = old_value.name;
   if (!new_value.has_contents()) {
     for (const int symbol : std::exchange(old_value.symbols, {})) {

@@ -62,6 +62,8 @@ struct Value {
   std::optional<std::vector<Dim>> symbolic;
   /// Whether retraining may change the constant, so that it must stay out of the source.
   bool learned = false;
+  /// Whether its last bits reach a discontinuous op. See exactness.hpp.
+  bool exact = false;
   /// The constant of the file that a plugin made this one from.
   const Value* origin = nullptr;
 
@@ -96,11 +98,13 @@ struct Attribute {
   Type type{};
   /// A graph is built anew from its source each time that it is inferred, since folding changes it.
   const onnx::GraphProto* source = nullptr;
+  std::vector<Type> declared_inputs{};
   Graph* body = nullptr;
   bool read = false;
 };
 
 struct Node {
+  size_t id = 0;
   std::string name;
   /// The modules that it lies in, outermost first, as far as the exporter recorded them.
   std::vector<std::string> path;
@@ -123,8 +127,16 @@ struct Node {
   /// The node of a standard op whose function body it comes from.
   const Node* expanded_from = nullptr;
 
+  /// For a node that a plugin made: the node of the file that it is named after, and those whose
+  /// work it does. See origins.hpp.
+  const Node* origin = nullptr;
+  std::vector<const Node*> absorbed;
+  /// For each axis of the model, the axis of this node's tensors that it is. Empty if they agree.
+  std::vector<int64_t> layout;
+
   const Op* implementation = nullptr;
   std::shared_ptr<void> config;
+  uint64_t traits = 0;
   bool at_load_time = false;
 
   Attribute* find_attribute(std::string_view attribute_name);

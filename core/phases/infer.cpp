@@ -122,6 +122,8 @@ void Inferrer::run_plugin(Node& node) {
       refuse("the attribute {} is not known for this op and opset", quote(attribute.name));
     }
   }
+  node.traits = op.traits | (op.node_traits != nullptr ? session.call(op.node_traits, config) : 0);
+  if (op.expression != nullptr) node.traits |= OC_ELEMENTWISE;
   session.call(op.infer_types, config);
   if (is_replaced(node)) return;
   if (const auto found = std::ranges::find_if(node.outputs, is_untyped);

@@ -64,8 +64,7 @@ class Key {
 
 bool may_merge(const Node& node) {
   const auto is_opaque = [](const Attribute& a) { return a.kind == OC_GRAPH || a.kind == OC_TYPE; };
-  return (node.implementation->functions.traits & OC_RANDOM) == 0 &&
-         std::ranges::none_of(node.attributes, is_opaque);
+  return (node.traits & OC_RANDOM) == 0 && std::ranges::none_of(node.attributes, is_opaque);
 }
 
 void merge_twins(Model& model, Graph& graph) {

@@ -3,6 +3,8 @@
 
 #include "core/error.hpp"
 #include "core/host/session.hpp"
+#include "core/ir/exactness.hpp"
+#include "core/ir/origins.hpp"
 #include "core/ir/printer.hpp"
 #include "core/phases/simplify.hpp"
 
@@ -73,13 +75,15 @@ class Stage {
              describe(node), rewrite.functions.name, rewrite.plugin->name, error.what());
     } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): its nodes are removed below
     }
-    std::vector<Node*> suspects = session.new_nodes;
-    for (const Value* value : session.replaced) {
-      suspects.push_back(value->producer);
+    for (Value* value : session.replaced) {
+      inherit_origins(*current(value), session.new_nodes, remove_if_dead({value->producer}));
     }
     if (session.replaced.empty()) forget_symbols(session.new_nodes);
-    remove_if_dead(std::move(suspects));
+    remove_if_dead(session.new_nodes);
     if (session.replaced.empty()) return false;
+    for (const Node* added : session.new_nodes) {
+      if (added->graph != nullptr) mark_exact_operands(*added);
+    }
     pending.insert(pending.end(), session.new_nodes.rbegin(), session.new_nodes.rend());
     used_.insert(rewrite.plugin);
     return true;
@@ -93,17 +97,20 @@ class Stage {
     }
   }
 
-  // At once, so that the next rewrite counts a value's users rightly.
-  void remove_if_dead(std::vector<Node*> suspects) {
+  // At once, so that the next rewrite counts a value's users rightly. Gives the removed nodes.
+  std::vector<Node*> remove_if_dead(std::vector<Node*> suspects) {
+    std::vector<Node*> removed;
     while (!suspects.empty()) {
       Node* node = suspects.back();
       suspects.pop_back();
       if (node == nullptr || node->graph == nullptr || !is_dead(*node)) continue;
       model_.remove(*node);
+      removed.push_back(node);
       for (const Value* input : node->inputs) {
         if (input != nullptr) suspects.push_back(input->producer);
       }
     }
+    return removed;
   }
 
   Model& model_;
@@ -115,6 +122,7 @@ class Stage {
 }  // namespace
 
 std::set<const Plugin*> run_rewrites(Model& model, Inferrer& inferrer) {
+  find_exact_values(model.main);
   std::set<const Plugin*> used;
   std::map<int64_t, Stage> stages;
   for (const Rewrite& rewrite : inferrer.registry().rewrites()) {

@@ -65,7 +65,7 @@ size_t size_in_bits(const Value& value) {
 }
 
 bool belongs_at_load_time(const Node& node) {
-  const uint64_t traits = node.implementation->functions.traits;
+  const uint64_t traits = node.traits;
   const bool asked = (traits & OC_AT_LOAD_TIME) != 0;
   // A step in a body may fail for good reason, and never run.
   if ((traits & OC_RANDOM) != 0 || !node.bodies().empty() ||

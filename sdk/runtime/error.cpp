@@ -3,8 +3,22 @@
 #include <algorithm>
 #include <charconv>
 #include <stdexcept>
+#include <string>
+#include <utility>
 
 namespace onnxconv {
+namespace {
+
+// A bare system has no storage for each thread, and no room for the names of nodes.
+#if defined(ONNXCONV_BARE)
+constexpr const detail::Locator* locator = nullptr;
+#else
+thread_local const detail::Locator* locator = nullptr;
+#endif
+
+std::string_view running_axes() { return locator != nullptr ? locator->place().axes : ""; }
+
+}  // namespace
 
 Message& Message::operator<<(std::string_view text) {
   const size_t count = std::min(text.size(), text_.size() - 1 - length_);
@@ -18,6 +32,36 @@ Message& Message::operator<<(int64_t number) {
   const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
   return *this << std::string_view(digits.data(), static_cast<size_t>(end - digits.data()));
 }
+
+int64_t axis_in_model(int64_t axis) {
+  const size_t found = running_axes().find(static_cast<char>('0' + axis));
+  return found == std::string_view::npos ? axis : static_cast<int64_t>(found);
+}
+
+int detail::entry_in_model_order(int position, int size) {
+  const std::string_view axes = running_axes();
+  const auto rank = static_cast<int>(axes.size());
+  if (size != rank && size != 2 * rank) return position;
+  return position / rank * rank + (axes[static_cast<size_t>(position % rank)] - '0');
+}
+
+#if defined(ONNXCONV_BARE)
+void detail::raise(const Message& message) { report_failure(message.c_str()); }
+#else
+const detail::Locator* detail::exchange_locator(const Locator* next) noexcept {
+  return std::exchange(locator, next);
+}
+
+void detail::raise(const Message& message) {
+  if (locator == nullptr) report_failure(message.c_str());
+  // The nodes come last, since they may be many, and a caller's buffer may cut them short.
+  const Locator::Place place = locator->place();
+  std::string text(place.model);
+  text.append(": ").append(message.c_str());
+  if (!place.nodes.empty()) text.append(", in ").append(place.nodes);
+  report_failure(text.c_str());
+}
+#endif
 
 #if defined(__cpp_exceptions)
 void report_failure(const char* message) { throw std::runtime_error(message); }

@@ -1,5 +1,7 @@
 #include "onnxconv/runtime/shape.hpp"
 
+#include <cmath>
+
 namespace onnxconv {
 
 int64_t checked_size(const Shape& shape) {
@@ -60,5 +62,13 @@ Shape broadcast_strides(const Shape& from, const Shape& to) {
   }
   return strides;
 }
+
+int64_t truncated_dim(double ratio) {
+  if (!(std::abs(ratio) < 0x1p63)) fail("a size is divided by zero");
+  return static_cast<int64_t>(ratio);
+}
+
+int64_t floor_dim(double ratio) { return truncated_dim(std::floor(ratio)); }
+int64_t ceil_dim(double ratio) { return truncated_dim(std::ceil(ratio)); }
 
 }  // namespace onnxconv

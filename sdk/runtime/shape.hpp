@@ -80,7 +80,7 @@ class IntList {
   friend Message& operator<<(Message& message, const IntList& list) {
     message << "[";
     for (int i = 0; i < list.size(); ++i) {
-      message << (i > 0 ? ", " : "") << list[i];
+      message << (i > 0 ? ", " : "") << list[detail::entry_in_model_order(i, list.size())];
     }
     return message << "]";
   }
@@ -147,5 +147,28 @@ constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 /// The smaller and the larger of two dims.
 constexpr int64_t min_dim(int64_t a, int64_t b) { return a < b ? a : b; }
 constexpr int64_t max_dim(int64_t a, int64_t b) { return a < b ? b : a; }
+
+// For a model that computes its sizes in another type than int64.
+
+/// A size that the model takes for an int32. Fails if it is too large for that.
+inline int64_t int32_dim(int64_t size) {
+  if (size > INT32_MAX) fail("the model holds its sizes in int32, which cannot hold ", size);
+  return size;
+}
+
+constexpr int64_t wrap_to_int32(int64_t a) { return static_cast<int32_t>(a); }
+constexpr int64_t round_to_float(int64_t a) { return static_cast<int64_t>(static_cast<float>(a)); }
+constexpr int64_t round_to_double(int64_t a) {
+  return static_cast<int64_t>(static_cast<double>(a));
+}
+
+inline double dim_ratio(int64_t a, int64_t b) {
+  return static_cast<double>(a) / static_cast<double>(b);
+}
+
+/// A ratio rounded towards zero, down or up. These fail on a division by zero.
+int64_t truncated_dim(double ratio);
+int64_t floor_dim(double ratio);
+int64_t ceil_dim(double ratio);
 
 }  // namespace onnxconv

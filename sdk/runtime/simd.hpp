@@ -95,7 +95,16 @@ struct Floats {
 
   friend Floats operator+(Floats a, Floats b) { return Floats(packet::padd(a.lanes, b.lanes)); }
   friend Floats operator-(Floats a, Floats b) { return Floats(packet::psub(a.lanes, b.lanes)); }
-  friend Floats operator*(Floats a, Floats b) { return Floats(packet::pmul(a.lanes, b.lanes)); }
+  /// Rounds the product. No compiler can merge it into a later sum, whatever its flags.
+  friend Floats operator*(Floats a, Floats b) {
+    Packet product = packet::pmul(a.lanes, b.lanes);
+#if defined(EIGEN_VECTORIZE_FMA) && (defined(__x86_64__) || defined(__i386__))
+    asm("" : "+v"(product));
+#elif defined(__aarch64__)
+    asm("" : "+w"(product));
+#endif
+    return Floats(product);
+  }
   friend Floats operator/(Floats a, Floats b) { return Floats(packet::pdiv(a.lanes, b.lanes)); }
   friend Floats operator-(Floats a) { return Floats(packet::pxor(a.lanes, Floats(-0.0F).lanes)); }
 #if defined(EIGEN_VECTORIZE_AVX512)
@@ -131,6 +140,10 @@ inline constexpr int registers = 16;
 /// a * b + c, fused where the processor can.
 inline Floats multiply_add(Floats a, Floats b, Floats c) {
   return Floats(packet::pmadd(a.lanes, b.lanes, c.lanes));
+}
+template <std::floating_point T>
+T multiply_add(T a, std::type_identity_t<T> b, std::type_identity_t<T> c) {
+  return a * b + c;
 }
 
 /// `yes` where the condition holds, and `no` elsewhere.

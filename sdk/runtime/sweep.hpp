@@ -18,7 +18,6 @@ using Vector = std::conditional_t<std::is_same_v<T, float>, Floats, T>;
 template <class T>
 inline constexpr int64_t width = std::is_same_v<T, float> ? Floats::size : 1;
 
-inline double multiply_add(double a, double b, double c) { return a * b + c; }
 inline double sum_of_lanes(double x) { return x; }
 inline double max_of_lanes(double x) { return x; }
 

@@ -27,6 +27,7 @@ Dim ratio(Dim a, Dim b) { return apply(OC_RATIO, a, b); }
 Dim floor(Dim a) { return apply(OC_FLOOR, a); }
 Dim ceil(Dim a) { return apply(OC_CEIL, a); }
 Dim truncate(Dim a) { return apply(OC_TRUNCATE, a); }
+Dim unrounded(Dim a) { return apply(OC_UNROUNDED, a); }
 
 Dim broadcast(Dim a, Dim b) {
   if (differ(a, b) && differ(a, 1) && differ(b, 1)) fail("cannot broadcast dims ", a, " and ", b);

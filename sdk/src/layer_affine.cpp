@@ -9,6 +9,17 @@ namespace {
 
 using Numbers = std::vector<double>;
 
+// A huge factor could overflow in the weights, where it would not in the sums.
+constexpr double largest_scale = 1e9;
+constexpr double largest_shift = 1e30;
+// Adding a larger number drops the low bits of the sums, which a model may do to round them.
+constexpr double largest_addend = 4096;
+
+// False for a NaN.
+bool is_below(const Numbers& numbers, double limit) {
+  return std::all_of(numbers.begin(), numbers.end(), [&](double x) { return std::abs(x) < limit; });
+}
+
 Numbers for_each_channel(Value constant, size_t channels) {
   const std::optional<Numbers> numbers = constant.numbers();
   if (numbers && numbers->size() == 1) return Numbers(channels, numbers->front());
@@ -49,6 +60,7 @@ std::optional<Step> arithmetic_step(const Node& node, Value x, int64_t axis, siz
   // Before opset 7, attributes decide how the operands line up.
   if (node.opset() < 7 || !is_per_channel(constant, x, axis)) return std::nullopt;
   Numbers numbers = for_each_channel(constant, channels);
+  if ((node.is("Add") || node.is("Sub")) && !is_below(numbers, largest_addend)) return std::nullopt;
   if (node.is("Add")) return Step{.shift = numbers, .added = constant};
   if (node.is("Mul")) return Step{.scale = numbers};
   if (node.is("Sub") && !x_first) return Step{Numbers(channels, -1), numbers, constant};
@@ -66,11 +78,6 @@ std::optional<Step> step_of(const Node& node, Value x, int64_t axis, size_t chan
   }
   const bool arithmetic = node.is("Add") || node.is("Sub") || node.is("Mul") || node.is("Div");
   return arithmetic ? arithmetic_step(node, x, axis, channels) : std::nullopt;
-}
-
-// A huge factor could overflow in the weights, where it would not in the sums.
-bool is_moderate(const Numbers& scale) {
-  return std::all_of(scale.begin(), scale.end(), [](double x) { return std::abs(x) < 1e9; });
 }
 
 }  // namespace
@@ -100,17 +107,22 @@ void ChannelAffine::add(Value bias, double factor) {
 }
 
 void ChannelAffine::extend(int64_t axis, bool may_scale) {
-  while (end.has_one_user()) {
+  while (end.has_one_user() && !end.is_exact()) {
     const Node user = end.users().front();
     const std::optional<Step> step = step_of(user, end, axis, scale.size());
-    if (!step || (!step->scale.empty() && !(may_scale && is_moderate(step->scale)))) return;
+    if (!step || (!step->scale.empty() && !may_scale)) return;
+    Numbers next_scale = scale;
+    Numbers next_shift = shift;
     for (size_t c = 0; c < step->scale.size(); ++c) {
-      scale[c] *= step->scale[c];
-      shift[c] *= step->scale[c];
+      next_scale[c] *= step->scale[c];
+      next_shift[c] *= step->scale[c];
     }
     for (size_t c = 0; c < step->shift.size(); ++c) {
-      shift[c] += step->shift[c];
+      next_shift[c] += step->shift[c];
     }
+    if (!is_below(next_scale, largest_scale) || !is_below(next_shift, largest_shift)) return;
+    scale = std::move(next_scale);
+    shift = std::move(next_shift);
     if (!bias_source) bias_source = step->added;
     end = user.output();
   }

@@ -33,7 +33,9 @@ bool absorb_residual(Rewriter& layer, const Node& user) {
   const Value y = layer.output();
   const bool adds = user.is("Add") || (user.is("Sum") && user.inputs().size() == 2);
   const Value other = user.input(user.input(0) == y ? 1 : 0);
-  if (!adds || layer.input(residual_input) || other == y || !may_have_same_shape(y, other)) {
+  // A kernel may add the residual before its sums are complete.
+  if (!adds || y.is_exact() || layer.input(residual_input) || other == y ||
+      !may_have_same_shape(y, other)) {
     return false;
   }
   Values inputs = layer.inputs();

@@ -8,7 +8,7 @@ namespace onnxconv::sdk {
 
 Value widened(Rewriter& graph, Value value) {
   if (!value || value.element() == Element::float32) return value;
-  if (value.producer().is(narrow_op)) return value.producer().input(0);
+  if (value.producer().is(narrow_op) && !value.is_exact()) return value.producer().input(0);
   if (value.is_constant()) {
     return constant(Element::float32, *constants(value.shape()), *value.numbers(), value);
   }

@@ -39,6 +39,7 @@ std::optional<Item> only(const std::optional<std::vector<Item>>& list, std::stri
 
 std::string Node::op() const { return detail::from_text(describe(*this).op); }
 int64_t Node::opset() const { return describe(*this).opset; }
+bool Node::has(uint64_t traits) const { return (describe(*this).traits & traits) != 0; }
 
 Value Node::input(size_t index) const {
   const oc_node_info info = describe(*this);
@@ -170,6 +171,13 @@ void Inference::set_output(size_t index, const Type& type) {
 
 void Inference::set_output(size_t index, Element element, const MaybeDims& shape) {
   set_output(index, Type{element, shape});
+}
+
+std::optional<int> Inference::declared_rank(std::string_view attribute, size_t input) const {
+  const oc_attribute graph = read_attribute(*this, attribute);
+  if (graph.kind != OC_GRAPH || input >= graph.count) return std::nullopt;
+  const int64_t rank = static_cast<const oc_type*>(graph.items)[input].rank;
+  return rank < 0 ? std::nullopt : std::optional(static_cast<int>(rank));
 }
 
 Body Inference::infer_body(std::string_view attribute, const std::vector<Type>& inputs) {

@@ -83,6 +83,7 @@ MaybeDims Value::shape() const { return type().shape; }
 bool Value::is_constant() const { return describe(*this).constant != nullptr; }
 bool Value::is_learned() const { return describe(*this).learned != 0; }
 bool Value::is_graph_output() const { return describe(*this).is_output != 0; }
+bool Value::is_exact() const { return describe(*this).is_exact != 0; }
 Node Value::producer() const { return Node(describe(*this).producer); }
 
 std::optional<int> Value::rank() const {
@@ -184,9 +185,23 @@ Value constant(const Int64s& numbers) {
   return write_as(Element::int64, {std::ssize(numbers)}, numbers, {});
 }
 
-Value symbolic(Element element, const Int64s& shape, const Dims& elements) {
-  if (const std::optional<Int64s> numbers = constants(elements)) {
+Dim stored_as(Element element, Dim dim) {
+  if (element != Element::int32 && element != Element::float32 && element != Element::float64) {
+    return dim;
+  }
+  const int32_t operation = element == Element::int32     ? OC_TO_INT32
+                            : element == Element::float32 ? OC_TO_FLOAT32
+                                                          : OC_TO_FLOAT64;
+  return Dim(detail::host(&oc_host::dim_apply, operation, dim.raw(), Dim(0).raw()));
+}
+
+Value symbolic(Element element, const Int64s& shape, const Dims& exact) {
+  if (const std::optional<Int64s> numbers = constants(exact)) {
     return write_as(element, shape, *numbers, {});
+  }
+  Dims elements;
+  for (const Dim dim : exact) {
+    elements.push_back(stored_as(element, dim));
   }
   const bool fits = element == Element::int64 || element == Element::int32 ||
                     element == Element::boolean || element == Element::float32 ||

@@ -29,10 +29,10 @@ Dim trip_count(const Node& node, const Body& body) {
   return runs_to_limit(node, body) ? max(known_item(node.input(0)), 0) : Dim();
 }
 
-// The condition is true in every iteration. It has the shape that the node's own has.
-Type condition_type(const Node& node) {
-  const size_t rank = node.input(1).rank().value_or(0);
-  return {Element::boolean, Dims(rank, 1)};
+// The counter and the condition have one element, and the rank that the body declares.
+Type single_type(const Inference& node, size_t input, Element element, int usual_rank) {
+  return {element,
+          Dims(static_cast<size_t>(node.declared_rank("body", input).value_or(usual_rank)), 1)};
 }
 
 // Writes the head of the loop and defines the body's first two inputs. Gives the variable that the
@@ -52,7 +52,11 @@ Code open_loop(Emitter& code, const Body& body) {
       test = index + " < " + int_item(code.input(0)) + (test.empty() ? test : " && " + test);
     }
     code.open_loop("for (int64_t " + index + " = 0; " + test + "; ++" + index + ")");
-    if (is_used(body.inputs[0])) code.define(body.inputs[0], call("scalar", "ctx", index));
+    const Value counter = body.inputs[0];
+    if (is_used(counter)) {
+      code.define(counter, counter.rank() == 0 ? call("scalar", "ctx", index)
+                                               : call("ctx.filled", *counter.shape(), index));
+    }
   }
   // Handing the condition on is no use of it.
   const Value truth = body.inputs[1];
@@ -68,7 +72,9 @@ struct Loop : NoConfig {
     require_single(node.input(0), "the trip count");
     require_single(node.input(1), "the condition");
     const size_t carried = carried_count(node);
-    std::vector<Type> inputs{{Element::int64, Dims()}, condition_type(node)};
+    std::vector<Type> inputs{
+        single_type(node, 0, Element::int64, 0),
+        single_type(node, 1, Element::boolean, node.input(1).rank().value_or(0))};
     for (size_t i = 0; i < carried; ++i) {
       require(bool(node.input(2 + i)), "the carried value ", i, " has no initial value");
       inputs.push_back(node.input(2 + i).type());

@@ -70,6 +70,6 @@ struct OptionalGetElement : NoConfig {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("optional", op<Optional>("Optional", since(15)),
+ONNXCONV_PLUGIN("optional", op<Optional>("Optional", since(15), trait::moves_data),
                 op<OptionalHasElement>("OptionalHasElement", since(15)),
-                op<OptionalGetElement>("OptionalGetElement", since(15)));
+                op<OptionalGetElement>("OptionalGetElement", since(15), trait::moves_data));

@@ -199,10 +199,10 @@ struct SplitToSequence {
 }  // namespace
 
 ONNXCONV_PLUGIN("sequence", op<SequenceEmpty>("SequenceEmpty", since(11)),
-                op<SequenceConstruct>("SequenceConstruct", since(11)),
-                op<SequenceInsert>("SequenceInsert", since(11)),
-                op<SequenceErase>("SequenceErase", since(11)),
-                op<SequenceAt>("SequenceAt", since(11)),
+                op<SequenceConstruct>("SequenceConstruct", since(11), trait::moves_data),
+                op<SequenceInsert>("SequenceInsert", since(11), trait::moves_data),
+                op<SequenceErase>("SequenceErase", since(11), trait::moves_data),
+                op<SequenceAt>("SequenceAt", since(11), trait::moves_data),
                 op<SequenceLength>("SequenceLength", since(11)),
-                op<ConcatFromSequence>("ConcatFromSequence", since(11)),
-                op<SplitToSequence>("SplitToSequence", since(11)));
+                op<ConcatFromSequence>("ConcatFromSequence", since(11), trait::moves_data),
+                op<SplitToSequence>("SplitToSequence", since(11), trait::moves_data));

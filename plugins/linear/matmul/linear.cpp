@@ -49,6 +49,8 @@ std::vector<Node> products_like(const Node& first, Value weights) {
     // A Gemm with beta needs a constant C to carry it.
     const bool carries_beta =
         found.beta == 1 || !user.input(2) || is_per_channel(user.input(2), user.output(), -1);
+    const bool scales = found.alpha != 1 || (found.beta != 1 && user.input(2));
+    if (scales && user.output().is_exact()) continue;
     if (alike && carries_beta && user.input(0) != weights && user.input(2) != weights) {
       products.push_back(user);
     }
@@ -61,7 +63,8 @@ void lower(Rewriter& graph, const Node& product, const Weights& weights, bool ma
            Value& packed) {
   const GemmAttributes gemm = GemmAttributes::of(product);
   const Value c = gemm.beta == 0 ? Value() : product.input(2);
-  const bool c_is_bias = !c || is_per_channel(c, product.output(), -1);
+  const bool exact = product.output().is_exact();
+  const bool c_is_bias = !c || (!exact && is_per_channel(c, product.output(), -1));
   ChannelAffine affine(product.output(), weights.outputs());
   std::fill(affine.scale.begin(), affine.scale.end(), gemm.alpha);
   if (c_is_bias) {
@@ -71,9 +74,10 @@ void lower(Rewriter& graph, const Node& product, const Weights& weights, bool ma
   if (!packed) packed = weights.pack(affine.scale);
   Value x = product.input(0);
   if (gemm.transpose_a) x = graph.add("Transpose", {x}, {{"perm", Int64s{1, 0}}}, product);
-  const Values inputs{x, packed, affine.bias(), c_is_bias ? Value() : gemm_addend(graph, product)};
-  graph.replace(affine.end,
-                graph.add(linear_op, inputs, {{"outputs", weights.outputs()}}, product));
+  const Value addend = c_is_bias ? Value() : gemm_addend(graph, product);
+  const Values inputs{x, packed, affine.bias(), exact ? Value() : addend};
+  const Value y = graph.add(linear_op, inputs, {{"outputs", weights.outputs()}}, product);
+  graph.replace(affine.end, exact && addend ? graph.add("Add", {y, addend}, {}, product) : y);
 }
 
 void pack_weights(Rewriter& node) {

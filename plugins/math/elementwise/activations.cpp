@@ -49,8 +49,11 @@ std::vector<Row> activation_rows() {
       {"Softplus", 1, {.function = "softplus"}},
       {"Softsign", 1, {.function = "softsign"}},
       {"Mish", 18, {.function = "mish"}},
-      {"ThresholdedRelu", 10, {.function = "thresholded_relu", .configure = configure_alpha}},
-      {"Shrink", 9, {.function = "shrink", .configure = configure_shrink}},
+      {"ThresholdedRelu",
+       10,
+       {.function = "thresholded_relu", .configure = configure_alpha},
+       trait::discontinuous},
+      {"Shrink", 9, {.function = "shrink", .configure = configure_shrink}, trait::discontinuous},
   };
 }
 

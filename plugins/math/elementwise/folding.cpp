@@ -30,7 +30,7 @@ Value fold_numbers(const Formula& formula, const Node& node) {
   return constant(output.element(), *constants(output.shape()), results, output);
 }
 
-// A size times a factor such as 0.5 or 1.25, which floats multiply by exactly.
+// A size times a factor such as 0.5 or 1.25, which is a ratio of small integers.
 Dim times_fraction(Dim dim, double factor) {
   constexpr double denominator = 64;
   const double numerator = factor * denominator;
@@ -55,6 +55,19 @@ bool fold_scaled_sizes(Folding& node) {
   return true;
 }
 
+// Dims are computed in int64 and rounded once. So a power, a sum of several floats and a product of
+// floats that int64 may not hold are left to the kernels.
+Dim fold_dims(const Formula& formula, const Node& node, Element element, const Dims& operands) {
+  const Dim result = formula.on_dims(operands);
+  if (element == Element::int64 || result.constant()) return result;
+  if (node.is("Pow") && less(2, operands[1]) != 0) return {};
+  if (!is_float(element)) return result;
+  if (node.is("Sum") && operands.size() > 2) return {};
+  constexpr int64_t limit = int64_t{1} << 62;
+  const bool multiplies = node.is("Mul") || node.is("Pow");
+  return !multiplies || (less(result, limit) == 1 && less(-limit, result) == 1) ? result : Dim();
+}
+
 }  // namespace
 
 void fold_formula(const Formula& formula, Folding& node) {
@@ -72,7 +85,7 @@ void fold_formula(const Formula& formula, Folding& node) {
   } else if (is_float(element) && node.is("Mul") && fold_scaled_sizes(node)) {
     return;
   } else if (formula.on_dims != nullptr) {
-    node.map_contents(formula.on_dims);
+    node.map_contents([&](const Dims& x) { return fold_dims(formula, node, element, x); });
   }
 }
 

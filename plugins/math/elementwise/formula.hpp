@@ -47,6 +47,8 @@ struct Row {
   const char* op;
   int64_t since;
   Formula formula;
+  /// Besides trait::elementwise.
+  uint64_t traits = 0;
 };
 
 /// The kernel headers. Each has a table of the ops that it serves.

@@ -156,7 +156,7 @@ void modernize_broadcast(Rewriter& node) {
 Entries ops() {
   Entries entries;
   for (const auto& [name, row] : table()) {
-    entries += op<Op>(row.op, since(row.since));
+    entries += op<Op>(row.op, since(row.since), trait::elementwise | row.traits);
   }
   return entries;
 }

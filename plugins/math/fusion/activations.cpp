@@ -139,7 +139,7 @@ Value find_result(Value gate, Value x, const Polynomial& expected) {
 
 // Any value on the way to the gate may be x.
 void recognize(Rewriter& gate) {
-  if (gate.output().element() != Element::float32) return;
+  if (gate.output().element() != Element::float32 || gate.output().is_exact()) return;
   Value x = gate.input(0);
   for (int step = 0; step <= max_steps && x; ++step) {
     if (const std::optional<Form> form = form_of(gate, x)) {

@@ -126,7 +126,8 @@ void fuse_chain(Rewriter& node) {
 }  // namespace
 
 Entries chain_entries() {
-  return {op<Chain>(chain_op, since(1)), rewrite("fuse_chain", stage::fuse, any_op, fuse_chain)};
+  return {op<Chain>(chain_op, since(1), trait::elementwise),
+          rewrite("fuse_chain", stage::fuse, any_op, fuse_chain)};
 }
 
 }  // namespace fusion

@@ -155,12 +155,13 @@ struct FeatureVectorizer {
 }  // namespace
 
 Entries column_ops() {
-  return {op<Scaler>("ai.onnx.ml::Scaler", since(1)),
-          op<Binarizer>("ai.onnx.ml::Binarizer", since(1)),
-          op<Imputer>("ai.onnx.ml::Imputer", since(1)),
-          op<Normalizer>("ai.onnx.ml::Normalizer", since(1)),
-          op<ArrayFeatureExtractor>("ai.onnx.ml::ArrayFeatureExtractor", since(1)),
-          op<FeatureVectorizer>("ai.onnx.ml::FeatureVectorizer", since(1))};
+  return {
+      op<Scaler>("ai.onnx.ml::Scaler", since(1), trait::elementwise),
+      op<Binarizer>("ai.onnx.ml::Binarizer", since(1), trait::discontinuous),
+      op<Imputer>("ai.onnx.ml::Imputer", since(1), trait::discontinuous),
+      op<Normalizer>("ai.onnx.ml::Normalizer", since(1)),
+      op<ArrayFeatureExtractor>("ai.onnx.ml::ArrayFeatureExtractor", since(1), trait::moves_data),
+      op<FeatureVectorizer>("ai.onnx.ml::FeatureVectorizer", since(1), trait::moves_data)};
 }
 
 }  // namespace features

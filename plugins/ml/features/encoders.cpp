@@ -150,8 +150,8 @@ struct OneHotEncoder {
 
 Entries encoder_ops() {
   return {op<CategoryMapper>("ai.onnx.ml::CategoryMapper", since(1)),
-          op<LabelEncoder>("ai.onnx.ml::LabelEncoder", since(1)),
-          op<OneHotEncoder>("ai.onnx.ml::OneHotEncoder", since(1))};
+          op<LabelEncoder>("ai.onnx.ml::LabelEncoder", since(1), trait::discontinuous),
+          op<OneHotEncoder>("ai.onnx.ml::OneHotEncoder", since(1), trait::discontinuous)};
 }
 
 }  // namespace features

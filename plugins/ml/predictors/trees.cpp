@@ -35,10 +35,22 @@ struct Trees {
 };
 
 struct TreeEnsembleRegressor : Trees {
+  // To tell which leaf a classifier reaches, skl2onnx makes a regressor of it that lists the leaf's
+  // number once for each class.
+  static void count_repeated_votes_once(Forest& forest) {
+    for (std::vector<Vote>& leaf : forest.leaves) {
+      const auto repeats = [&](const Vote& vote) {
+        return vote.target == leaf.front().target && vote.weight == leaf.front().weight;
+      };
+      if (leaf.size() > 1 && std::all_of(leaf.begin(), leaf.end(), repeats)) leaf = {leaf.front()};
+    }
+  }
+
   static Config extract_config(const Node& node) {
     Forest forest = read_listed_forest(node, "target");
     forest.aggregate = read_name(node, "aggregate_function", {"SUM", "AVERAGE", "MIN", "MAX"});
     const auto targets = node.get<int64_t>("n_targets", 1);
+    if (targets == 1) count_repeated_votes_once(forest);
     return configure(node, std::move(forest), targets, regressor_outputs(node, targets));
   }
 };
@@ -106,9 +118,11 @@ struct TreeEnsemble : Trees {
 }  // namespace
 
 Entries tree_ops() {
-  return {op<TreeEnsembleRegressor>("ai.onnx.ml::TreeEnsembleRegressor", since(1)),
-          op<TreeEnsembleClassifier>("ai.onnx.ml::TreeEnsembleClassifier", since(1)),
-          op<TreeEnsemble>("ai.onnx.ml::TreeEnsemble", since(5))};
+  return {op<TreeEnsembleRegressor>("ai.onnx.ml::TreeEnsembleRegressor", since(1),
+                                    trait::discontinuous),
+          op<TreeEnsembleClassifier>("ai.onnx.ml::TreeEnsembleClassifier", since(1),
+                                     trait::discontinuous),
+          op<TreeEnsemble>("ai.onnx.ml::TreeEnsemble", since(5), trait::discontinuous)};
 }
 
 }  // namespace predictors

@@ -194,6 +194,7 @@ bool assign_terms(Rewriter& node, const Scores& scores, Dim heads, FoundAttentio
 }  // namespace
 
 void recognize_attention(Rewriter& node) {
+  if (node.output().is_exact()) return;
   Value weights = node.input(0);
   while (weights.has_one_user() && regroups(weights.producer())) {
     weights = weights.producer().input(0);

@@ -19,11 +19,13 @@ struct ConvLayer {
   struct Config {
     Convolution window;
     int64_t outputs;
+    int64_t joined;
     Epilogue epilogue;
   };
 
   static Config extract_config(const Node& node) {
-    return {Convolution::of(node), node.get<int64_t>("outputs"), Epilogue::of(node)};
+    return {Convolution::of(node), node.get<int64_t>("outputs"), node.get<int64_t>("joined", 1),
+            Epilogue::of(node)};
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -43,7 +45,10 @@ struct ConvLayer {
     if (dense && weights.dim(0) * weights.dim(1) * panel_width != config.outputs) {
       options.add("outputs", config.outputs);
     }
+    options.add("joined", config.joined, 1);
     config.window.add_window(options);
+    options.add("exact", config.window.kernel == Int64s{3, 3} && dense && code.output().is_exact(),
+                false);
     config.epilogue.add_options(code, options);
     include_kernel(dense ? "conv_channels_last.hpp" : "depthwise_conv.hpp");
     code.call(dense ? "conv_channels_last" : "depthwise_conv", code.input(0), weights, options);
@@ -89,7 +94,8 @@ struct ExpandingLayer {
 };
 
 bool is_pointwise(const Node& layer) {
-  if (!layer.is(dense_op) || layer.input(1).dim(0) != 1) return false;
+  if (!layer.is(dense_op) || layer.input(1).dim(0) != 1 || layer.get<int64_t>("joined", 1) != 1)
+    return false;
   const Convolution window = Convolution::of(layer);
   for (size_t axis = 0; axis < window.kernel.size(); ++axis) {
     if (window.kernel[axis] != 1 || window.stride(axis) != 1 || window.padding(axis) != 0) {
@@ -133,7 +139,9 @@ std::vector<Node> convolutions_with(const Filters& filters) {
 void lower(Rewriter& graph, const Node& conv, const Filters& filters, bool may_scale,
            Value& packed) {
   const bool constant_weights = filters.weights.is_constant();
-  Value bias = conv.input(2);
+  // A kernel may add the bias before its sums are complete.
+  const Value late_bias = conv.output().is_exact() ? conv.input(2) : Value();
+  Value bias = late_bias ? Value() : conv.input(2);
   ChannelAffine affine(conv.output(), filters.outputs);
   if (!bias || bias.is_constant()) {
     affine.add(bias);
@@ -146,9 +154,10 @@ void lower(Rewriter& graph, const Node& conv, const Filters& filters, bool may_s
   window.kernel = filters.kernel;
   Attributes attributes = window.window_attributes();
   attributes.emplace_back("outputs", filters.outputs);
+  if (constant_weights && filters.joined() > 1) attributes.emplace_back("joined", filters.joined());
   const Values inputs{to_channels_last(graph, conv.input(0)), packed, bias};
-  const Value y =
-      graph.add(filters.depthwise() ? depthwise_op : dense_op, inputs, attributes, conv);
+  Value y = graph.add(filters.depthwise() ? depthwise_op : dense_op, inputs, attributes, conv);
+  if (late_bias) y = graph.add("Add", {y, late_bias}, {}, conv);
   graph.replace(affine.end, to_channels_first(graph, y));
 }
 

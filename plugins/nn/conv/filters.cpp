@@ -12,20 +12,18 @@ Int64s around(Int64s front, const Int64s& middle, const Int64s& back) {
   return front;
 }
 
-// Narrow groups would leave most of a vector empty, so several become one whose weights are zero
-// off the diagonal.
-int64_t groups_to_join(const Filters& filters) {
-  int64_t count = std::max<int64_t>(panel_width / (filters.outputs / filters.groups), 1);
-  while (filters.groups % count != 0) {
+}  // namespace
+
+int64_t Filters::joined() const {
+  int64_t count = depthwise() ? 1 : std::max<int64_t>(panel_width / (outputs / groups), 1);
+  while (groups % count != 0) {
     --count;
   }
   return count;
 }
 
-}  // namespace
-
 Value Filters::pack(const std::vector<double>& scale) const {
-  const int64_t joined = depthwise() ? 1 : groups_to_join(*this);
+  const int64_t joined = this->joined();
   const int64_t group_outputs = outputs / groups;
   const int64_t width = joined * group_outputs;
   const int64_t depth = joined * group_inputs;

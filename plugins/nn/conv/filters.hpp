@@ -13,6 +13,9 @@ struct Filters {
 
   /// Whether each channel has one filter of its own.
   bool depthwise() const { return groups > 1 && groups == outputs && group_inputs == 1; }
+  /// How many groups `pack` makes one of, with zeros off the diagonal. Narrow groups would leave
+  /// most of a vector empty.
+  int64_t joined() const;
 
   /// Packs constant weights, with each filter multiplied by its scale.
   onnxconv::sdk::Value pack(const std::vector<double>& scale) const;

@@ -159,7 +159,9 @@ void move_channels_last(Rewriter& node) {
     return;
   }
   ChannelAffine affine(node.output(), shape[1]);
-  affine.add(bias);
+  // A kernel may add the bias before its sums are complete.
+  const Value late_bias = node.output().is_exact() ? bias : Value();
+  if (!late_bias) affine.add(bias);
   affine.extend(1, true);
   geometry.window.kernel.assign(shape.begin() + 2, shape.end());
   Attributes attributes = geometry.window.window_attributes();
@@ -168,7 +170,9 @@ void move_channels_last(Rewriter& node) {
   attributes.emplace_back("outputs", shape[1]);
   const Values inputs{to_channels_last(node, node.input(0)), pack(weights, shape, affine.scale),
                       affine.bias()};
-  node.replace(affine.end, to_channels_first(node, node.add(layer_op, inputs, attributes)));
+  const Value y = node.add(layer_op, inputs, attributes);
+  node.replace(affine.end,
+               to_channels_first(node, late_bias ? node.add("Add", {y, late_bias}) : y));
 }
 
 }  // namespace

@@ -81,7 +81,8 @@ void normalize(Rewriter& node, Value deviations, const std::vector<bool>& axes, 
 // Replaces the node if `radicand` is the mean square of `deviations`, plus a number.
 bool try_normalize(Rewriter& node, Value deviations, Value radicand) {
   const Node sum = radicand.producer();
-  if (!sum.is("Add") || deviations.element() != Element::float32) return false;
+  if (!sum.is("Add") || deviations.element() != Element::float32 || node.output().is_exact())
+    return false;
   for (size_t side = 0; side < 2; ++side) {
     const Node mean = sum.input(side).producer();
     const std::optional<double> epsilon = scalar_beside(sum.input(1 - side), deviations);
@@ -140,6 +141,7 @@ bool try_absorb(Rewriter& node, Value normalized, Value operand, size_t slot) {
 
 template <size_t Slot>
 void absorb(Rewriter& node) {
+  if (node.output().is_exact()) return;
   if (!try_absorb(node, node.input(0), node.input(1), Slot))
     try_absorb(node, node.input(1), node.input(0), Slot);
 }

@@ -27,6 +27,10 @@ struct BatchNormalization {
             node.opset() >= 9 || node.get<bool>("spatial", true), is_training(node)};
   }
 
+  static uint64_t traits(const Config& config, [[maybe_unused]] const Node& node) {
+    return config.training ? 0 : trait::elementwise;
+  }
+
   static void infer_types(const Config& config, Inference& node) {
     const Value x = node.input(0);
     require_rank(x, 1, 64);
@@ -64,7 +68,7 @@ void become_scale_and_shift(Rewriter& node) {
   const auto mean = node.input(3).numbers();
   const auto variance = node.input(4).numbers();
   if (config.training || !config.spatial || x.element() != Element::float32 || rank < 2) return;
-  if (!scale || !shift || !mean || !variance) return;
+  if (!scale || !shift || !mean || !variance || node.output().is_exact()) return;
   const size_t channels = scale->size();
   if (shift->size() != channels || mean->size() != channels || variance->size() != channels) return;
   for (size_t c = 0; c < channels; ++c) {

@@ -14,6 +14,10 @@ struct GlobalPool {
     return {node.is("GlobalLpPool") ? norm_order(node) : 0};
   }
 
+  static uint64_t traits(const Config&, const Node& node) {
+    return node.is("GlobalMaxPool") ? trait::moves_data : 0;
+  }
+
   static void infer_types(const Config&, Inference& node) {
     require_rank(node.input(0), 2, 64);
     MaybeDims shape = node.input(0).shape();

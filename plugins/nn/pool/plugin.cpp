@@ -57,6 +57,10 @@ struct Pool {
     return window;
   }
 
+  static uint64_t traits(const Config& config, [[maybe_unused]] const Node& node) {
+    return config.op == "MaxPool" ? trait::moves_data : 0;
+  }
+
   static void infer_types(const Config& config, Inference& node) {
     const Value x = node.input(0);
     const size_t axes = config.window.axes(x, {}).value_or(0);

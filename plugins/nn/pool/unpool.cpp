@@ -44,4 +44,4 @@ struct MaxUnpool {
 
 }  // namespace
 
-Entries unpool_entries() { return op<MaxUnpool>("MaxUnpool", since(9)); }
+Entries unpool_entries() { return op<MaxUnpool>("MaxUnpool", since(9), trait::moves_data); }

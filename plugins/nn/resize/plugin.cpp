@@ -89,6 +89,10 @@ struct Resize {
 
   static Config extract_config(const Node& node) { return Config::of(node); }
 
+  static uint64_t traits(const Config& config, [[maybe_unused]] const Node& node) {
+    return config.mode == "nearest" ? trait::moves_data : 0;
+  }
+
   static void infer_types(const Config& config, Inference& node) {
     const Value x = node.input(0);
     require(config.scales || config.sizes || x.rank() == 0, "it has neither scales nor sizes");

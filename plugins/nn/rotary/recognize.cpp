@@ -79,6 +79,7 @@ void replace_by_rotation(Rewriter& node, Value x, Value cosines, Value sines) {
 }
 
 void recognize(Rewriter& node) {
+  if (node.output().is_exact()) return;
   for (size_t side = 0; side < 2; ++side) {
     const Node across = node.input(side).producer();
     for (const Value turned : across.inputs()) {

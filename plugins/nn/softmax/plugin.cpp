@@ -41,4 +41,4 @@ struct Softmax {
 }  // namespace
 
 ONNXCONV_PLUGIN("softmax", op<Softmax>("Softmax", since(1)), op<Softmax>("LogSoftmax", since(1)),
-                op<Softmax>("Hardmax", since(1)));
+                op<Softmax>("Hardmax", since(1), trait::discontinuous));

@@ -34,8 +34,9 @@ bool is_large_constant(Value value) {
 // Whether float32 is at hand, or the value is where a model's calculation starts.
 bool invites_widening(Value value) {
   const Node producer = value.producer();
-  return is_half(value) && (producer.is(narrow_op) ||
-                            (producer.is("Gather") && is_large_constant(producer.input(0))));
+  return is_half(value) && !value.is_exact() &&
+         (producer.is(narrow_op) ||
+          (producer.is("Gather") && is_large_constant(producer.input(0))));
 }
 
 // Whether the op means the same with float32 in place of every 16-bit operand and result.
@@ -76,9 +77,62 @@ void widen_node(Rewriter& node) {
   }
 }
 
+// The operands whose very numbers a node hands on, or applies a function to.
+Values operands_in_result(const Node& node) {
+  Values operands = node.inputs();
+  std::erase_if(operands, [](Value input) { return !input || input.is_constant(); });
+  const bool hands_on =
+      node.has(trait::moves_data) || (node.has(trait::elementwise) && operands.size() == 1);
+  std::erase_if(operands,
+                [&](Value input) { return !hands_on || input.element() != Element::float32; });
+  return operands;
+}
+
+// Makes all users of a node's float32 results read them after they were rounded to `element`.
+void round_for_all(Rewriter& graph, const Node& producer, Element element) {
+  const Values outputs = producer.outputs();
+  const Values results = graph.copy(producer, producer.inputs());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i]) continue;
+    Value result = results[i];
+    if (result.element() == Element::float32) {
+      result = graph.add("Cast", {result}, {{"to", static_cast<int64_t>(element)}}, producer);
+      result =
+          graph.add("Cast", {result}, {{"to", static_cast<int64_t>(Element::float32)}}, producer);
+    }
+    graph.replace(outputs[i], result);
+  }
+}
+
+// A Narrow that is still here has a reader of 16 bits. A value has one rounding, so whatever else
+// reads the same numbers must not see more bits of them.
+void round_for_other_readers(Rewriter& narrow) {
+  Values seen;
+  std::vector<Node> shared;
+  Values pending{narrow.input(0)};
+  while (!pending.empty()) {
+    const Value value = pending.back();
+    pending.pop_back();
+    const Node producer = value.producer();
+    if (!producer || producer.is("Cast") || std::ranges::count(seen, value) > 0) continue;
+    seen.push_back(value);
+    if (!value.has_one_user() && std::ranges::count(shared, producer) == 0)
+      shared.push_back(producer);
+    const Values operands = operands_in_result(producer);
+    pending.insert(pending.end(), operands.begin(), operands.end());
+  }
+  for (const Node& producer : shared) {
+    round_for_all(narrow, producer, narrow.output().element());
+  }
+}
+
 }  // namespace
 
 Entries widening_entries() {
-  return {op<Narrow>(narrow_op, since(1)),
-          rewrite("calculate in float32", widening_stage, any_op, widen_node)};
+  // After the last rewrite that skips a Narrow, and before layers take over what follows them.
+  constexpr int64_t rounding_stage = stage::lower - 20;
+  return {
+      op<Narrow>(narrow_op, since(1), trait::elementwise),
+      rewrite("one rounding for all readers", rounding_stage, narrow_op, round_for_other_readers),
+      rewrite("calculate in float32", widening_stage, any_op, widen_node)};
 }

@@ -43,7 +43,8 @@ void skip_transpose(Rewriter& node) {
 }  // namespace
 
 Entries arg_max_entries() {
-  return {op<ArgMax>("ArgMax", since(1)), op<ArgMax>("ArgMin", since(1)),
+  return {op<ArgMax>("ArgMax", since(1), trait::discontinuous),
+          op<ArgMax>("ArgMin", since(1), trait::discontinuous),
           rewrite("ArgMax before Transpose", stage::layout, "ArgMax", skip_transpose),
           rewrite("ArgMin before Transpose", stage::layout, "ArgMin", skip_transpose)};
 }

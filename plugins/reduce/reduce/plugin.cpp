@@ -93,6 +93,10 @@ struct Reduce {
     return Dims(shape->size() - static_cast<size_t>(*count));
   }
 
+  static uint64_t traits(const Config&, const Node& node) {
+    return node.is("ReduceMax") || node.is("ReduceMin") ? trait::moves_data : 0;
+  }
+
   static void infer_types(const Config& config, Inference& node) {
     node.set_output(0, node.input(0).element(), output_shape(config, node.input(0)));
   }
@@ -115,7 +119,8 @@ struct Reduce {
       if (positions[i] == totals.size()) {
         totals.push_back((*contents)[i]);
       } else {
-        totals[positions[i]] = config.kind.combine(totals[positions[i]], (*contents)[i]);
+        Dim& total = totals[positions[i]];
+        total = stored_as(x.element(), config.kind.combine(total, (*contents)[i]));
       }
     }
     node.set_output(0, totals);

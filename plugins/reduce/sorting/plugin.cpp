@@ -75,4 +75,5 @@ struct Unique {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("sorting", op<TopK>("TopK", since(1)), op<Unique>("Unique", since(11)));
+ONNXCONV_PLUGIN("sorting", op<TopK>("TopK", since(1), trait::discontinuous),
+                op<Unique>("Unique", since(11), trait::discontinuous));

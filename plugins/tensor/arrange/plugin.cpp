@@ -129,7 +129,9 @@ struct ReverseSequence {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("arrange", op<TileAxis>("Tile", between(1, 5)), op<Tile>("Tile", since(6)),
-                op<Trilu>("Trilu", since(14)), op<NonZero>("NonZero", since(9)),
-                op<Compress>("Compress", since(9)),
-                op<ReverseSequence>("ReverseSequence", since(10)));
+ONNXCONV_PLUGIN("arrange", op<TileAxis>("Tile", between(1, 5), trait::moves_data),
+                op<Tile>("Tile", since(6), trait::moves_data),
+                op<Trilu>("Trilu", since(14), trait::moves_data),
+                op<NonZero>("NonZero", since(9), trait::discontinuous),
+                op<Compress>("Compress", since(9), trait::moves_data),
+                op<ReverseSequence>("ReverseSequence", since(10), trait::moves_data));

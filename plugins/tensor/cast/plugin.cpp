@@ -53,13 +53,9 @@ Value cast_constant(Value input, Element to, CastOptions options) {
   return converted(std::vector<uint64_t>(numbers.begin(), numbers.end()), to, options, input);
 }
 
-// Sizes are taken to fit any type that holds expressions, but the numbers among them may not.
+// Folding::set_output does the rounding or the wrapping.
 Dim cast_dim(Dim dim, Element to) {
   if (to == Element::boolean) return 1 - equal(dim, 0);
-  if (to == Element::int64) return truncate(dim);
-  const int64_t limit = to == Element::int32 ? INT32_MAX : int64_t{1} << 24;
-  const int64_t number = dim.constant().value_or(0);
-  if (number > limit || number < -limit) return {};
   return is_float(to) ? dim : truncate(dim);
 }
 
@@ -75,6 +71,10 @@ struct Cast {
         std::find(round_modes.begin(), round_modes.end(), mode) - round_modes.begin();
     return {target_type(node),
             {node.get<bool>("saturate", true), static_cast<onnxconv::PowerRounding>(index)}};
+  }
+
+  static uint64_t traits(const Config& config, [[maybe_unused]] const Node& node) {
+    return is_float(config.to) ? trait::elementwise : trait::elementwise | trait::discontinuous;
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -164,6 +164,6 @@ void cancel_round_trip(Rewriter& node) {
 }  // namespace
 
 ONNXCONV_PLUGIN("cast", op<Cast>("Cast", since(1)), op<Cast>("CastLike", since(15)),
-                op<BitCast>("BitCast", since(26)),
+                op<BitCast>("BitCast", since(26), trait::discontinuous),
                 rewrite("drop_type_operand", stage::tidy, "CastLike", drop_type_operand),
                 rewrite("cancel_round_trip", stage::tidy, "Cast", cancel_round_trip));

@@ -51,4 +51,4 @@ struct Concat {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("concat", op<Concat>("Concat", since(1)));
+ONNXCONV_PLUGIN("concat", op<Concat>("Concat", since(1), trait::moves_data));

@@ -26,4 +26,4 @@ struct Expand : NoConfig {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("expand", op<Expand>("Expand", since(8)));
+ONNXCONV_PLUGIN("expand", op<Expand>("Expand", since(8), trait::moves_data));

@@ -35,4 +35,4 @@ struct Gather {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("gather", op<Gather>("Gather", since(1)));
+ONNXCONV_PLUGIN("gather", op<Gather>("Gather", since(1), trait::moves_data));

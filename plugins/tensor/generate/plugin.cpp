@@ -144,5 +144,6 @@ struct OneHot {
 }  // namespace
 
 ONNXCONV_PLUGIN("generate", op<ConstantOfShape>("ConstantOfShape", since(9)),
-                op<Range>("Range", since(11)), op<EyeLike>("EyeLike", since(9)),
-                op<OneHot>("OneHot", since(9)));
+                op<Range>("Range", since(11), trait::discontinuous),
+                op<EyeLike>("EyeLike", since(9)),
+                op<OneHot>("OneHot", since(9), trait::discontinuous));

@@ -84,5 +84,6 @@ struct Dropout {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("identity", op<Identity>("Identity", since(1)), op<IfEqual>(if_equal_op, since(1)),
-                op<Dropout>("Dropout", since(1), trait::random));
+ONNXCONV_PLUGIN("identity", op<Identity>("Identity", since(1), trait::moves_data),
+                op<IfEqual>(if_equal_op, since(1), trait::moves_data),
+                op<Dropout>("Dropout", since(1), trait::random | trait::elementwise));

@@ -173,8 +173,10 @@ struct TensorScatter {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("indexing", op<GatherElements>("GatherElements", since(11)),
-                op<GatherND>("GatherND", since(11)), op<ScatterElements>("Scatter", since(9)),
-                op<ScatterElements>("ScatterElements", since(11)),
-                op<ScatterND>("ScatterND", since(11)),
-                op<TensorScatter>("TensorScatter", since(24)), in_order_rewrites());
+ONNXCONV_PLUGIN("indexing", op<GatherElements>("GatherElements", since(11), trait::moves_data),
+                op<GatherND>("GatherND", since(11), trait::moves_data),
+                op<ScatterElements>("Scatter", since(9), trait::moves_data),
+                op<ScatterElements>("ScatterElements", since(11), trait::moves_data),
+                op<ScatterND>("ScatterND", since(11), trait::moves_data),
+                op<TensorScatter>("TensorScatter", since(24), trait::moves_data),
+                in_order_rewrites());

@@ -112,4 +112,5 @@ struct CenterCropPad {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("pad", op<Pad>("Pad", since(1)), op<CenterCropPad>("CenterCropPad", since(18)));
+ONNXCONV_PLUGIN("pad", op<Pad>("Pad", since(1), trait::moves_data),
+                op<CenterCropPad>("CenterCropPad", since(18), trait::moves_data));

@@ -33,12 +33,27 @@ struct Reshape : SameElements<Reshape> {
     return {shape, node.get<int64_t>("allowzero", 0)};
   }
 
+  // A size that was computed in floats or in int32 may be rounded or wrapped. But where the exact
+  // ones make up the input, the model fails with any others, so the result can have those.
+  static Dims exact_if_forced(const Dims& pattern, Value input) {
+    Dims exact;
+    Dim others = 1;
+    for (const Dim entry : pattern) {
+      exact.push_back(entry.constant() ? entry : unrounded(entry));
+      const bool copies = entry == 0 && input.rank() >= std::ssize(exact);
+      if (entry != -1) others = others * (copies ? input.dim(std::ssize(exact) - 1) : exact.back());
+    }
+    const bool open = std::count(pattern.begin(), pattern.end(), -1) > 0;
+    const Dim rest = open ? floor_div(input.size(), others) : 1;
+    return others * rest == input.size() ? exact : pattern;
+  }
+
   // A symbolic entry is taken as a size. If it turns out 0 where that would copy another dim, or
   // -1, the sizes disagree and the kernel fails.
   static MaybeDims output_shape(const Config& config, Value input) {
     const MaybeDims pattern = entries(config.list);
     if (!pattern) return std::nullopt;
-    Dims shape = *pattern;
+    Dims shape = exact_if_forced(*pattern, input);
     for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
       if (shape[axis] == 0 && config.number == 0) shape[axis] = input.dim(axis);
     }
@@ -57,9 +72,8 @@ struct Reshape : SameElements<Reshape> {
     const Value input = code.input(0);
     const MaybeDims shape = output_shape(config, input);
     const Options options = Options().add("allow_zero", config.number != 0, false);
-    code.define(code.output(), all_known(shape) ? call("reshape", input, *shape)
-                                                : call("reshape_by_pattern", input,
-                                                       int_list(config.list), options));
+    if (all_known(shape)) return code.call("reshape", input, *shape);
+    code.call("reshape_by_pattern", input, int_list(config.list), options);
   }
 };
 
@@ -76,7 +90,7 @@ struct Flatten : SameElements<Flatten> {
   }
 
   static void emit(const Config& config, Emitter& code) {
-    code.define(code.output(), call("flatten", code.input(0), config.number));
+    code.call("flatten", code.input(0), config.number);
   }
 };
 
@@ -114,7 +128,7 @@ struct Squeeze : SameElements<Squeeze> {
   }
 
   static void emit(const Config& config, Emitter& code) {
-    code.define(code.output(), call("squeeze", code.input(0), int_list(config.list)));
+    code.call("squeeze", code.input(0), int_list(config.list));
   }
 };
 
@@ -133,5 +147,6 @@ MaybeDims new_shape(Node node) {
   return is_exact ? node.output().shape() : std::nullopt;
 }
 
-ONNXCONV_PLUGIN("reshape", op<Reshape>("Reshape", since(1)), op<Flatten>("Flatten", since(1)),
-                op<Squeeze>("Squeeze", since(1)), reshape_rewrites());
+ONNXCONV_PLUGIN("reshape", op<Reshape>("Reshape", since(1), trait::moves_data),
+                op<Flatten>("Flatten", since(1), trait::moves_data),
+                op<Squeeze>("Squeeze", since(1), trait::moves_data), reshape_rewrites());

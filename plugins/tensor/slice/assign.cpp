@@ -166,7 +166,7 @@ void merge_assignments(Rewriter& node) {
 }  // namespace
 
 Entries slice_assignment() {
-  return {op<AssignSlice>(AssignSlice::name, since(1)),
+  return {op<AssignSlice>(AssignSlice::name, since(1), trait::moves_data),
           rewrite("recognize_assignment", stage::tidy, "ScatterND", recognize_assignment),
           rewrite("skip_broadcast", stage::tidy, AssignSlice::name, skip_broadcast),
           rewrite("assign_without_transposes", stage::tidy, "Transpose", assign_without_transposes),

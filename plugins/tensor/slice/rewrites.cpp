@@ -76,7 +76,7 @@ void recognize_roll(Rewriter& node) {
 
 Entries slice_rewrites() {
   // A roll is recognised last, so that no other rewrite needs to know the op.
-  return {op<Roll>(Roll::name, since(1)),
+  return {op<Roll>(Roll::name, since(1), trait::moves_data),
           rewrite("merge_slices", stage::tidy, "Slice", merge_slices),
           rewrite("recognize_roll", stage::finish, "Concat", recognize_roll)};
 }

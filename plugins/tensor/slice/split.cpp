@@ -80,6 +80,6 @@ struct Split {
 
 }  // namespace
 
-Entries split_op() { return op<Split>("Split", since(1)); }
+Entries split_op() { return op<Split>("Split", since(1), trait::moves_data); }
 
 }  // namespace onnxconv::sdk

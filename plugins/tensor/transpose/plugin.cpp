@@ -98,6 +98,7 @@ struct SpaceToDepth {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("transpose", op<Transpose>("Transpose", since(1)),
-                op<DepthToSpace>("DepthToSpace", since(1)),
-                op<SpaceToDepth>("SpaceToDepth", since(1)), transpose_rewrites());
+ONNXCONV_PLUGIN("transpose", op<Transpose>("Transpose", since(1), trait::moves_data),
+                op<DepthToSpace>("DepthToSpace", since(1), trait::moves_data),
+                op<SpaceToDepth>("SpaceToDepth", since(1), trait::moves_data),
+                transpose_rewrites());

@@ -32,10 +32,10 @@ struct Unsqueeze {
   static void fold(const Config&, Folding& node) { node.keep_elements(node.input(0)); }
 
   static void emit(const Config& config, Emitter& code) {
-    code.define(code.output(), call("unsqueeze", code.input(0), int_list(config.axes)));
+    code.call("unsqueeze", code.input(0), int_list(config.axes));
   }
 };
 
 }  // namespace
 
-ONNXCONV_PLUGIN("unsqueeze", op<Unsqueeze>("Unsqueeze", since(1)));
+ONNXCONV_PLUGIN("unsqueeze", op<Unsqueeze>("Unsqueeze", since(1), trait::moves_data));

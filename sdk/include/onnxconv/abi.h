@@ -39,7 +39,9 @@ typedef struct oc_dim {
 } oc_dim;
 
 /* Comparisons give 0 or 1. RATIO is real division, of which FLOOR, CEIL and TRUNCATE make an
- * integer. Other arithmetic on a ratio, like anything that overflows, gives an unknown dim. */
+ * integer. Other arithmetic on a ratio, like anything that overflows, gives an unknown dim.
+ * The three TO operations round or wrap a number as a tensor of that type does, and UNROUNDED takes
+ * them out of an expression again. */
 enum {
   OC_ADD,
   OC_MULTIPLY,
@@ -53,7 +55,11 @@ enum {
   OC_RATIO,
   OC_FLOOR,
   OC_CEIL,
-  OC_TRUNCATE
+  OC_TRUNCATE,
+  OC_TO_INT32,
+  OC_TO_FLOAT32,
+  OC_TO_FLOAT64,
+  OC_UNROUNDED
 };
 
 enum { OC_TENSOR, OC_SEQUENCE, OC_MAP, OC_MAP_SEQUENCE };
@@ -83,6 +89,7 @@ typedef struct oc_value_info {
   int32_t is_output;      /* of its graph */
   int32_t has_one_user;   /* which rewrites may look at, and it is no output */
   oc_node* producer;      /* null for inputs and constants, and where rewrites must not look */
+  int32_t is_exact;       /* whether its last bits reach an op that is OC_DISCONTINUOUS */
 } oc_value_info;
 
 typedef struct oc_node_info {
@@ -93,6 +100,7 @@ typedef struct oc_node_info {
   oc_value* const* inputs; /* null where left out */
   size_t output_count;
   oc_value* const* outputs; /* null where left out */
+  uint64_t traits;
 } oc_node_info;
 
 typedef struct oc_graph_info {
@@ -109,7 +117,9 @@ typedef struct oc_attribute {
   oc_text name;
   int64_t kind;
   size_t count;
-  const void* items; /* int64_t, float, oc_text, oc_value* or oc_type; nothing for a graph */
+  /* int64_t, float, oc_text, oc_value* or oc_type. A graph gives the oc_type that each of its
+   * inputs declares. */
+  const void* items;
 } oc_attribute;
 
 /* An elementwise op as C++ over its inputs $0, $1, ..., and the kernel headers that this needs. */
@@ -193,8 +203,11 @@ typedef struct oc_host {
 } oc_host;
 
 enum {
-  OC_RANDOM = 1,      /* never merged with its twin or moved to load time */
-  OC_AT_LOAD_TIME = 2 /* moved to load time even if its result is larger than its operands */
+  OC_RANDOM = 1,        /* never merged with its twin or moved to load time */
+  OC_AT_LOAD_TIME = 2,  /* moved to load time even if its result is larger than its operands */
+  OC_ELEMENTWISE = 4,   /* a result's element is computed from one element of each operand */
+  OC_MOVES_DATA = 8,    /* a result's element is an element of an operand, or padding */
+  OC_DISCONTINUOUS = 16 /* the last bit of a float operand can decide the answer */
 };
 
 /* The callbacks get the op's `data`, and what extract_config returned. Optional ones may be null.
@@ -213,6 +226,8 @@ typedef struct oc_op {
   void (*emit)(oc_session*, oc_node*, const void* config); /* optional if fold never declines */
   void (*expression)(oc_session*, oc_node*, const void* config); /* optional */
   oc_dim (*flops)(oc_session*, oc_node*, const void* config);    /* optional, for profiles */
+  /* Optional: the traits that this node has besides `traits`. */
+  uint64_t (*node_traits)(oc_session*, oc_node*, const void* config);
 } oc_op;
 
 /* Stages run in ascending order, each until none of its rewrites changes the graph. */

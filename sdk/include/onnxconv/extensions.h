@@ -10,3 +10,12 @@ typedef struct oc_weights_extension {
    * source. */
   void (*make_weight)(oc_session*, oc_value* constant, oc_text name);
 } oc_weights_extension;
+
+#define OC_LAYOUT_EXTENSION "layout"
+
+typedef struct oc_layout_extension {
+  /* Says that axis i of the model is axis permutation[i] of `value`, so that an error of the step
+   * that computes it can give shapes as the model has them. Does nothing unless the running rewrite
+   * made that step. */
+  void (*note_permutation)(oc_session*, oc_value* value, const int64_t* permutation, size_t count);
+} oc_layout_extension;

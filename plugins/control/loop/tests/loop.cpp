@@ -165,3 +165,48 @@ TEST_CASE("A body may give constants, captured values, its condition and one val
               R"(string[2] {"a word too long to be held inline",
                             "a word too long to be held inline"})"});
 }
+
+TEST_CASE("The counter and the condition have the rank that the body declares") {
+  Model(17, R"(g (int64 n, bool c, float[m, 2] x) => (float[] rows, bool[] truths) {
+                 rows, truths = Loop(n, c) <
+                   body = each (int64[1] i, bool[1] go) => (bool[1] on, float[] row, bool[] truth) {
+                     on = Identity(go)
+                     truth = Not(go)
+                     row = Gather(x, i)
+                   }>
+               })")
+      .given({"int64 {2}", "bool {1}", "float[2, 2] {1, 2, 3, 4}"})
+      .gives({"float[2, 1, 2] {1, 2, 3, 4}", "bool[2, 1] {0, 0}"});
+}
+
+TEST_CASE("An error names its node inside and after bodies, however often they ran") {
+  Model(17, R"(g (int64 n, bool[k] c, float[m] x, int64 inner, int64 outer, int64[1] shape)
+               => (float[] y) {
+                 ["loop"] sum = Loop(n, "", x) <
+                   body = each (int64 i, bool go, float[] s) => (bool on, float[] next) {
+                     on = Identity(go)
+                     ["by counter"] entry = Gather(x, i)
+                     ["choice"] extra = If(c) <
+                       then_branch = t () => (float[] a) { ["yes"] a = Gather(x, inner) },
+                       else_branch = e () => (float[] b) { ["no"] b = Gather(s, inner) }>
+                     both = Mul(entry, extra)
+                     next = Add(s, both)
+                   }>
+                 ["after"] last = Gather(sum, outer)
+                 ["fold"] y = Reshape(last, shape)
+               })")
+      .given({"int64 {3}", "bool[1] {1}", "float[2]", "int64 {0}", "int64 {0}", "int64[1] {1}"})
+      .fails("index 2 is out of range for size 2, in node \"by counter\" (Gather, opset 17)")
+      .given({"int64 {2}", "bool[1] {1}", "float[2]", "int64 {5}", "int64 {0}", "int64[1] {1}"})
+      .fails("index 5 is out of range for size 2, in node \"yes\" (Gather, opset 17)")
+      .given({"int64 {2}", "bool[1] {0}", "float[2]", "int64 {5}", "int64 {0}", "int64[1] {1}"})
+      .fails("index 5 is out of range for size 2, in node \"no\" (Gather, opset 17)")
+      .given({"int64 {2}", "bool[2] {0, 1}", "float[2]", "int64 {0}", "int64 {0}", "int64[1] {1}"})
+      .fails("but the shape is [2], in node \"choice\" (If, opset 17)")
+      .given({"int64 {0}", "bool[1] {0}", "float[2]", "int64 {0}", "int64 {7}", "int64[1] {1}"})
+      .fails("index 7 is out of range for size 2, in node \"after\" (Gather, opset 17)")
+      .given({"int64 {2}", "bool[1] {1}", "float[2]", "int64 {0}", "int64 {7}", "int64[1] {1}"})
+      .fails("index 7 is out of range for size 2, in node \"after\" (Gather, opset 17)")
+      .given({"int64 {2}", "bool[1] {1}", "float[2]", "int64 {0}", "int64 {0}", "int64[1] {3}"})
+      .fails("cannot reshape [] to [3], in node \"fold\" (Reshape, opset 17)");
+}

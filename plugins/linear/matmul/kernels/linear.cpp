@@ -9,7 +9,7 @@ Tensor<float> linear(Context& ctx, View<float> x, const View<float>& weights,
   const int64_t outputs = options.outputs > 0 ? options.outputs : packed[0] * panel_width;
   if (packed.size() != 3 || packed[0] != ceil_div(outputs, panel_width) || packed[1] != inputs ||
       packed[2] != panel_width) {
-    fail("cannot multiply ", x.shape(), " by weights of ", packed[1], " rows, packed as ", packed);
+    fail("cannot multiply ", x.shape(), " by weights of ", packed[1], " rows");
   }
   Shape shape = x.shape();
   shape.back() = outputs;

@@ -150,3 +150,26 @@ TEST_CASE("A Gather reads its table from the layer that shares it, and only then
       .given({"int64[1] {1030}"})
       .fails("out of range");
 }
+
+TEST_CASE("What follows a product stays out of it where the order of the steps would show") {
+  Model(17, R"(g (float[n, 2] x, float[2, 2] u, float[2, 2] v, float[2, 2] w, float[2] c)
+               => (float[] rounded, float[] large, float[] whole) {
+                 magic = Constant<value = float {12582912}>()
+                 a = MatMul(x, u)
+                 raised = Add(a, magic)
+                 rounded = Sub(raised, magic)
+                 factor = Constant<value = float {1e8}>()
+                 b = MatMul(x, v)
+                 b1 = Mul(b, factor)
+                 b2 = Mul(b1, factor)
+                 b3 = Mul(b2, factor)
+                 b4 = Mul(b3, factor)
+                 large = Mul(b4, factor)
+                 d = Gemm<alpha = 0.1>(x, w, c)
+                 whole = Floor(d)
+               })")
+      .with_weights({"u = float[2, 2] {0.3, 1, 0.4, 0.25}", "v = float[2, 2] {1, 1, -1, 1}",
+                     "w = float[2, 2] {3, 9, 7, 1}", "c = float[2] {0, 2}"})
+      .given({"float[1, 2] {1, 1}"})
+      .gives_exactly({"float[1, 2] {1, 1}", "float[1, 2] {0, inf}", "float[1, 2] {1, 3}"});
+}

@@ -47,14 +47,15 @@ inline constexpr Elementwise gelu{
 /// The approximation through tanh, as (1 + tanh(u)) / 2 = sigmoid(2u).
 inline constexpr Elementwise gelu_tanh{[]<class T>(T x) {
   constexpr double scale = -2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return x / (1.0F + simd::quick_exp(x * (T(scale) + T(scale * 0.044715) * x * x)));
+  return x / (1.0F + simd::quick_exp(x * simd::multiply_add(x * x, T(scale * 0.044715), T(scale))));
 }};
 
 inline constexpr Elementwise hard_sigmoid{[]<class T>(T x, auto alpha, auto beta) {
   return simd::min(simd::max(alpha * x + beta, T(0)), T(1));
 }};
-inline constexpr Elementwise hard_swish{
-    []<class T>(T x) { return x * hard_sigmoid(x, T(1.0 / 6), 0.5F); }};
+inline constexpr Elementwise hard_swish{[]<class T>(T x) {
+  return x * simd::min(simd::max(simd::multiply_add(x, T(1.0 / 6), T(0.5)), T(0)), T(1));
+}};
 
 inline constexpr Elementwise elu{
     [](auto x, auto alpha) { return simd::select(x < 0.0F, alpha * detail::exp_minus_one(x), x); }};

@@ -162,3 +162,19 @@ TEST_CASE("A Transpose stays where passing it would take a second one") {
   Model(17, "g (float[4, 5] x, float[5, 4] z) => (float[] y) { a = Transpose(x) y = Add(z, a) }")
       .emits("add(ctx, std::move(z), ");
 }
+
+TEST_CASE("An activation that is written out stays so before a comparison") {
+  Model(17, R"(g (float[n] x) => (float[] y) {
+                 three = Constant<value = float {3}>()
+                 zero = Constant<value = float {0}>()
+                 six = Constant<value = float {6}>()
+                 shifted = Add(x, three)
+                 gate = Clip(shifted, zero, six)
+                 product = Mul(x, gate)
+                 active = Div(product, six)
+                 y = Ceil(active)
+               })")
+      .omits("hard_swish")
+      .given({"float[5] {-3, 3, 7, 49, 0}"})
+      .gives_exactly({"float[5] {0, 3, 7, 49, 0}"});
+}

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxconv/kernels/conv_windows.hpp"
+#include "onnxconv/kernels/joined_groups.hpp"
 #include "onnxconv/kernels/winograd.hpp"
 
 namespace onnxconv {
@@ -94,15 +95,17 @@ Tensor<float> conv_channels_last(Context& ctx, View<float> x, const View<float>&
   const int64_t outputs = options.outputs > 0 ? options.outputs : groups * panels * panel_width;
   if (weights.rank() < 5 || groups < 1 || x.dim(-1) != groups * weights.dim(-2) ||
       outputs % groups != 0 || ceil_div(outputs / groups, panel_width) != panels ||
-      weights.dim(-1) != panel_width) {
-    fail("cannot convolve ", x.shape(), ", channels last, with weights packed as ",
-         weights.shape());
+      weights.dim(-1) != panel_width || options.joined < 1) {
+    fail("cannot convolve ", x.shape(), " with filters for ", groups * weights.dim(-2),
+         " channels");
   }
   const ConvImage image(x.data(), x.shape(), weights.shape().slice(2, weights.rank() - 2), outputs,
                         options);
   LayerResult result(ctx, image.result, options);
   if (result.empty()) return result.finish(ctx);
-  if (groups == 1 && winograd_is_faster(image)) {
+  if (options.joined > 1 && !all_finite(ctx, x)) {
+    convolve_on_diagonal(ctx, image, weights.data(), groups, options.joined, result.epilogue());
+  } else if (groups == 1 && !options.exact && winograd_is_faster(image)) {
     convolve_by_winograd(ctx, image, weights.data(), result.epilogue());
   } else {
     convolve_directly(ctx, image, weights.data(), groups, result.epilogue());

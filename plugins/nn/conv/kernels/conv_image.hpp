@@ -12,11 +12,15 @@ namespace onnxconv {
 struct ConvLayerOptions {
   /// The number of output channels. Zero means all the packed ones.
   int64_t outputs = 0;
+  /// How many of the model's groups each packed group holds, with zeros off the diagonal.
+  int64_t joined = 1;
   Shape strides = {};
   /// The starts of all spatial axes, then their ends.
   Ints pads = {};
   ConvPadding padding = ConvPadding::given;
   Shape dilations = {};
+  /// Whether the result must be a plain sum of products, in which zeros and integers stay exact.
+  bool exact = false;
   View<float> bias = {};
   View<float> residual = {};
   Clamp clamp = {};
@@ -30,7 +34,7 @@ struct ConvImage {
       : x(x), outputs(outputs), result(input) {
     const int axes = kernel.size();
     if (axes < 1 || axes > 2 || input.size() != axes + 2) {
-      fail("cannot convolve ", input, ", channels last, with a kernel of ", kernel);
+      fail("cannot convolve ", input, " with a kernel of ", kernel);
     }
     batch = result[0];
     inputs = result.back();

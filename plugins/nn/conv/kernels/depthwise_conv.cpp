@@ -152,7 +152,7 @@ ConvImage image_of(const float* x, const Shape& shape, const View<float>& weight
                    const ConvLayerOptions& options) {
   const int64_t channels = weights.dim(-1);
   if (shape.empty() || shape.back() != channels) {
-    fail("cannot convolve ", shape, ", channels last, with weights ", weights.shape());
+    fail("cannot convolve ", shape, " with filters for ", weights.dim(-1), " channels");
   }
   return {x, shape, weights.shape().slice(0, weights.rank() - 1), channels, options};
 }
@@ -242,8 +242,7 @@ Tensor<float> expand_and_depthwise_conv(Context& ctx, View<float> x, const View<
   const View<float>& bias = expansion_options.bias;
   if (expansion.size() != packed_size(inputs, channels) ||
       (bias.present() && bias.size() != channels)) {
-    fail("cannot expand ", x.shape(), " to ", channels, " channels with weights packed as ",
-         expansion.shape(), " and a bias of shape ", bias.shape());
+    fail("cannot convolve ", x.shape(), " with filters for ", expansion.dim(-2), " channels");
   }
   Shape shape = x.shape();
   shape.back() = channels;

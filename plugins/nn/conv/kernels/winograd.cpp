@@ -69,8 +69,9 @@ struct Patch {
 // its neighbour, whose six rows are more streams than processors follow by themselves.
 class Patches {
  public:
-  Patches(const ConvImage& image, const Epilogue& epilogue, const float* zeros)
-      : image_(image), epilogue_(epilogue), zeros_(zeros) {}
+  Patches(const ConvImage& image, const float* weights, const Epilogue& epilogue,
+          const float* zeros)
+      : image_(image), weights_(weights), epilogue_(epilogue), zeros_(zeros) {}
 
   // Fills in the transformed inputs of a block's patches from `begin` up to `end`.
   [[gnu::flatten]] void read(const Block& block, int64_t begin, int64_t end) const {
@@ -141,6 +142,46 @@ class Patches {
     return room > 3 * axis.dilation ? 4 : ceil_div(max_dim(room, 0), axis.dilation);
   }
 
+  // The transforms mix all 36 inputs into all 16 results, so a NaN, an infinity or a number that
+  // drowns the others would reach results that do not depend on it. Every input shows in one of the
+  // corners, and every weight in the point beside the first.
+  template <class Load>
+  static bool is_moderate(const Load& load) {
+    Floats squares = load(1, 1) * load(1, 1);
+    for (const Floats corner : {load(0, 0), load(0, 5), load(5, 0), load(5, 5)}) {
+      squares = multiply_add(corner, corner, squares);
+    }
+    return !simd::any(!(squares < 1e30F));
+  }
+
+  // Finishes a vector of channels of a patch, up to the activation, by plain sums.
+  [[gnu::cold, gnu::noinline]] void write_directly(Patch patch, int64_t output,
+                                                   int64_t lanes) const {
+    const std::array<const float*, points> pixels = edge_pixels(patch);
+    const int64_t inputs = image_.inputs;
+    const float* filter =
+        weights_ + output / panel_width * 9 * inputs * panel_width + output % panel_width;
+    for (int64_t row = 0; row < extent(image_.height, patch.row); ++row) {
+      Line<4> sums{0.0F, 0.0F, 0.0F, 0.0F};
+      for (int64_t tap = 0; tap < 9; ++tap) {
+        const float* const* from = &pixels[static_cast<size_t>((row + tap / 3) * 6 + tap % 3)];
+        for (int64_t k = 0; k < inputs; ++k) {
+          const Floats weight = Floats::load(filter + (tap * inputs + k) * panel_width);
+#pragma GCC unroll 4
+          for (int column = 0; column < 4; ++column) {
+            sums[column] = multiply_add(from[column][k], weight, sums[column]);
+          }
+        }
+      }
+      for (int64_t column = 0; column < extent(image_.width, patch.column); ++column) {
+        const int64_t offset =
+            image_.result_offset(patch.image, patch.row.first() + row * image_.height.dilation,
+                                 patch.column.first() + column * image_.width.dilation);
+        epilogue_.store(sums[column] + epilogue_.load_bias(output, lanes), offset + output, lanes);
+      }
+    }
+  }
+
   void write_patch(const Patch& patch, int64_t output, const float* sums, int64_t step) const {
     const Epilogue epilogue = epilogue_;
     const int64_t rows = extent(image_.height, patch.row);
@@ -163,7 +204,11 @@ class Patches {
         prefetch(epilogue.y, offset + ahead);
         epilogue.store(value + bias, offset, lanes);
       };
-      transform_square<6, 4, transform_output>(load, store);
+      if (is_moderate(load)) [[likely]] {
+        transform_square<6, 4, transform_output>(load, store);
+      } else {
+        write_directly(patch, output + j, lanes);
+      }
     }
     for (int64_t row = 0; epilogue.activation && columns > 0 && row < rows; ++row) {
       epilogue.activation(epilogue.y + corner + row * row_step, columns, channels, column_step);
@@ -173,6 +218,7 @@ class Patches {
   static constexpr int64_t least_ahead = 256;
 
   const ConvImage& image_;
+  const float* weights_;
   const Epilogue& epilogue_;
   const float* zeros_;
 };
@@ -209,7 +255,7 @@ void convolve_by_winograd(Context& ctx, const ConvImage& image, const float* wei
   const Tensor<float> inputs = ctx.allocate<float>({shared ? 1 : threads, input_room});
   const Tensor<float> sums = ctx.allocate<float>({threads, sum_room});
   const Tensor<float> zeros = ctx.filled<float>({image.inputs}, 0);
-  const Patches mover(image, epilogue, zeros.data());
+  const Patches mover(image, weights, epilogue, zeros.data());
 
   const auto block_at = [&](int64_t index, int thread) {
     const int64_t first = patches * index / blocks;

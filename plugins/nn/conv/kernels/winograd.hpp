@@ -8,7 +8,8 @@ namespace onnxconv {
 /// Whether the method applies to an ungrouped convolution, and saves more than it costs.
 bool winograd_is_faster(const ConvImage& image);
 
-/// Convolves with weights that are packed as [outputs / 16][3][3][inputs][16].
+/// Convolves with weights that are packed as [outputs / 16][3][3][inputs][16]. A patch that holds a
+/// NaN, an infinity or a huge number is done by plain sums.
 void convolve_by_winograd(Context& ctx, const ConvImage& image, const float* weights,
                           const Epilogue& epilogue);
 

@@ -199,8 +199,8 @@ Tensor<float> conv_transpose_channels_last(Context& ctx, View<float> x, const Vi
   layer.outputs = options.outputs > 0 ? options.outputs : layer.padded_outputs;
   if (axes < 1 || axes > 2 || weights.rank() != axes + 3 || weights.dim(-2) != layer.inputs ||
       weights.dim(-1) != panel_width || ceil_div(layer.outputs, panel_width) != weights.dim(-3)) {
-    fail("cannot convolve ", x.shape(), ", channels last, with transposed weights packed as ",
-         weights.shape());
+    fail("cannot convolve ", x.shape(), " with transposed filters for ", weights.dim(-2),
+         " channels");
   }
   layer.x = x.data();
   layer.weights = weights.data();

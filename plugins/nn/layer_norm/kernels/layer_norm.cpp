@@ -71,8 +71,13 @@ struct Normalization {
     T* to = output + row * length;
     simd::sweep<T>(0, length, [&](auto at) {
       Vector<T> value = (at.load(from) - mean) * factor;
-      if (gains != nullptr) value = value * at.load(gains);
-      if (offsets != nullptr) value = value + at.load(offsets);
+      if (gains != nullptr && offsets != nullptr) {
+        value = simd::multiply_add(value, at.load(gains), at.load(offsets));
+      } else if (gains != nullptr) {
+        value = value * at.load(gains);
+      } else if (offsets != nullptr) {
+        value = value + at.load(offsets);
+      }
       at.store(to, value);
     });
   }

@@ -30,7 +30,7 @@ void use_scales(const ResizeNumbers& scales, const Ints& chosen, Axes& axes) {
   for (int i = 0; i < chosen.size(); ++i) {
     const float scale = scales.values[i];
     if (!std::isfinite(scale) || scale <= 0)
-      fail("the scale of axis ", chosen[i], " is not positive");
+      fail("the scale of axis ", axis_in_model(chosen[i]), " is not positive");
     Axis& axis = axes.each[chosen[i]];
     axis.scale = scale;
     axis.output = scaled_size(axis.input, scale);
@@ -83,7 +83,7 @@ Real Axis::source(int64_t position, ResizeGrid grid) const {
   const auto x = static_cast<Real>(position);
   const auto ratio = static_cast<Real>(scale);
   const auto last = static_cast<Real>(input - 1);
-  // The result's length before it was rounded down, which the standard's tests align corners to.
+  // The result's length before it was rounded down.
   const double unrounded = scale * static_cast<double>(input);
   const bool whole = std::abs(unrounded - static_cast<double>(output)) < 1e-6 * unrounded;
   const Real length = whole ? static_cast<Real>(output) : static_cast<Real>(unrounded);
@@ -96,7 +96,7 @@ Real Axis::source(int64_t position, ResizeGrid grid) const {
       if (output == 1) return 0;
       break;
     case ResizeGrid::align_corners:
-      return output == 1 ? 0 : x * last / (length - 1);
+      return output == 1 ? 0 : x * last / static_cast<Real>(output - 1);
     case ResizeGrid::asymmetric:
       return x / ratio;
     case ResizeGrid::tf_half_pixel_for_nn:

@@ -156,28 +156,37 @@ struct Piece {
   int64_t column;
 };
 
-template <int Bits>
+// The zero point comes off each block's sum, or with `Centered` off each code. That takes a third
+// longer, but wide codes and long blocks would lose their digits in the difference of two large
+// sums.
+template <int Bits, bool Centered>
 [[gnu::flatten]] void multiply_floats(const Layer& layer, Piece<float> piece) {
   constexpr int ways = 2;
   auto strip = layer.strip(piece.column);
   std::array<Floats, strip_vectors> totals{0.0F, 0.0F};
   for (int64_t block = 0; block < layer.blocks; ++block) {
     std::array<std::array<Floats, ways>, strip_vectors> sums{{{0.0F, 0.0F}, {0.0F, 0.0F}}};
+    std::array<Floats, strip_vectors> zeros;
+    if constexpr (Centered)
+      unrolled<strip_vectors>([&](int v) { zeros[v] = layer.zero(strip[v], block); });
     for (int64_t k = 0; k < layer.block_size; k += Word<Bits>::codes) {
       unrolled<strip_vectors>([&](int v) {
         const Int32s words = simd::load_words(strip[v].codes);
         simd::prefetch_bytes(strip[v].codes, prefetch_distance);
         strip[v].codes += line;
         unrolled<Word<Bits>::codes>([&](int i) {
-          Floats& sum = sums[v][i % ways];
-          sum = multiply_add(Word<Bits>::enlarged(words, i), piece.x[i], sum);
+          Floats code = Word<Bits>::enlarged(words, i);
+          if constexpr (Centered)
+            code = multiply_add(zeros[v], -1 / Word<Bits>::corrections[i], code);
+          sums[v][i % ways] = multiply_add(code, piece.x[i], sums[v][i % ways]);
         });
       });
       piece.x += Word<Bits>::codes;
     }
     unrolled<strip_vectors>([&](int v) {
-      const Floats offset = layer.zero(strip[v], block) * piece.summaries[block].sum;
-      const Floats sum = sums[v][0] + sums[v][1] - offset;
+      Floats sum = sums[v][0] + sums[v][1];
+      if constexpr (!Centered)
+        sum = multiply_add(layer.zero(strip[v], block), -piece.summaries[block].sum, sum);
       totals[v] = multiply_add(sum, layer.scale(strip[v], block), totals[v]);
     });
   }
@@ -223,10 +232,11 @@ template <int Bits, int Rows>
     }
     unrolled<strip_vectors>([&](int v) {
       const Floats scale = layer.scale(strip[v], block);
-      const Floats zero = layer.zero(strip[v], block);
+      const Floats zero = -layer.zero(strip[v], block);
       unrolled<Rows>([&](int row) {
         const BlockSummary& summary = piece.summaries[row * layer.blocks + block];
-        const Floats sum = simd::to_floats(dots[row][v]) * summary.scale - zero * summary.sum;
+        const Floats sum =
+            multiply_add(simd::to_floats(dots[row][v]), summary.scale, zero * summary.sum);
         totals[row][v] = multiply_add(sum, scale, totals[row][v]);
       });
     });
@@ -285,12 +295,16 @@ template <int Bits>
 template <int Bits>
 void multiply(Context& ctx, const Layer& layer, const View<float>& x, bool int8) {
   constexpr int64_t few_rows = 3;
+  constexpr int64_t longest_plain_block = 128;
   if (int8) {
     multiply_rows(ctx, layer, x, prepare_bytes,
                   std::array{&multiply_bytes<Bits, 1>, &multiply_bytes<Bits, 2>,
                              &multiply_bytes<Bits, 3>, &multiply_bytes<Bits, 4>});
   } else if (x.size() <= few_rows * x.dim(-1)) {
-    multiply_rows(ctx, layer, x, prepare_floats<Bits>, std::array{&multiply_floats<Bits>});
+    const bool centered = Bits == 8 || layer.block_size > longest_plain_block;
+    multiply_rows(
+        ctx, layer, x, prepare_floats<Bits>,
+        std::array{centered ? &multiply_floats<Bits, true> : &multiply_floats<Bits, false>});
   } else {
     const auto widen = [&](int64_t panel, float* to) {
       for (int64_t lane = 0; lane < panel_width; lane += Floats::size) {
@@ -315,8 +329,7 @@ BlockPacking checked_packing(const View<float>& x, const View<uint8_t>& codes,
   if (codes.size() == 0 || block_size % step != 0 || x.dim(-1) != packing.inputs ||
       codes.shape() != packing.codes_shape() || !fits(scales) ||
       (options.zero_points.kind != BlockNumbers::Kind::absent && !fits(options.zero_points))) {
-    fail("cannot multiply ", x.shape(), " by weights of ", packing.inputs, " rows, packed as ",
-         codes.shape(), " with ", scales.size, " scales");
+    fail("cannot multiply ", x.shape(), " by weights of ", packing.inputs, " rows");
   }
   return packing;
 }

@@ -48,7 +48,7 @@ Tensor<float> half_linear(Context& ctx, View<float> x, const View<T>& weights,
   const int64_t inputs = x.dim(-1);
   const int64_t outputs = options.outputs > 0 ? options.outputs : weights.dim(0) * panel_width;
   if (weights.shape() != Shape{ceil_div(outputs, panel_width), inputs, panel_width}) {
-    fail("cannot multiply ", x.shape(), " by weights packed as ", weights.shape());
+    fail("cannot multiply ", x.shape(), " by weights of ", weights.dim(1), " rows");
   }
   Shape shape = x.shape();
   shape.back() = outputs;

@@ -101,3 +101,25 @@ TEST_CASE("A float16 Gemm's C does not stretch the product") {
       .given({"float16[1, 2]", "float16[3, 2]"})
       .fails("the rows of Gemm's C");
 }
+
+TEST_CASE("All readers of a float16 value see the same bits") {
+  // A pool of one pixel changes nothing, and reads 16 bits.
+  Model(17, R"(g (float16[n, 32] x, float16[32, 36] w, float16[32, 36] v)
+               => (float16[] gap, bool[] same) {
+                 shape = Constant<value = int64[4] {-1, 1, 6, 6}>()
+                 flat = Constant<value = int64[2] {-1, 36}>()
+                 h = MatMul(x, w)
+                 square = Reshape(h, shape)
+                 pooled = MaxPool<kernel_shape = [1, 1]>(square)
+                 back = Reshape(pooled, flat)
+                 gap = Sub(h, back)
+                 k = MatMul(x, v)
+                 large = Constant<value = float16 {26624}>()
+                 raised = Add(k, large)
+                 same = Equal(raised, large)
+               })")
+      .with_weights({"w = float16[32, 36]", "v = float16[32, 36] in [0.001, 0.01]"})
+      .emits("half_linear(")
+      .given({"float16[3, 32]"})
+      .gives_exactly({"float16[3, 36] in [0, 0]", "bool[3, 36] in [1, 1]"});
+}

@@ -85,8 +85,8 @@ void detail::convolve_bytes(Context& ctx, ConvImage image, const QuantizedInput&
   const int64_t length =
       depthwise ? image.inputs : weights.checked_run_length(groups, image.height.kernel * per_row);
   if (length * groups * per_row != image.inputs * image.width.kernel) {
-    fail("cannot convolve ", x.bytes.shape(), ", channels last, with weights packed as ",
-         weights.codes.shape());
+    fail("cannot convolve ", x.bytes.shape(), " with filters for ",
+         length * groups * per_row / image.width.kernel, " channels");
   }
   const bool as_it_lies = x.flip == 0 && !image.height.padded() && !image.width.padded() &&
                           length % (depthwise ? Floats::size : 4) == 0;

@@ -46,7 +46,8 @@ Tensor<int64_t> arg_extreme(Context& ctx, const View<T>& x, const ArgMaxOptions&
   shape.append(x.shape().begin() + axis + 1, x.shape().end());
   Tensor<int64_t> result = ctx.filled<int64_t>(shape, 0);
   if (result.size() == 0) return result;
-  if (lines.length == 0) fail("axis ", axis, " of ", x.shape(), " has no element to choose");
+  if (lines.length == 0)
+    fail("axis ", axis_in_model(axis), " of ", x.shape(), " has no element to choose");
 
   const Tensor<T> extremes = reduce_lines<Reducer>(ctx, x.data(), lines);
   const int64_t size = lines.length * lines.inner;

@@ -40,7 +40,7 @@ Padding::Padding(const Shape& input, const Ints& pads, const Ints& named, PadMod
     shape[axis] += before + after;
     const int64_t kept = max_dim(input[axis] + min_dim(before, 0) + min_dim(after, 0), 0);
     if (kept == 0 && shape[axis] > 0 && mode != PadMode::constant) {
-      fail("axis ", axis, " of ", input, " has no entry left to repeat as padding");
+      fail("axis ", axis_in_model(axis), " of ", input, " has no entry left to repeat as padding");
     }
     axes[axis] = {std::clamp<int64_t>(-before, 0, input[axis]), kept,
                   std::clamp<int64_t>(before, 0, shape[axis])};

@@ -1,15 +1,16 @@
-// The same elements under another shape. None of these copies.
+// The same elements under another shape. None of these copies. They take the context as every step
+// does, so that an error finds its node.
 #pragma once
 
 #include <algorithm>
 
-#include "onnxconv/runtime/tensor.hpp"
+#include "onnxconv/runtime/context.hpp"
 
 namespace onnxconv {
 
 /// Every entry of `shape` is a size, 0 included.
 template <class T>
-View<T> reshape(View<T> input, const Shape& shape) {
+View<T> reshape(Context&, View<T> input, const Shape& shape) {
   return input.reshaped(shape);
 }
 
@@ -19,7 +20,8 @@ struct ReshapeOptions {
 
 /// An entry of -1 takes what the others leave. A 0 copies the input's dim, unless it is allowed.
 template <class T>
-View<T> reshape_by_pattern(View<T> input, const Shape& pattern, ReshapeOptions options = {}) {
+View<T> reshape_by_pattern(Context&, View<T> input, const Shape& pattern,
+                           ReshapeOptions options = {}) {
   Shape shape = pattern;
   for (int axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 0 && !options.allow_zero) shape[axis] = input.dim(axis);
@@ -37,14 +39,14 @@ View<T> reshape_by_pattern(View<T> input, const Shape& pattern, ReshapeOptions o
 
 /// A matrix whose rows are the axes before `axis`, which may be the rank.
 template <class T>
-View<T> flatten(View<T> input, int64_t axis) {
+View<T> flatten(Context&, View<T> input, int64_t axis) {
   const int cut = axis == input.rank() ? input.rank() : normalize_axis(axis, input.rank());
   return input.reshaped({input.shape().product(0, cut), input.shape().product(cut)});
 }
 
 /// Drops the given axes, which must have size 1, or without any, all axes of size 1.
 template <class T>
-View<T> squeeze(View<T> input, const Ints& axes) {
+View<T> squeeze(Context&, View<T> input, const Ints& axes) {
   const Shape named = axis_flags(axes, input.rank());
   Shape shape;
   for (int axis = 0; axis < input.rank(); ++axis) {

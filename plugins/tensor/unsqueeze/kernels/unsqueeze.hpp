@@ -1,13 +1,13 @@
 // Inserts axes of size 1, without a copy.
 #pragma once
 
-#include "onnxconv/runtime/tensor.hpp"
+#include "onnxconv/runtime/context.hpp"
 
 namespace onnxconv {
 
 /// `axes` are positions in the result, in any order.
 template <class T>
-View<T> unsqueeze(View<T> input, const Ints& axes) {
+View<T> unsqueeze(Context&, View<T> input, const Ints& axes) {
   Shape shape;
   int next = 0;
   for (const int64_t inserted : axis_flags(axes, input.rank() + axes.size())) {

@@ -30,7 +30,8 @@ struct ChannelAffine {
   /// Adds a float32 constant, times `factor`, that holds one number or one for each channel.
   void add(Value bias, double factor = 1);
   /// Moves `end` past each BatchNormalization, and each Add, Sub, Mul and Div by a constant along
-  /// `axis`, that is its only user. Stops before a change of scale unless `may_scale`.
+  /// `axis`, that is its only user. Stops before a change of scale unless `may_scale`, before
+  /// numbers so large that the order of the steps would show, and at once if `end` is exact.
   void extend(int64_t axis, bool may_scale);
   /// The shifts as a constant. It is absent if nothing was added.
   Value bias() const;

@@ -8,10 +8,12 @@ namespace onnxconv::sdk {
 /// When ops on 16-bit floats become ops on float32: before patterns are recognized.
 inline constexpr int64_t widening_stage = stage::tidy - 25;
 
-/// A Cast from float32 to 16 bits that the model did not ask for, so that its users may skip it.
+/// A Cast from float32 to 16 bits that the model did not ask for, so that its users may skip it
+/// if they all do.
 inline constexpr const char* narrow_op = "onnxconv::Narrow";
 
-/// A float value as float32: what it was before a Narrow, or else a Cast. Absent stays absent.
+/// A float value as float32: what it was before a Narrow, unless it is exact, or else a Cast.
+/// Absent stays absent.
 Value widened(Rewriter& graph, Value value);
 /// A float32 value as one of the given type, through a Narrow if they differ.
 Value narrowed(Rewriter& graph, Value value, Element element);

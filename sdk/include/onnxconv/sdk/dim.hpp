@@ -63,4 +63,7 @@ Dim floor(Dim a);
 Dim ceil(Dim a);
 Dim truncate(Dim a);
 
+/// What a dim would be if no int32 or float on the way to it had wrapped or rounded.
+Dim unrounded(Dim a);
+
 }  // namespace onnxconv::sdk

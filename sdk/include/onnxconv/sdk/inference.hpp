@@ -18,6 +18,8 @@ class Inference : public Node {
   void set_output(size_t index, const Type& type);
   void set_output(size_t index, Element element, const MaybeDims& shape);
 
+  /// The rank that an input of the graph in an attribute declares, if it does.
+  std::optional<int> declared_rank(std::string_view attribute, size_t input) const;
   /// Infers the graph in an attribute for these input types. Call it again with wider types until
   /// they hold for every iteration: the last call counts.
   Body infer_body(std::string_view attribute, const std::vector<Type>& inputs);

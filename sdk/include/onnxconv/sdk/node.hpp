@@ -12,6 +12,20 @@
 
 namespace onnxconv::sdk {
 
+/// Traits of an op, which combine with `|`.
+namespace trait {
+/// Two calls may differ, so it is never merged with its twin or moved to load time.
+inline constexpr uint64_t random = OC_RANDOM;
+/// Given only weights, it runs at load time even if its result is larger than they are.
+inline constexpr uint64_t at_load_time = OC_AT_LOAD_TIME;
+/// Each element of a result is computed from one element of each operand.
+inline constexpr uint64_t elementwise = OC_ELEMENTWISE;
+/// Each element of a result is an element of an operand, or padding. It may pick them by value.
+inline constexpr uint64_t moves_data = OC_MOVES_DATA;
+/// The last bit of a float operand can decide the answer: see Value::is_exact.
+inline constexpr uint64_t discontinuous = OC_DISCONTINUOUS;
+}  // namespace trait
+
 /// A handle to a node. An absent node is false, is no op, and has only absent inputs, so a rewrite
 /// can follow a chain and test once.
 class Node {
@@ -26,6 +40,8 @@ class Node {
   std::string op() const;
   bool is(std::string_view name) const { return op() == name; }
   int64_t opset() const;
+  /// Whether it has any of these traits.
+  bool has(uint64_t traits) const;
 
   /// An operand or a result, absent if it was left out.
   Value input(size_t index) const;

@@ -21,14 +21,6 @@ struct Opsets {
 constexpr Opsets since(int64_t first) { return {first, INT64_MAX}; }
 constexpr Opsets between(int64_t first, int64_t last) { return {first, last}; }
 
-/// Traits of an op, which combine with `|`.
-namespace trait {
-/// Two calls may differ, so it is never merged with its twin or moved to load time.
-inline constexpr uint64_t random = OC_RANDOM;
-/// Given only weights, it runs at load time even if its result is larger than they are.
-inline constexpr uint64_t at_load_time = OC_AT_LOAD_TIME;
-}  // namespace trait
-
 /// Ops and rewrites. A plugin with several source files has each return one, and adds them up.
 struct Entries {
   std::vector<oc_op> ops;
@@ -85,6 +77,14 @@ oc_dim flops(oc_session* session, oc_node* node, const void* config) {
   return count.raw();
 }
 
+template <class Op>
+uint64_t node_traits(oc_session* session, oc_node* node, const void* config) {
+  uint64_t traits = 0;
+  guard(session,
+        [&] { traits = Op::traits(*static_cast<const typename Op::Config*>(config), Node(node)); });
+  return traits;
+}
+
 }  // namespace detail
 
 /// A base for an op that has no attributes.
@@ -102,6 +102,7 @@ struct NoConfig {
 ///   static void fold(const Config&, Folding&);
 ///   static Code expression(const Config&, const Node&);  // see Expression; may be empty
 ///   static Dim flops(const Config&, const Node&);        // for `bench --profile`
+///   static uint64_t traits(const Config&, const Node&);  // those that depend on the node
 template <class Op>
 Entries op(const char* name, Opsets opsets, uint64_t traits = 0) {
   oc_op entry{};
@@ -119,6 +120,7 @@ Entries op(const char* name, Opsets opsets, uint64_t traits = 0) {
     entry.expression = detail::forward<Op, Node, &detail::expression<Op>>;
   }
   if constexpr (requires { &Op::flops; }) entry.flops = detail::flops<Op>;
+  if constexpr (requires { &Op::traits; }) entry.node_traits = detail::node_traits<Op>;
   return detail::single(entry);
 }
 

@@ -65,6 +65,10 @@ class Value {
   /// For rewrites: whether one node uses it, perhaps several times, and it is no graph's output.
   bool has_one_user() const;
   bool is_graph_output() const;
+  /// For rewrites: whether it is a float that reaches a discontinuous op, such as a comparison,
+  /// through elementwise and moving ops alone. It must then be computed by the file's operations in
+  /// the file's order, each with its own rounding.
+  bool is_exact() const;
 
  private:
   std::span<const std::byte> bytes(size_t expected_element_size) const;
@@ -100,9 +104,13 @@ Value constant(const Int64s& shape, const std::vector<std::string>& strings);
 /// A vector of int64.
 Value constant(const Int64s& numbers);
 
-/// A value whose elements are these dims. It is absent if one is unknown, or if the element type
-/// cannot hold expressions: only int32, int64, bool, float32 and float64 can.
-Value symbolic(Element element, const Int64s& shape, const Dims& elements);
+/// A dim as an element of this type holds it: wrapped by int32, and rounded by float32 and float64.
+Dim stored_as(Element element, Dim dim);
+
+/// A value whose elements are these dims, rounded or wrapped to the element type. It is absent if
+/// one is unknown, or if that type cannot hold expressions: only int32, int64, bool, float32 and
+/// float64 can.
+Value symbolic(Element element, const Int64s& shape, const Dims& exact);
 /// A vector of int64, such as a shape.
 Value symbolic(const Dims& elements);
 

@@ -1,0 +1,71 @@
+// Joined groups have zeros for weights between them, and a zero times a NaN or an infinity is a
+// NaN. So an input that holds one takes a slower way, which leaves those weights out.
+#pragma once
+
+#include <atomic>
+
+#include "onnxconv/kernels/conv_image.hpp"
+
+namespace onnxconv {
+
+inline bool all_finite(Context& ctx, const View<float>& x) {
+  using simd::Floats;
+  constexpr int64_t stride = 4 * Floats::size;
+  std::atomic<bool> finite = true;
+  ctx.parallel_for(x.size(), 0.05, [&](int64_t begin, int64_t end) {
+    // 0 for a finite number, and otherwise a NaN.
+    const auto gap = [&](int64_t offset, int64_t lanes = Floats::size) {
+      return Floats::load(x.data() + offset, lanes) * 0.0F;
+    };
+    Floats sum = 0.0F;
+    for (; begin + stride <= end; begin += stride) {
+      sum = sum + ((gap(begin) + gap(begin + Floats::size)) +
+                   (gap(begin + 2 * Floats::size) + gap(begin + 3 * Floats::size)));
+    }
+    for (; begin < end; begin += Floats::size) {
+      sum = sum + gap(begin, min_dim(Floats::size, end - begin));
+    }
+    if (simd::any(sum != 0.0F)) finite.store(false, std::memory_order_relaxed);
+  });
+  return finite.load(std::memory_order_relaxed);
+}
+
+/// Convolves with `groups` packed groups, each of one panel and `joined` groups of the model.
+inline void convolve_on_diagonal(Context& ctx, const ConvImage& image, const float* weights,
+                                 int64_t groups, int64_t joined, const Epilogue& epilogue) {
+  const ConvAxis& height = image.height;
+  const ConvAxis& width = image.width;
+  const int64_t depth = image.inputs / groups;
+  const int64_t columns = image.outputs / groups;
+  const int64_t inputs = depth / joined;
+  const auto sum_at = [&](int64_t item, int64_t row, int64_t column, int64_t output) {
+    const int64_t group = output / columns;
+    const int64_t first = output % columns * joined / columns * inputs;
+    float sum = 0;
+    for (int64_t tap = 0; tap < height.kernel * width.kernel; ++tap) {
+      const int64_t i = height.source(row, tap / width.kernel);
+      const int64_t j = width.source(column, tap % width.kernel);
+      if (!height.contains(i) || !width.contains(j)) continue;
+      const float* x = image.pixel(item, i, j) + group * depth + first;
+      const int64_t weight_row = (group * height.kernel * width.kernel + tap) * depth + first;
+      for (int64_t k = 0; k < inputs; ++k) {
+        sum += x[k] * weights[(weight_row + k) * panel_width + output % columns];
+      }
+    }
+    return sum;
+  };
+  const auto cost = static_cast<double>(image.outputs * height.kernel * width.kernel * inputs);
+  ctx.parallel_for(image.result_pixels(), cost, [&](int64_t begin, int64_t end) {
+    for (int64_t pixel = begin; pixel < end; ++pixel) {
+      const int64_t line = pixel / width.output;
+      for (int64_t output = 0; output < image.outputs; ++output) {
+        const float sum =
+            sum_at(line / height.output, line % height.output, pixel % width.output, output);
+        epilogue.store(sum + epilogue.load_bias(output, 1), pixel * image.outputs + output, 1);
+      }
+      epilogue.activation(epilogue.y + pixel * image.outputs, 1, image.outputs, 0);
+    }
+  });
+}
+
+}  // namespace onnxconv
