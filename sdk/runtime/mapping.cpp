@@ -128,11 +128,11 @@ std::shared_ptr<void> memory_for(const std::string& path, size_t size) {
   const size_t room = size + huge_page;
   void* address = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (address == MAP_FAILED) fail_to("read", path, errno);
-  const std::shared_ptr<void> owner(address, [room](void* start) { munmap(start, room); });
+  std::shared_ptr<void> owner(address, [room](void* start) { munmap(start, room); });
   size_t space = room;
   std::align(huge_page, size, address, space);
   madvise(address, size / huge_page * huge_page, MADV_HUGEPAGE);
-  return {owner, address};
+  return {std::move(owner), address};
 }
 
 // Gets the pages of each piece in one call. Huge ones are the slower kind where the system must

@@ -20,7 +20,7 @@ MODELS = {
     "vad": ROOT / "tests/models/stream/interface.onnxtxt",
     "net": ROOT / "tests/end_to_end/program/interface.onnxtxt",
     "lookup": ROOT / "tests/end_to_end/interface/interface.onnxtxt",
-    "service": ROOT / "tests/end_to_end/service/service.onnxtxt",
+    "service": ROOT / "tests/end_to_end/service/interface.onnxtxt",
     "classifier": ROOT / "docs/examples/digits/digits.onnx",
     "plain": ROOT / "docs/examples/digits/digits.onnx",
     "tuned": ROOT / "docs/examples/digits/digits.onnx",
