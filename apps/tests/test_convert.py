@@ -20,7 +20,8 @@ def test_it_writes_the_folder_in_silence(tmp_path):
     result = onnxconv(save_model(tmp_path), "-o", tmp_path / "a/b", "--name", "joiner")
     assert result.stdout + result.stderr == ""
     names = {file.name for file in (tmp_path / "a/b").iterdir()}
-    assert names == {"joiner.hpp", "joiner.cpp", "joiner.safetensors", "onnxconv", "CMakeLists.txt"}
+    own = {"joiner.hpp", "joiner.cpp", "joiner_steps.hpp", "joiner.safetensors"}
+    assert names == own | {"onnxconv", "CMakeLists.txt"}
 
 
 def test_it_reads_onnx_text(tmp_path):
