@@ -1,4 +1,0 @@
-/* A linker takes from a static library only what something uses. */
-#include "net_c.h"
-
-const onnxconv_api* entry(void) { return net_c_api(); }
