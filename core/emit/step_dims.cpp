@@ -54,6 +54,7 @@ std::string StepWriter::atom_name(int atom) {
   const bool divides = given.operation == OC_FLOOR_DIV || given.operation == OC_TRUNCATED_DIV ||
                        given.operation == OC_RATIO;
   if (divides && !given.b.is_constant() && table.lowest(given.b) < 1) may_fail_early_ = true;
+  if (given.operation == OC_BROADCAST && !computed_atoms_.contains(atom)) may_fail_early_ = true;
   const bool is_real =
       given.operation == OC_RATIO || (given.operation == OC_TO_FLOAT32 && table.is_real(given.a));
   if (width(text) <= widest || is_real) return text;
@@ -104,6 +105,9 @@ std::string StepWriter::symbolic_elements(const Value& value) {
 void StepWriter::settle(const Value& value) {
   if (!variables_.contains(&value)) return;
   const std::string tensor = operand(value, false);
+  for (const Dim axis : value.type.shape.value_or(std::vector<Dim>())) {
+    if (const std::optional<int> atom = model_.dims.as_atom(axis)) computed_atoms_.insert(*atom);
+  }
   for (const int symbol : value.symbols) {
     const Atom& atom = model_.dims.atom(symbol);
     define_dim(symbol, {atom.name.empty() ? "size" : atom.name},

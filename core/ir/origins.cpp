@@ -45,7 +45,9 @@ void inherit_origins(const Value& replacement, std::span<Node* const> added,
       return std::tuple(node->op == old->op, (node->traits & OC_MOVES_DATA) == 0,
                         node->inputs.size());
     });
-    if (old->origin == nullptr) heir.absorbed.push_back(old);
+    // A conversion that a rewrite put around a step does none of the file's work.
+    const bool converts = (old->traits & OC_MOVES_DATA) != 0 || old->inputs.size() < 2;
+    if (old->origin == nullptr || !converts) heir.absorbed.push_back(&origin_of(*old));
     std::ranges::copy(std::exchange(old->absorbed, {}), std::back_inserter(heir.absorbed));
   }
 }

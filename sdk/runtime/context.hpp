@@ -66,37 +66,36 @@ class Context {
   /// context keeps them until `trim`.
   void reserve(size_t bytes) {
     arena_.reserve(bytes);
-    if (!arena_.is_borrowed()) small_outputs_.reserve(std::min(bytes, Arena::small_output));
+    // An output that is copied is far smaller than the scratch memory.
+    if (!arena_.is_borrowed()) outputs_.reserve(bytes / 8 + 1024);
   }
   /// Gives all memory that no tensor uses back to the system now. A context also gives back, by
   /// itself, what its recent calls did not need.
   void trim() {
     arena_.trim();
-    small_outputs_.trim();
+    outputs_.trim();
   }
   /// The most memory that was in use. For a context with a buffer, it is the size of buffer that
   /// suffices for the same calls.
-  size_t peak_memory() const { return arena_.peak() + small_outputs_.peak(); }
+  size_t peak_memory() const { return arena_.peak() + outputs_.peak(); }
 
   /// What each `forward` begins with, so that the context knows which calls are recent.
   void begin_call() {
     arena_.count_call();
-    small_outputs_.count_call();
+    outputs_.count_call();
   }
 
   /// A tensor whose elements are not yet set.
   template <class T>
   Tensor<T> allocate(const Shape& shape) {
-    return allocate_in<T>(arena_, shape, checked_size(shape));
+    return allocate_in<T>(arena_, shape);
   }
 
-  /// The same, for one that the caller of the model may keep. A small one lies apart from the
+  /// The same, for one that the caller of the model may keep. It lies apart from the
   /// scratch memory, which it would keep alive.
   template <class T>
   Tensor<T> allocate_output(const Shape& shape) {
-    const int64_t size = checked_size(shape);
-    const bool apart = bytes_of<T>(size) <= Arena::small_output && !arena_.is_borrowed();
-    return allocate_in<T>(apart ? small_outputs_ : arena_, shape, size);
+    return allocate_in<T>(arena_.is_borrowed() ? arena_ : outputs_, shape);
   }
 
   /// A tensor with every element set to `value`.
@@ -153,13 +152,9 @@ class Context {
 
  private:
   template <class T>
-  static uint64_t bytes_of(int64_t size) {
-    return static_cast<uint64_t>(size) * sizeof(T);
-  }
-
-  template <class T>
-  static Tensor<T> allocate_in(Arena& arena, const Shape& shape, int64_t size) {
-    Buffer buffer = arena.allocate(bytes_of<T>(size));
+  static Tensor<T> allocate_in(Arena& arena, const Shape& shape) {
+    const int64_t size = checked_size(shape);
+    Buffer buffer = arena.allocate(static_cast<uint64_t>(size) * sizeof(T));
     T* data = static_cast<T*>(buffer.data());
     if constexpr (!std::is_trivially_copyable_v<T>) {
       const auto count = static_cast<size_t>(size);
@@ -179,7 +174,7 @@ class Context {
   }
 
   Arena arena_{Arena::Use::scratch};
-  Arena small_outputs_{Arena::Use::small_outputs};
+  Arena outputs_{Arena::Use::outputs};
   int threads_ = 1;
   std::unique_ptr<detail::Workers> workers_;
 };

@@ -271,8 +271,7 @@ ONNXCONV_READS_POISON size_t Buffer::capacity() const {
 ONNXCONV_READS_POISON bool Buffer::is_snug(size_t bytes) const {
   if (block_ == nullptr || capacity() > bytes + bytes / 8 + alignment) return false;
   const Arena::Chunk& chunk = *block_->chunk;
-  return chunk.size <= tiny_chunk + 16 * uint64_t{bytes} || bytes > Arena::small_output ||
-         chunk.use != Arena::Use::scratch;
+  return chunk.size <= tiny_chunk + 32 * uint64_t{bytes} || chunk.use != Arena::Use::scratch;
 }
 
 ONNXCONV_READS_POISON void Buffer::destroy_with(void (*destroy)(void*, size_t), size_t count) {

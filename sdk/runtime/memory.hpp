@@ -86,9 +86,7 @@ class Retention {
 /// a repeated call needs no new chunk, and recently used memory is used again first.
 class Arena {
  public:
-  enum class Use { scratch, small_outputs, borrowed };
-  /// Up to this many bytes, an output is cheap to copy and too small to keep a chunk of scratch.
-  static constexpr size_t small_output = size_t{16} << 10;
+  enum class Use { scratch, outputs, borrowed };
 
   /// Takes chunks from the heap as it needs them.
   explicit Arena(Use use) : use_(use) {}

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host.hpp"
+#include "onnxconv/extensions.h"
 #include "onnxconv/sdk/shapes.hpp"
 
 namespace onnxconv::sdk {
@@ -30,6 +32,15 @@ Value before_swap(Value value) {
   if (order.size() < 2) return {};
   std::iter_swap(order.end() - 2, order.end() - 1);
   return std::is_sorted(order.begin(), order.end()) ? value.producer().input(0) : Value();
+}
+
+void note_layout(Value value, const Int64s& permutation) {
+  const auto* layout = static_cast<const oc_layout_extension*>(
+      detail::host(&oc_host::extension, detail::to_text(OC_LAYOUT_EXTENSION)));
+  if (layout == nullptr) return;
+  layout->note_permutation(detail::session(), value.handle(), permutation.data(),
+                           permutation.size());
+  detail::check_session();
 }
 
 Int64s inverse_permutation(const Int64s& permutation) {

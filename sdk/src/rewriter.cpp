@@ -4,7 +4,6 @@
 #include <deque>
 
 #include "host.hpp"
-#include "onnxconv/extensions.h"
 #include "onnxconv/internal/permutation.hpp"
 
 namespace onnxconv::sdk {
@@ -40,18 +39,6 @@ class RawAttributes {
   std::deque<oc_value*> values_;
 };
 
-// A rewrite that runs a step in another layout puts a Transpose after it.
-void note_layout(const Node& added) {
-  const std::optional<Int64s> permutation = permutation_of(added);
-  if (!permutation) return;
-  const auto* layout = static_cast<const oc_layout_extension*>(
-      detail::host(&oc_host::extension, detail::to_text(OC_LAYOUT_EXTENSION)));
-  if (layout == nullptr) return;
-  layout->note_permutation(detail::session(), added.input(0).handle(), permutation->data(),
-                           permutation->size());
-  detail::check_session();
-}
-
 }  // namespace
 
 Value Rewriter::add(std::string_view op, const Values& inputs, const Attributes& attributes,
@@ -73,7 +60,9 @@ Values Rewriter::add_tuple(size_t count, std::string_view op, const Values& inpu
   const RawAttributes raw(attributes);
   const Node added(
       detail::host(&oc_host::new_node, &info, raw.list.data(), raw.list.size(), like.handle()));
-  if (added.input(0)) note_layout(added);
+  // A rewrite that runs a step in another layout puts a Transpose after it.
+  const std::optional<Int64s> permutation = added.input(0) ? permutation_of(added) : std::nullopt;
+  if (permutation) note_layout(added.input(0), *permutation);
   return added.outputs();
 }
 

@@ -34,8 +34,12 @@ Value Untransposed::restore(Rewriter& graph, Value result, const Int64s& dropped
     if (is_dropped[static_cast<size_t>(axis)]) continue;
     remaining.push_back(std::count(is_dropped.begin(), is_dropped.begin() + axis, false));
   }
-  if (std::is_sorted(remaining.begin(), remaining.end())) return result;
-  return graph.add("Transpose", {result}, {{"perm", remaining}});
+  const bool in_order = std::is_sorted(remaining.begin(), remaining.end());
+  const Value restored =
+      in_order ? result : graph.add("Transpose", {result}, {{"perm", remaining}});
+  // What a message shows is the operand, which has all the axes.
+  if (!dropped.empty()) note_layout(result, order);
+  return restored;
 }
 
 }  // namespace onnxconv::sdk

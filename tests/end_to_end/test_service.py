@@ -118,6 +118,7 @@ def test_an_output_keeps_little_more_than_itself(play, output, contexts):
     """The outputs take at most 3.2 MB, and the values that they came from 800."""
     found = play("memory", "keep_outputs", output, contexts)
     assert found["growth_mb"] < 25
+    assert found["address_space_mb"] < 400
     assert found["last"] == outputs()[output][-1]
 
 

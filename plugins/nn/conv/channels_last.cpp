@@ -20,12 +20,13 @@ struct ConvLayer {
     Convolution window;
     int64_t outputs;
     int64_t joined;
+    bool exact;
     Epilogue epilogue;
   };
 
   static Config extract_config(const Node& node) {
     return {Convolution::of(node), node.get<int64_t>("outputs"), node.get<int64_t>("joined", 1),
-            Epilogue::of(node)};
+            node.get<bool>("exact", false), Epilogue::of(node)};
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -47,8 +48,7 @@ struct ConvLayer {
     }
     options.add("joined", config.joined, 1);
     config.window.add_window(options);
-    options.add("exact", config.window.kernel == Int64s{3, 3} && dense && code.output().is_exact(),
-                false);
+    options.add("exact", config.exact, false);
     config.epilogue.add_options(code, options);
     include_kernel(dense ? "conv_channels_last.hpp" : "depthwise_conv.hpp");
     code.call(dense ? "conv_channels_last" : "depthwise_conv", code.input(0), weights, options);
@@ -155,6 +155,8 @@ void lower(Rewriter& graph, const Node& conv, const Filters& filters, bool may_s
   Attributes attributes = window.window_attributes();
   attributes.emplace_back("outputs", filters.outputs);
   if (constant_weights && filters.joined() > 1) attributes.emplace_back("joined", filters.joined());
+  const bool suits_winograd = filters.kernel == Int64s{3, 3} && !filters.depthwise();
+  if (suits_winograd && conv.output().is_exact()) attributes.emplace_back("exact", 1);
   const Values inputs{to_channels_last(graph, conv.input(0)), packed, bias};
   Value y = graph.add(filters.depthwise() ? depthwise_op : dense_op, inputs, attributes, conv);
   if (late_bias) y = graph.add("Add", {y, late_bias}, {}, conv);

@@ -97,7 +97,7 @@ struct Product {
 };
 
 void lower_dequantized(Rewriter& node) {
-  if (!GemmAttributes::of(node).plain()) return;
+  if (!GemmAttributes::of(node).plain() || node.output().is_exact()) return;
   const Quantized weights = Quantized::behind(node.input(1));
   std::optional<Product> product = Product::of(node, Quantized::behind(node.input(0)), weights);
   if (!product) return;

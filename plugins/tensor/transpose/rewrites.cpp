@@ -132,7 +132,9 @@ void sink_through_concat(Rewriter& node) {
   // With as many on either side, only a Transpose that goes at once keeps this from going back.
   const Node user = node.output().has_one_user() ? node.output().users().front() : Node();
   if (others <= transposed && permutation_of(user) == inverse_permutation(permutation)) {
-    return node.replace(user.output(), concat_before(node, permutation));
+    const Value joined = concat_before(node, permutation);
+    note_layout(joined, permutation);
+    return node.replace(user.output(), joined);
   }
   if (freed > others + 1 ||
       (others < transposed && leads_to_inverse(node.outputs(), permutation))) {

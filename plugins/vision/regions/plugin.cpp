@@ -109,4 +109,4 @@ struct NonMaxSuppression {
 
 ONNXCONV_PLUGIN("regions", op<RoiAlign>("RoiAlign", since(10)),
                 op<MaxRoiPool>("MaxRoiPool", since(1)),
-                op<NonMaxSuppression>("NonMaxSuppression", since(10)));
+                op<NonMaxSuppression>("NonMaxSuppression", since(10), trait::discontinuous));

@@ -36,6 +36,12 @@ double resident_mb() {
   return pages * static_cast<double>(page_size) / (1 << 20);
 }
 
+double address_space_mb() {
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  return pages * static_cast<double>(page_size) / (1 << 20);
+}
+
 int64_t page_faults() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -54,6 +60,7 @@ void keep_outputs(const Arguments& arguments) {
   Context shared;
   call(model, shared, 4000);
   const double before = resident_mb();
+  const double space_before = address_space_mb();
   std::vector<View<float>> kept;
   for (int i = 0; i < 100; ++i) {
     std::thread([&] {
@@ -62,6 +69,7 @@ void keep_outputs(const Arguments& arguments) {
     }).join();
   }
   report("growth_mb", resident_mb() - before);
+  report("address_space_mb", address_space_mb() - space_before);
   report("last", kept.front()[kept.front().size() - 1]);
 }
 

@@ -85,3 +85,14 @@ TEST_CASE("A Reshape by sizes in int32 or floats keeps what is known of its dims
       .given({"float[2, 3, 6]"})
       .matches_reference();
 }
+
+TEST_CASE("A broadcast of which only the shape is read blames no earlier step") {
+  Model(17, R"(g (float[n] a, float[m] b) => (float[] r, float[] y) {
+                 ["first"] r = Relu(a)
+                 sum = Add(a, b)
+                 shape = Shape(sum)
+                 ["fill"] y = ConstantOfShape(shape)
+               })")
+      .given({"float[3]", "float[4]"})
+      .fails("cannot broadcast dims 3 and 4, in node \"fill\"");
+}

@@ -42,6 +42,13 @@ void multiply_groups(Context& ctx, const MatrixProduct& first, int64_t groups, i
                    product_cost(std::min(band, first.rows), first.columns, first.depth), multiply);
 }
 
+// A box or a blur has not. Models divide by its sums or take their root, and so count on their
+// zeros and their sign. Trained filters show both signs within a few weights.
+bool has_both_signs(const View<float>& weights) {
+  return std::any_of(weights.begin(), weights.end(), [](float weight) { return weight < 0; }) &&
+         std::any_of(weights.begin(), weights.end(), [](float weight) { return weight > 0; });
+}
+
 bool is_pointwise(const ConvAxis& axis) {
   return axis.kernel == 1 && axis.stride == 1 && !axis.padded();
 }
@@ -105,7 +112,8 @@ Tensor<float> conv_channels_last(Context& ctx, View<float> x, const View<float>&
   if (result.empty()) return result.finish(ctx);
   if (options.joined > 1 && !all_finite(ctx, x)) {
     convolve_on_diagonal(ctx, image, weights.data(), groups, options.joined, result.epilogue());
-  } else if (groups == 1 && !options.exact && winograd_is_faster(image)) {
+  } else if (groups == 1 && !options.exact && winograd_is_faster(image) &&
+             has_both_signs(weights)) {
     convolve_by_winograd(ctx, image, weights.data(), result.epilogue());
   } else {
     convolve_directly(ctx, image, weights.data(), groups, result.epilogue());

@@ -55,6 +55,49 @@ TEST_CASE("The last layer before a comparison keeps its zeros and its division")
       .matches_reference();
 }
 
+TEST_CASE("A layer stays exact when it takes over the op that asks for that") {
+  // One filter of the other sign keeps the sums from being plain for that reason.
+  std::string filters = "float[32, 32, 3, 3] {-1";
+  for (int i = 1; i < 32 * 32 * 9; ++i) {
+    filters += ", 1";
+  }
+  Model(17, R"(g (float[1, 32, h, w] mask, float[32, 32, 3, 3] ones) => (float[] y) {
+                 sums = Conv<pads = [1, 1, 1, 1]>(mask, ones)
+                 y = Floor(sums)
+               })")
+      .with_weights({"ones = " + filters + "}"})
+      .emits(".exact = true, .activation =")
+      .given({mask_with_hole()})
+      .matches_reference();
+}
+
+TEST_CASE("A box filter keeps its zeros and its sign for a root or a division") {
+  Model(17, R"(g (float[1, 32, h, w] mask, float[32, 32, 3, 3] box) => (float[] root, float[] y) {
+                 sums = Conv<pads = [1, 1, 1, 1]>(mask, box)
+                 root = Sqrt(sums)
+                 tiny = Constant<value = float {1e-8}>()
+                 safe = Add(sums, tiny)
+                 y = Div(sums, safe)
+               })")
+      .with_weights({"box = float[32, 32, 3, 3] in [0.1, 1]"})
+      .given({mask_with_hole()})
+      .matches_reference();
+}
+
+TEST_CASE("An error in the Concat between two layers gives shapes with the channels first") {
+  Model(17,
+        R"(g (float[1, 3, h, w] x, float[1, 3, k, l] z, float[2, 3, 1, 1] u, float[5, 4, 1, 1] v)
+               => (float[] y) {
+                 a = Conv(x, u)
+                 b = Conv(z, u)
+                 both = Concat<axis = 1>(a, b)
+                 y = Conv(both, v)
+               })")
+      .with_weights({"u = float[2, 3, 1, 1]", "v = float[5, 4, 1, 1]"})
+      .given({"float[1, 3, 5, 7]", "float[1, 3, 6, 7]"})
+      .fails("cannot concat [1, 2, 5, 7] with [1, 2, 6, 7]");
+}
+
 TEST_CASE("The layers before that one stay fast") {
   Model(17, R"(g (float[1, 8, h, w] x, float[8, 8, 3, 3] u, float[8, 8, 1, 1] v, float[8, 1, 1] s)
                => (bool[] y) {
@@ -96,18 +139,20 @@ TEST_CASE("A NaN, an infinity or a huge number reaches only the results that dep
                      => (float[] a, float[] b, float[] c) {
                        top = Constant<value = float {1000}>()
                        plain = Conv<pads = [1, 1, 1, 1]>(x, dense)
-                       a = Min(plain, top)
+                       size = Abs(plain)
+                       a = Min(size, top)
                        grouped = Conv<group = 8, pads = [1, 0, 1, 2]>(x, narrow, bias)
                        b = Min(grouped, top)
                        dilated = Conv<pads = [2, 2, 2, 2], dilations = [2, 2]>(x, wide, bias)
                        side = Conv<pads = [1, 1, 1, 1]>(x, wide)
                        sum = Add(dilated, side)
-                       c = Min(sum, top)
+                       total = Abs(sum)
+                       c = Min(total, top)
                      })");
   model
-      .with_weights({"dense = float[40, 32, 3, 3] in [0.1, 1]",
+      .with_weights({"dense = float[40, 32, 3, 3] in [-0.1, 1]",
                      "narrow = float[32, 4, 3, 3] in [0.1, 1]",
-                     "wide = float[32, 32, 3, 3] in [0.1, 1]", "bias = float[32]"})
+                     "wide = float[32, 32, 3, 3] in [-0.1, 1]", "bias = float[32]"})
       .emits(".joined = 4")
       .emits(".residual =");
   for (const char* odd : {"nan", "inf", "1e20", "3e38"}) {

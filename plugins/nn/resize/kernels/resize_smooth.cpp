@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <utility>
 
 #include "onnxconv/runtime/lines.hpp"
@@ -20,6 +19,12 @@ double filter_weight(Filter filter, double a, double distance) {
   return x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
 }
 
+// The weight of a neighbour that only fills up a window, and whose NaN must not spread.
+template <class T>
+bool is_filler(T weight) {
+  return weight == 0 && std::signbit(weight);
+}
+
 // For each position in the result: the weights of `taps` neighbours, and the first of those.
 template <class T>
 class Weights {
@@ -29,7 +34,7 @@ class Weights {
         reach_(static_cast<int64_t>(std::ceil((filter == Filter::linear ? 1 : 2) / narrowing_))),
         taps_(min_dim(2 * reach_, axis.input)),
         firsts_(ctx.filled<int64_t>({axis.output}, 0)),
-        weights_(ctx.filled<T>({axis.output, taps_}, 0)) {
+        weights_(ctx.filled<T>({axis.output, taps_}, -T{0})) {
     for (int64_t i = 0; i < axis.output; ++i) {
       if (!axis.is_outside(i, options.grid)) set(i, axis, filter, options);
     }
@@ -52,6 +57,7 @@ class Weights {
       if (options.exclude_outside && inside != tap) continue;
       const double distance = (static_cast<double>(tap) - center) * narrowing_;
       const double weight = filter_weight(filter, options.cubic_a, distance);
+      if (options.antialias && weight == 0) continue;
       weights[inside - firsts_[i]] += static_cast<T>(weight);
       total += weight;
     }
@@ -71,14 +77,19 @@ class Weights {
 template <int64_t Taps, class T>
 void blend_rows(const T* x, int64_t length, const T* factors, int64_t taps, T* y) {
   if (Taps > 0) taps = Taps;
+  const auto counts = [=](int64_t k) { return Taps > 0 || !is_filler(factors[k]); };
   if (length == 1) {
-    *y = std::inner_product(factors + 1, factors + taps, x + 1, *x * *factors);
+    T sum = counts(0) ? *x * *factors : 0;
+    for (int64_t k = 1; k < taps; ++k) {
+      if (counts(k)) sum += x[k] * factors[k];
+    }
+    *y = sum;
     return;
   }
   simd::sweep<T>(0, length, [=](auto at) {
-    simd::Vector<T> sum = at.load(x) * factors[0];
+    simd::Vector<T> sum = counts(0) ? at.load(x) * factors[0] : simd::Vector<T>(T{0});
     for (int64_t k = 1; k < taps; ++k) {
-      sum = simd::multiply_add(at.load(x + k * length), factors[k], sum);
+      if (counts(k)) sum = simd::multiply_add(at.load(x + k * length), factors[k], sum);
     }
     at.store(y, sum);
   });

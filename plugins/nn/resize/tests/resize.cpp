@@ -130,3 +130,14 @@ TEST_CASE("A Transpose stays before a Resize that gives an output") {
                })")
       .emits("resize_nearest(ctx, std::move(x), ");
 }
+
+TEST_CASE("A NaN reaches only the results whose window holds it") {
+  Model(18, R"(g (float[1, n] x, float[2] scales) => (float[] smooth, float[] cubic) {
+                 smooth = Resize<mode = "linear", antialias = 1>(x, "", scales)
+                 cubic = Resize<mode = "cubic">(x, "", scales)
+               })")
+      .given({"float[1, 12] {1, 2, 3, nan, 5, 6, 7, 8, 9, 10, 11, 12}", "float[2] {1, 0.4}"})
+      .matches_reference()
+      .given({"float[1, 8] {1, 2, 3, nan, 5, 6, 7, 8}", "float[2] {1, 0.8}"})
+      .matches_reference();
+}

@@ -15,6 +15,10 @@ std::optional<Int64s> permutation_of(Node transpose);
 /// The operand of a Transpose that makes `value` by swapping the last two axes. Absent otherwise.
 Value before_swap(Value value);
 
+/// For the messages of errors: a step that this rewrite has added, and that gives `value`, has the
+/// model's axis i at `permutation[i]`. Adding a Transpose after it says so already.
+void note_layout(Value value, const Int64s& permutation);
+
 /// The permutation that undoes this one.
 Int64s inverse_permutation(const Int64s& permutation);
 
