@@ -44,10 +44,27 @@ const Tools& tools() {
   return found;
 }
 
+// Whether the next word is this option's value, and so no flag of its own.
+bool takes_value(const std::string& word) {
+  return word.starts_with("-X") || word == "-mllvm" || word == "-meabi" || word == "-mthread-model";
+}
+
+// As -mavx2 does. Flags such as -m32 and -mcmodel=large must be the same for every object.
+bool may_add_instructions(const std::string& word) {
+  if (word.starts_with("-march=")) return true;
+  if (word == "-m32" || word == "-mx32" || word == "-m64" || takes_value(word)) return false;
+  return word.starts_with("-m") && !word.starts_with("-mno-") && word.find('=') == word.npos;
+}
+
 // A later -march does not undo a flag such as -mavx2.
-Words for_baseline(Words command) {
-  std::erase_if(command, [](const std::string& word) { return word.starts_with("-m"); });
-  return command + Words{"-march=x86-64"};
+Words for_baseline(const Words& command) {
+  Words kept;
+  bool is_value = false;
+  for (const std::string& word : command) {
+    if (is_value || !may_add_instructions(word)) kept.push_back(word);
+    is_value = !is_value && takes_value(word);
+  }
+  return kept + Words{"-march=x86-64"};
 }
 
 std::string eigen_version() {

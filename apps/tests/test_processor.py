@@ -38,6 +38,11 @@ int main() try {
   return 1;
 }
 """
+# Takes the compiler's place. It logs its arguments, and fails once it has seen the check's.
+LOGGER = """#!/bin/sh
+case "$*" in *-march=x86-64\\ *) echo "$*" > "$0.log"; exit 1 ;; esac
+while [ $# -gt 0 ]; do if [ "$1" = -o ]; then : > "$2"; fi; shift; done
+"""
 
 
 def write(command, folder, *options, **settings):
@@ -119,3 +124,16 @@ def test_the_check_itself_runs_on_an_old_processor(native):
     result = run("qemu-x86_64", "-cpu", "Nehalem", sys.executable, "-I", "-c", LOAD, native)
     assert result.stdout.startswith("None the library was not built for this processor")
     assert "lacks AVX AVX2" in result.stdout
+
+
+def test_the_check_is_compiled_with_every_flag_that_adds_no_instructions(tmp_path):
+    logger = tmp_path / "logger"
+    logger.write_text(LOGGER)
+    logger.chmod(0o755)
+    kept = "-mllvm -foo -mllvm -max-foo -Xassembler -mbar -m64 -mcmodel=large -mno-red-zone"
+    flags = f"-mavx2 -march=haswell {kept} -mfma"
+    environment = with_environment(CXX=logger, CXXFLAGS=flags, ONNXCONV_CACHE=tmp_path / "cache")
+    build(tmp_path, env=environment, status=1)
+    assert (
+        f"-ffp-contract=off {kept} -fno-lto -march=x86-64 " in (tmp_path / "logger.log").read_text()
+    )
