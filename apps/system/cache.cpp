@@ -178,7 +178,13 @@ void trim_cache() {
 void remove_partial_entries(pid_t maker) {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(entries_folder(), ignored)) {
-    fs::remove_all(partial_file(entry, maker), ignored);
+    const fs::path partial = partial_file(entry, maker);
+    if (!fs::exists(partial, ignored)) continue;
+    // Whoever holds the lock is alive, and in another container may have the same number.
+    const int descriptor = open(entry.path().c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) continue;
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) fs::remove_all(partial, ignored);
+    close(descriptor);
   }
 }
 

@@ -26,7 +26,7 @@ std::filesystem::path cached(const std::string& key, const std::string& name,
 /// Removes the entries that have not been used for a week. It looks once a day at most.
 void trim_cache();
 
-/// Removes what a process was making when it was killed.
+/// Removes what a process was making when it was killed. It spares the entries that are in use.
 void remove_partial_entries(pid_t maker);
 
 }  // namespace onnxconv::apps

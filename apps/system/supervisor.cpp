@@ -12,6 +12,7 @@
 #include <cstring>
 #include <fstream>
 #include <list>
+#include <set>
 
 #include "apps/system/cache.hpp"
 #include "apps/system/process.hpp"
@@ -36,29 +37,41 @@ sigset_t awaited_signals() {
   return signals;
 }
 
-// Until the worker ends, or this process is told to.
+// Until the worker ends. If this process is told to end, it kills the worker.
 Finished watch(pid_t worker, const sigset_t& signals) {
   Finished finished;
   int state = 0;
   while (waitpid(worker, &state, WNOHANG) != worker) {
     sigwait(&signals, &finished.signal);
-    if (finished.signal != SIGCHLD) return finished;
+    if (finished.signal == SIGCHLD) continue;
+    kill(worker, SIGKILL);
+    waitpid(worker, nullptr, 0);
+    return finished;
   }
   finished.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0;
   finished.signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
   return finished;
 }
 
+// None where /proc does not list them.
+std::set<pid_t> children_except(const std::set<pid_t>& spared) {
+  std::ifstream list(fmt::format("/proc/self/task/{}/children", getpid()));
+  std::set<pid_t> children;
+  for (pid_t child = 0; list >> child;) {
+    if (!spared.contains(child)) children.insert(child);
+  }
+  return children;
+}
+
 // This process adopts the children of each that it kills. A process group would be simpler, but
 // the terminal's Ctrl-Z would not reach one.
-void kill_descendants() {
-  const std::string list = fmt::format("/proc/self/task/{}/children", getpid());
-  do {
-    std::ifstream children(list);
-    for (pid_t child = 0; children >> child;) {
-      kill(child, SIGKILL);
+void kill_descendants(const std::set<pid_t>& spared) {
+  for (bool has_killed = true; has_killed;) {
+    has_killed = false;
+    for (const pid_t child : children_except(spared)) {
+      if (kill(child, SIGKILL) == 0 && waitpid(child, nullptr, 0) == child) has_killed = true;
     }
-  } while (wait(nullptr) > 0);
+  }
 }
 
 [[noreturn]] void end_as(const Finished& finished) {
@@ -85,6 +98,8 @@ fs::path supervise(const fs::path& place) {
   static std::list<core::ScratchFolder> folders;
   const fs::path temporary = folders.emplace_back(fs::absolute(fs::temp_directory_path())).path();
   const fs::path& result = folders.emplace_back(place).path();
+  // A shell that replaces itself with this program hands its own children over.
+  const std::set<pid_t> inherited = children_except({});
   std::fflush(nullptr);
   const pid_t worker = fork();
   if (worker < 0) core::refuse("cannot start a process: {}", std::strerror(errno));
@@ -96,7 +111,7 @@ fs::path supervise(const fs::path& place) {
   }
 
   const Finished finished = watch(worker, signals);
-  if (finished.signal != 0) kill_descendants();
+  if (finished.signal != 0) kill_descendants(inherited);
   folders.clear();
   if (finished.signal != 0) remove_partial_entries(worker);
   end_as(finished);
