@@ -61,6 +61,16 @@ std::string print_element(const Array& array, size_t position) {
   return fmt::to_string(static_cast<float>(number));
 }
 
+bool holds_nan(const Datum& datum) {
+  for (const Array& array : datum.arrays) {
+    if (!core::element_type(array.element).is_float) continue;
+    for (size_t i = 0, count = element_count(array); i < count; ++i) {
+      if (std::isnan(number_at(array, i))) return true;
+    }
+  }
+  return false;
+}
+
 void append_number(Array& array, long double number) {
   const bool known = sdk::visit_number(static_cast<sdk::Element>(array.element), [&]<class T>(T) {
     const T element = rounded<T>(number);

@@ -25,6 +25,9 @@ size_t element_count(const Array& array);
 long double number_at(const Array& array, size_t position);
 std::string print_element(const Array& array, size_t position);
 
+/// Whether any element of any of its arrays is a NaN.
+bool holds_nan(const Datum& datum);
+
 /// Adds an element, rounded to the array's type.
 void append_number(Array& array, long double number);
 

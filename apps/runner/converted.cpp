@@ -48,7 +48,6 @@ Converted convert_to_run(const fs::path& file, const core::Options& options,
   // Rewrites hide what the file's own ops tell.
   std::vector<InputFacts> facts = input_facts(conversion.model());
   std::vector<std::string> random = random_sources(conversion.model());
-  std::set<std::string> floats = float_ops(conversion.model());
   std::vector<UntakenInput> untaken = untaken_inputs(conversion.importer());
   std::vector<std::string> inner = inner_values(conversion);
   core::Generated generated = conversion.generate();
@@ -71,7 +70,6 @@ Converted convert_to_run(const fs::path& file, const core::Options& options,
                   .declared_outputs = conversion.importer().declared_outputs(),
                   .inner_values = std::move(inner),
                   .input_facts = std::move(facts),
-                  .float_ops = std::move(floats),
                   .random_sources = std::move(random),
                   .code = std::move(code),
                   .sources = {},

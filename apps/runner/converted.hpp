@@ -38,8 +38,6 @@ struct Converted {
   std::vector<std::string> declared_outputs;
   std::vector<std::string> inner_values;
   std::vector<InputFacts> input_facts;
-  /// The ops whose every node gives 32-bit floats.
-  std::set<std::string> float_ops;
   /// For each output, a random node that it depends on, or nothing.
   std::vector<std::string> random_sources;
   /// The model's header and then its source, which no longer includes it. Its C API follows, if

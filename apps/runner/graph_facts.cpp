@@ -108,23 +108,6 @@ std::vector<InputFacts> input_facts(const core::Model& model) {
   return all;
 }
 
-std::set<std::string> float_ops(const core::Model& model) {
-  std::set<std::string> ops;
-  std::set<std::string> others;
-  for (std::vector<const core::Graph*> pending{&model.main}; !pending.empty();) {
-    const core::Graph& graph = *pending.back();
-    pending.pop_back();
-    for (const Node* node : graph.nodes) {
-      std::ranges::copy(node->bodies(), std::back_inserter(pending));
-      const Value* output = node->outputs.empty() ? nullptr : node->outputs[0];
-      if (output == nullptr) continue;
-      (output->type.element == core::element::float32 ? ops : others).insert(node->op);
-    }
-  }
-  std::erase_if(ops, [&](const std::string& op) { return others.contains(op); });
-  return ops;
-}
-
 std::vector<std::string> random_sources(const core::Model& model) {
   const Randomness randomness(model);
   std::vector<std::string> sources;

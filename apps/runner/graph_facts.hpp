@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -18,9 +17,6 @@ struct InputFacts {
 };
 
 std::vector<InputFacts> input_facts(const core::Model& model);
-
-/// The ops whose every node, in bodies too, gives 32-bit floats.
-std::set<std::string> float_ops(const core::Model& model);
 
 /// For each output, a random node that it depends on, or nothing.
 std::vector<std::string> random_sources(const core::Model& model);

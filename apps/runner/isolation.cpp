@@ -29,8 +29,8 @@ BOOST_DESCRIBE_STRUCT(InputFacts, (), (dim_names, table_size))
 BOOST_DESCRIBE_STRUCT(UntakenInput, (), (name, reason, file, value))
 BOOST_DESCRIBE_STRUCT(Converted, (),
                       (name, class_name, inputs, outputs, input_files, untaken_inputs,
-                       declared_outputs, inner_values, input_facts, float_ops, random_sources, code,
-                       sources, libraries, weights))
+                       declared_outputs, inner_values, input_facts, random_sources, code, sources,
+                       libraries, weights))
 BOOST_DESCRIBE_STRUCT(Attempt, (), (model, failure, crashed))
 
 namespace {

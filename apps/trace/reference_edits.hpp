@@ -1,17 +1,14 @@
 // What is changed in a model before ONNX Runtime runs it as the reference.
 #pragma once
 
-#include <set>
-#include <string>
-
 #include "apps/trace/source_graph.hpp"
 
 namespace onnxconv::apps {
 
 /// ONNX Runtime computes some activations as a difference from 1, which leaves nothing of a result
-/// near zero: its Sigmoid of -20 is 0. This spells those among `ops` out in ops that keep their
-/// precision there. They must be ops of 32-bit floats.
-void spell_out_activations(onnx::ModelProto& model, const std::set<std::string>& ops);
+/// near zero: its Sigmoid of -20 is 0. This spells them out in formulas that keep their precision
+/// there, whatever a node's type.
+void spell_out_activations(onnx::ModelProto& model);
 
 /// The values by whose order the part's nodes choose, as TopK does.
 Names ranked_values(const Part& part);
@@ -23,7 +20,7 @@ struct TieBreak {
   double reach = 0;
 };
 
-/// Only the nodes that choose see the scores that have moved.
+/// The scores that have moved decide which elements are chosen, and no value comes from them.
 void break_ties(onnx::ModelProto& model, const TieBreak& ties);
 
 }  // namespace onnxconv::apps

@@ -75,7 +75,7 @@ Values run_onnxruntime(const SourceGraph& graph, const Converted& model, const V
     surroundings.types[port.name] = port.type;
   }
   surroundings.edit = [&](onnx::ModelProto& proto) {
-    spell_out_activations(proto, model.float_ops);
+    spell_out_activations(proto);
     break_ties(proto, ties);
   };
   graph.write(part, surroundings, scratch.path() / "model.onnx");

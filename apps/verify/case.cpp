@@ -3,10 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "apps/runner/port_files.hpp"
 #include "apps/system/cache.hpp"
+#include "apps/verify/near_ties.hpp"
 #include "apps/verify/seeded_inputs.hpp"
 #include "core/ir/printer.hpp"
 
@@ -58,16 +58,6 @@ std::vector<Datum> in_order(const std::vector<core::Port>& ports, const Values& 
     data.push_back(values.at(port.name));
   }
   return data;
-}
-
-bool holds_nan(const Datum& datum) {
-  for (const Array& array : datum.arrays) {
-    if (!core::element_type(array.element).is_float) continue;
-    for (size_t i = 0, count = element_count(array); i < count; ++i) {
-      if (std::isnan(number_at(array, i))) return true;
-    }
-  }
-  return false;
 }
 
 bool has_nan(const Values& values) {
@@ -314,45 +304,19 @@ void Case::judge(const Answer& answer, size_t data_set) {
   }
 }
 
-// Half of the tolerance moves the scores and half is left for the outputs, so that a score which
-// is an output gets no more than any other.
 void Case::reconsider_ties(Builder& builder) {
   if (disputed_.empty()) return;
-  const SourceGraph graph = source_graph();
-  const Names outputs = names_of(model_.outputs);
-  Names ranked = ranked_values(graph.part(outputs));
-  std::erase_if(ranked, [&](const std::string& name) {
-    return graph.is_constant(name) || inputs_.contains(name);
-  });
-  if (ranked.empty()) return;
-
-  const TrialSettings settings = trial_settings(builder, 0);
-  const double half = settings.max_error / 2;
-  Values moved;
+  std::optional<TiedReference> reference;
   try {
-    // With the outputs, the model is fused much as it was.
-    Names wanted = outputs;
-    std::ranges::copy_if(ranked, std::back_inserter(wanted),
-                         [&](const std::string& name) { return !expected_.contains(name); });
-    TieBreak ties{compute(subject(), wanted, inputs_, settings).values, half};
-    std::erase_if(ties.scores, [&](const auto& entry) {
-      return std::ranges::count(ranked, entry.first) == 0 || holds_nan(entry.second) ||
-             !core::element_type(entry.second.arrays[0].element).is_float;
-    });
-    moved = run_onnxruntime(graph, model_, inputs_, outputs, settings_.seconds, ties);
+    reference = reference_in_our_order(subject(), source_graph(), model_, inputs_,
+                                       trial_settings(builder, 0));
   } catch (const core::ModelError& error) {
     verdict_.notes.push_back(fmt::format("near ties could not be ruled out: {}", error.what()));
-    return;
   }
-
-  Values expected = expected_;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const Datum& other = moved.at(outputs[i]);
-    if (compare(other, disputed_[i], {.max_error = half}).mismatch.empty())
-      expected[outputs[i]] = other;
-  }
+  if (!reference) return;
   Verdict again;
-  compare_outputs(model_, disputed_, in_order(model_.outputs, expected), tolerance_of(0), again);
+  compare_outputs(model_, disputed_, in_order(model_.outputs, reference->values),
+                  reference->tolerance, again);
   if (again.failed()) return;
   verdict_.data_sets = {again};
   verdict_.stage = verdict_.message = "";
