@@ -160,7 +160,7 @@ std::string count_steps(Program& program, Lines& lines, const std::string& name)
   }
   lines = std::move(counter.lines);
   if (counter.rows.empty()) return "";
-  std::string text = fmt::format("constexpr onnxconv::Step {}[] = {{\n", name);
+  std::string text = fmt::format("constexpr onnxconv::StepRow {}[] = {{\n", name);
   for (const Row& row : counter.rows) {
     text += print_row(row);
   }

@@ -126,9 +126,7 @@ class Context {
   /// slice of a larger tensor, or a small tensor amid the scratch memory.
   template <class T>
   Tensor<T> own(View<T> view) {
-    if (view.buffer().unique() && view.is_snug()) {
-      return Tensor<T>(view.data(), view.shape(), view.size(), view.buffer());
-    }
+    if (view.buffer().unique() && view.is_snug()) return Tensor<T>(std::move(view));
     Tensor<T> result = allocate_output<T>(view.shape());
     std::copy(view.begin(), view.end(), result.begin());
     return result;

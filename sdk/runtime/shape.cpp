@@ -6,14 +6,18 @@ namespace onnxconv {
 
 int64_t checked_size(const Shape& shape) {
   // Far above any memory, and low enough that sizes in bytes and strides cannot overflow.
-  constexpr double limit = 0x1p48;
-  double bound = 1;
+  constexpr int64_t limit = int64_t{1} << 48;
+  int64_t bound = 1;
+  bool is_empty = false;
   for (const int64_t dim : shape) {
-    if (dim < 0) fail("the shape ", shape, " has a negative dim");
-    bound *= static_cast<double>(max_dim(dim, 1));
+    if (dim <= 0) [[unlikely]] {
+      if (dim < 0) fail("the shape ", shape, " has a negative dim");
+      is_empty = true;
+    } else if (__builtin_mul_overflow(bound, dim, &bound) || bound > limit) [[unlikely]] {
+      fail("the shape ", shape, " is too large");
+    }
   }
-  if (bound > limit) fail("the shape ", shape, " is too large");
-  return shape.product();
+  return is_empty ? 0 : bound;
 }
 
 Shape axis_flags(const Ints& axes, int rank) {

@@ -14,7 +14,7 @@
 namespace onnxconv {
 
 /// A row of that table.
-struct Step {
+struct StepRow {
   /// The nodes of the file that it computes.
   const char* nodes = "";
   /// For each axis of the model, the digit of the step's axis that it is. Empty if they agree.
@@ -34,7 +34,7 @@ class StepContext {
     ~Body() {}  // NOLINT(modernize-use-equals-default): a variable of this type counts as used
   };
 
-  StepContext(Context& context, std::string_view, std::span<const Step>) : context_(context) {}
+  StepContext(Context& context, std::string_view, std::span<const StepRow>) : context_(context) {}
   operator Context&() { return context_; }
   Context* operator->() { return &context_; }
   void step() {}
@@ -72,7 +72,7 @@ class StepContext final : detail::Locator {
     Position outer_;
   };
 
-  StepContext(Context& context, std::string_view model, std::span<const Step> table)
+  StepContext(Context& context, std::string_view model, std::span<const StepRow> table)
       : context_(context), model_(model), table_(table), before_(detail::exchange_locator(this)) {
     context.begin_call();
   }
@@ -97,8 +97,8 @@ class StepContext final : detail::Locator {
  private:
   // The row that a position has reached, and the rows after it.
   struct Found {
-    Step step;
-    std::span<const Step> rest;
+    StepRow step;
+    std::span<const StepRow> rest;
   };
 
   Found find(const Position& position) const {
@@ -113,7 +113,7 @@ class StepContext final : detail::Locator {
       found = {found.rest.front(), found.rest.subspan(1, found.rest.front().body)};
     }
     for (int left = position.uses; left > 0 && !found.rest.empty();) {
-      const Step& row = found.rest.front();
+      const StepRow& row = found.rest.front();
       found = {row, found.rest.subspan(1 + row.body)};
       if (row.body == 0) left -= row.uses;
     }
@@ -121,13 +121,13 @@ class StepContext final : detail::Locator {
   }
 
   Place place() const override {
-    const Step step = find(here_).step;
+    const StepRow step = find(here_).step;
     return {model_, step.nodes, step.axes};
   }
 
   Context& context_;
   std::string_view model_;
-  std::span<const Step> table_;
+  std::span<const StepRow> table_;
   const Locator* before_;
   Position here_;
 };

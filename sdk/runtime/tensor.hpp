@@ -102,6 +102,7 @@ class Tensor : public View<T> {
 
  private:
   friend class Context;
+  explicit Tensor(View<T>&& only_share) : View<T>(std::move(only_share)) {}
   Tensor(const T* data, const Shape& shape, int64_t size, Buffer buffer)
       : View<T>(data, shape, size, std::move(buffer)) {}
 };

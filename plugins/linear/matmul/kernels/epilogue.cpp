@@ -5,13 +5,17 @@
 
 namespace onnxconv {
 
-void LayerResult::prepare(Context& ctx, const Shape& shape, const View<float>& bias) {
-  if (bias.present() && bias.size() != shape.back()) {
-    fail("a bias of shape ", bias.shape(), " does not suit ", shape.back(), " channels");
+Tensor<float> LayerResult::allocate(Context& ctx, const Shape& shape, const View<float>& residual) {
+  const bool same_shape = residual.present() && residual.shape() == shape;
+  return same_shape ? ctx.reuse(residual) : ctx.allocate<float>(shape);
+}
+
+void LayerResult::prepare(const View<float>& bias) {
+  if (bias.present() && bias.size() != y_.shape().back()) {
+    fail("a bias of shape ", bias.shape(), " does not suit ", y_.shape().back(), " channels");
   }
-  const bool same_shape = residual_.present() && residual_.shape() == shape;
-  y_ = same_shape ? ctx.reuse(residual_) : ctx.allocate<float>(shape);
-  epilogue_ = {.y = y_.data(), .bias = bias.data()};
+  epilogue_.y = y_.data();
+  epilogue_.bias = bias.data();
   if (broadcasts()) return;
   epilogue_.residual = residual_.data();
   epilogue_.clamp = clamp_;

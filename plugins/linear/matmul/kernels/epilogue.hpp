@@ -42,8 +42,11 @@ class LayerResult {
  public:
   template <class Options>
   LayerResult(Context& ctx, const Shape& shape, const Options& options)
-      : residual_(options.residual), clamp_(options.clamp), activation_(options.activation) {
-    prepare(ctx, shape, options.bias);
+      : residual_(options.residual),
+        clamp_(options.clamp),
+        activation_(options.activation),
+        y_(allocate(ctx, shape, residual_)) {
+    prepare(options.bias);
   }
 
   const Epilogue& epilogue() const { return epilogue_; }
@@ -53,7 +56,8 @@ class LayerResult {
   Tensor<float> finish(Context& ctx);
 
  private:
-  void prepare(Context& ctx, const Shape& shape, const View<float>& bias);
+  static Tensor<float> allocate(Context& ctx, const Shape& shape, const View<float>& residual);
+  void prepare(const View<float>& bias);
   bool broadcasts() const { return residual_.present() && residual_.shape() != y_.shape(); }
 
   const View<float>& residual_;
