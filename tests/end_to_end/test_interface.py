@@ -91,7 +91,7 @@ def test_c_gets_outputs_that_outlive_the_context(from_c):
 @pytest.mark.parametrize(
     ("misuse", "message"),
     [
-        ("index", "index 10 is out of range for size 10"),
+        ("index", 'lookup: index 10 is out of range for size 10, in the node that computes "'),
         ("dim", "input offsets has the shape [2, 63], but dim 1 must be 64"),
         ("shared_dim", "the dim batch is 1 in input offsets, but 2"),
         ("negative_dim", "has a negative dim"),

@@ -19,4 +19,4 @@ def test_the_excerpt_is_generated_code(tmp_path):
 
 def test_every_page_of_the_manual_is_listed():
     pages = {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")}
-    assert set(re.findall(r"^\| \[.+?\]\((docs/[^/]+\.md)\)", README, re.M)) == pages
+    assert set(re.findall(r"^\| \[.+?\]\((docs/[^/)]+\.md)\)", README, re.M)) == pages

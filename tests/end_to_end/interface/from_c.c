@@ -34,7 +34,11 @@ static void print_ports(const char* key, const onnxconv_port* ports, size_t coun
 }
 
 static void print_error(const char* key, bool succeeded) {
-  printf("\"%s\": \"%s\",\n", key, succeeded ? "succeeded" : error.message);
+  printf("\"%s\": \"", key);
+  for (const char* c = succeeded ? "succeeded" : error.message; *c != '\0'; ++c) {
+    printf("%s%c", *c == '"' ? "\\" : "", *c);
+  }
+  printf("\",\n");
 }
 
 /* Runs on `inputs`, and then makes them good again. */

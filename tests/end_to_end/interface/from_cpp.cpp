@@ -2,6 +2,8 @@
 #include <array>
 #include <cstdio>
 #include <exception>
+#include <iomanip>
+#include <iostream>
 #include <string>
 #include <thread>
 #include <type_traits>
@@ -46,7 +48,7 @@ void print_failure(const char* key, const Work& work) {
   try {
     work();
   } catch (const std::exception& error) {
-    std::printf("\"%s\": \"%s\",\n", key, error.what());
+    std::cout << std::quoted(key) << ": " << std::quoted(error.what()) << ",\n";
   }
 }
 
