@@ -167,7 +167,7 @@ oc_node* new_node(Session& session, const oc_node_info* info, const oc_attribute
   Node node;
   node.name = origin.name;
   node.path = origin.path;
-  node.origin = &origin_of(origin);
+  node.origin = origin_of(&origin);
   // Each part of a composite op does a share of its work.
   if (!session.rewriting) node.absorbed = {node.origin};
   node.layout = origin.layout;

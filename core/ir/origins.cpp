@@ -25,11 +25,11 @@ std::vector<Node*> makers_of(const Value& value, std::span<Node* const> added) {
 
 }  // namespace
 
-const Node& origin_of(const Node& node) { return node.origin != nullptr ? *node.origin : node; }
+const Node* origin_of(const Node* node) { return node->origin != nullptr ? node->origin : node; }
 
 std::vector<const Node*> origins(const Node& node) {
   std::vector<const Node*> all = node.absorbed;
-  all.push_back(&origin_of(node));
+  all.push_back(origin_of(&node));
   std::ranges::sort(all, {}, &Node::id);
   all.erase(std::ranges::unique(all).begin(), all.end());
   return all;
@@ -47,7 +47,7 @@ void inherit_origins(const Value& replacement, std::span<Node* const> added,
     });
     // A conversion that a rewrite put around a step does none of the file's work.
     const bool converts = (old->traits & OC_MOVES_DATA) != 0 || old->inputs.size() < 2;
-    if (old->origin == nullptr || !converts) heir.absorbed.push_back(&origin_of(*old));
+    if (old->origin == nullptr || !converts) heir.absorbed.push_back(origin_of(old));
     std::ranges::copy(std::exchange(old->absorbed, {}), std::back_inserter(heir.absorbed));
   }
 }

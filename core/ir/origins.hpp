@@ -9,7 +9,7 @@
 namespace onnxconv::core {
 
 /// The node itself if it is from the file, and otherwise the one that it is named after.
-const Node& origin_of(const Node& node);
+const Node* origin_of(const Node* node);
 
 /// That node and those that were fused with it, in the file's order.
 std::vector<const Node*> origins(const Node& node);
