@@ -107,8 +107,9 @@ class Outliner {
       if (node == nullptr && owner != nullptr) break;
       if (steps.empty() || node == nullptr || steps.back().is_dim ||
           steps.back().path != &node->path) {
-        steps.push_back(
-            {{}, node != nullptr ? &node->path : nullptr, node == line.node && is_dim(line)});
+        steps.push_back({{},
+                         node != nullptr ? &node->path : nullptr,
+                         node == line.node && program_.is_dim(line)});
       }
       if (node == line.node) {
         steps.back().lines.push_back(std::move(line));
@@ -120,10 +121,6 @@ class Outliner {
       steps.back().end = position - 1;
     }
     return steps;
-  }
-
-  bool is_dim(const Line& line) const {
-    return line.is_pure && program_.variables[find_marks(line.text)[0].variable].kind == Kind::dim;
   }
 
   static Lines joined(Steps steps) {

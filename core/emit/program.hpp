@@ -79,6 +79,10 @@ struct Program {
     variables.push_back(std::move(variable));
     return variables.size() - 1;
   }
+  /// Whether a line does nothing but define a dim.
+  bool is_dim(const Line& line) const {
+    return line.is_pure && variables[find_marks(line.text)[0].variable].kind == Variable::Kind::dim;
+  }
 };
 
 /// Removes the pure lines whose variables nothing reads.

@@ -90,7 +90,7 @@ class Counter {
     const bool counts = !places.empty() && (line.kind == OC_LINE || line.kind == OC_LINE_OPENS) &&
                         is_unconditional(code.substr(0, places.back()));
     const bool fails_uncounted =
-        line.may_fail_early || (!counts && !is_dim(line) && calls_a_kernel(code));
+        line.may_fail_early || (!counts && !program_.is_dim(line) && calls_a_kernel(code));
     if (fails_uncounted && !closes && blocks_.back().running != line.node) {
       lines.push_back({"ctx.step();", OC_LINE, line.node});
       count(line.node, 1);
@@ -117,11 +117,6 @@ class Counter {
     /// How many bodies have followed the last step.
     int bodies = 0;
   };
-
-  bool is_dim(const Line& line) const {
-    return line.is_pure &&
-           program_.variables[find_marks(line.text)[0].variable].kind == Variable::Kind::dim;
-  }
 
   void count(const Node* node, size_t uses) {
     rows.push_back({node, uses});
