@@ -6,5 +6,6 @@ target_link_libraries(onnxconv_core PUBLIC
   onnxconv_runtime Boost::json fmt::fmt ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf
   ${CMAKE_DL_LIBS})
 _onnxconv_embed(onnxconv_core onnxconv_runtime ${ONNXCONV_RUNTIME_FILES})
+_onnxconv_embed(onnxconv_core onnxconv_kernels ${ONNXCONV_SHARED_KERNELS})
 file(GLOB scripts CONFIGURE_DEPENDS ../sdk/cmake/model/*)
 _onnxconv_embed(onnxconv_core onnxconv_cmake ${scripts})

@@ -5,6 +5,11 @@ file(GLOB runtime CONFIGURE_DEPENDS runtime/*)
 set(ONNXCONV_RUNTIME_FILES ${runtime} PARENT_SCOPE)
 _onnxconv_stage(${PROJECT_BINARY_DIR}/include/onnxconv/runtime ${runtime})
 
+# The folders are for readers: generated code includes each file as onnxconv/kernels/NAME.
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*/*pp)
+set(ONNXCONV_SHARED_KERNELS ${kernels} PARENT_SCOPE)
+_onnxconv_stage(${PROJECT_BINARY_DIR}/include/onnxconv/kernels ${kernels})
+
 # The part of the runtime that needs no Eigen, with which plugins run kernels to fold.
 add_library(onnxconv_runtime STATIC
   runtime/error.cpp runtime/memory.cpp runtime/pages.cpp runtime/shape.cpp runtime/strided.cpp
@@ -16,7 +21,7 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(onnxconv_sdk STATIC ${sources})
 add_library(onnxconv::sdk ALIAS onnxconv_sdk)
 target_link_libraries(onnxconv_sdk PUBLIC onnxconv_runtime)
-_onnxconv_describe_sources(runtime_sources ${runtime})
+_onnxconv_describe_sources(runtime_sources ${runtime} ${kernels})
 
 add_library(onnxconv_abi INTERFACE)
 add_library(onnxconv::abi ALIAS onnxconv_abi)

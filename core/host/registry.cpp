@@ -11,6 +11,8 @@
 // Written by onnxconv_embed.
 extern const oc_kernel onnxconv_runtime_files[];  // NOLINT(modernize-avoid-c-arrays)
 extern const size_t onnxconv_runtime_file_count;
+extern const oc_kernel onnxconv_kernels_files[];  // NOLINT(modernize-avoid-c-arrays)
+extern const size_t onnxconv_kernels_file_count;
 
 namespace onnxconv::core {
 namespace {
@@ -62,10 +64,13 @@ std::string find_gap(const oc_plugin& plugin) {
 
 }  // namespace
 
-std::map<std::string, std::string_view, std::less<>> Registry::runtime_sources() {
+std::map<std::string, std::string_view, std::less<>> Registry::sdk_sources() {
   std::map<std::string, std::string_view, std::less<>> sources;
   for (const oc_kernel& file : std::span(onnxconv_runtime_files, onnxconv_runtime_file_count)) {
     sources[std::string("onnxconv/runtime/") + file.name] = to_view(file.text);
+  }
+  for (const oc_kernel& file : std::span(onnxconv_kernels_files, onnxconv_kernels_file_count)) {
+    sources[std::string("onnxconv/kernels/") + file.name] = to_view(file.text);
   }
   return sources;
 }
@@ -122,7 +127,9 @@ void Registry::load(const std::filesystem::path& file, bool built_in) {
   }
   for (const oc_kernel& kernel : std::span(description.kernels, description.kernel_count)) {
     sources_[std::string("onnxconv/kernels/") + kernel.name] = to_view(kernel.text);
-    if (kernel.name == plugin.name + ".hpp") plugin.default_kernel = kernel.name;
+  }
+  if (source("onnxconv/kernels/" + plugin.name + ".hpp") != nullptr) {
+    plugin.default_kernel = plugin.name + ".hpp";
   }
 }
 

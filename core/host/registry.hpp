@@ -59,9 +59,9 @@ class Registry {
   std::deque<Plugin> plugins_;
   std::map<std::string, std::deque<Op>, std::less<>> ops_;
   std::vector<Rewrite> rewrites_;
-  std::map<std::string, std::string_view, std::less<>> sources_ = runtime_sources();
+  std::map<std::string, std::string_view, std::less<>> sources_ = sdk_sources();
 
-  static std::map<std::string, std::string_view, std::less<>> runtime_sources();
+  static std::map<std::string, std::string_view, std::less<>> sdk_sources();
 };
 
 }  // namespace onnxconv::core

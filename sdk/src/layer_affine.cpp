@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "onnxconv/internal/layer.hpp"
+#include "onnxconv/sdk/layer.hpp"
 
 namespace onnxconv::sdk {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "onnxconv/internal/layer.hpp"
+#include "onnxconv/sdk/layer.hpp"
 #include "onnxconv/sdk/shapes.hpp"
 
 namespace onnxconv::sdk {

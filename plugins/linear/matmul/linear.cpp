@@ -116,8 +116,8 @@ void drop_reshapes(Rewriter& layer) {
 
 Entries linear_entries() {
   return {op<PackedLinear<linear_kernel>>(linear_op, since(1)),
-          rewrite("pack MatMul weights", stage::lower, "MatMul", pack_weights),
-          rewrite("pack Gemm weights", stage::lower, "Gemm", pack_weights),
-          rewrite("drop reshapes around Linear", stage::layout, linear_op, drop_reshapes),
-          rewrite("Linear epilogue", stage::epilogue, linear_op, absorb_epilogue)};
+          rewrite("lower_linear", stage::lower, "MatMul", pack_weights),
+          rewrite("lower_linear", stage::lower, "Gemm", pack_weights),
+          rewrite("drop_linear_reshapes", stage::layout, linear_op, drop_reshapes),
+          rewrite("linear_epilogue", stage::epilogue, linear_op, absorb_epilogue)};
 }

@@ -77,5 +77,5 @@ void absorb_transpose(Rewriter& product) {
 
 ONNXCONV_PLUGIN("matmul", op<MatMul>("MatMul", since(1)), op<Gemm>("Gemm", since(1)),
                 op<MatMul>(transposed_op, since(1)),
-                rewrite("Transpose into MatMul", stage::finish, "MatMul", absorb_transpose),
+                rewrite("transpose_into_matmul", stage::finish, "MatMul", absorb_transpose),
                 linear_entries(), tied_table_entries());

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "linear.hpp"
-#include "onnxconv/internal/layer.hpp"
+#include "onnxconv/sdk/layer.hpp"
 
 namespace {
 
@@ -82,5 +82,5 @@ void share_table(Rewriter& gather) {
 
 Entries tied_table_entries() {
   return {op<GatherPacked>(gather_op, since(1)),
-          rewrite("Gather from packed weights", stage::finish, "Gather", share_table)};
+          rewrite("share_table", stage::finish, "Gather", share_table)};
 }

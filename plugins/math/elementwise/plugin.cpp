@@ -167,4 +167,4 @@ Entries ops() {
 using namespace elementwise;
 
 ONNXCONV_PLUGIN("elementwise", ops(),
-                rewrite("modernize_broadcast", stage::tidy - 50, any_op, modernize_broadcast));
+                rewrite("modernize_broadcast", stage::modernize, any_op, modernize_broadcast));

@@ -72,7 +72,7 @@ void pass_transpose(Rewriter& node) {
 }  // namespace
 
 Entries layout_rewrites() {
-  return rewrite("pass_transpose", stage::layout, any_op, pass_transpose);
+  return rewrite("sink_through_elementwise", stage::layout, any_op, pass_transpose);
 }
 
 }  // namespace fusion

@@ -171,7 +171,6 @@ void absorb_layouts(Rewriter& node) {
 }  // namespace
 
 ONNXCONV_PLUGIN("attention", op<Attention>("Attention", since(23)), fused_attention_op(),
-                rewrite("attention", stage::recognize, "MatMul", recognize_attention),
-                rewrite("layouts into attention", stage::recognize, "Attention", absorb_layouts),
-                rewrite("pick a token earlier", stage::recognize + 50, "Gather",
-                        pick_token_earlier));
+                rewrite("recognize_attention", stage::recognize, "MatMul", recognize_attention),
+                rewrite("layouts_into_attention", stage::recognize, "Attention", absorb_layouts),
+                rewrite("pick_token_earlier", stage::prune, "Gather", pick_token_earlier));

@@ -3,7 +3,7 @@
 #include "entries.hpp"
 #include "filters.hpp"
 #include "onnxconv/internal/convolution.hpp"
-#include "onnxconv/internal/layer.hpp"
+#include "onnxconv/sdk/layer.hpp"
 
 namespace {
 
@@ -188,12 +188,11 @@ void move_channels_last(Rewriter& node) {
 }  // namespace
 
 Entries channels_last_entries() {
-  return {
-      op<ConvLayer>(dense_op, since(1)),
-      op<ConvLayer>(depthwise_op, since(1)),
-      op<ExpandingLayer>(expanding_op, since(1)),
-      rewrite("Conv with channels last", stage::lower, "Conv", move_channels_last),
-      rewrite("Conv epilogue", stage::epilogue, dense_op, absorb_epilogue),
-      rewrite("depthwise Conv epilogue", stage::epilogue, depthwise_op, absorb_epilogue),
-      rewrite("pointwise Conv into depthwise Conv", stage::finish, depthwise_op, absorb_expansion)};
+  return {op<ConvLayer>(dense_op, since(1)),
+          op<ConvLayer>(depthwise_op, since(1)),
+          op<ExpandingLayer>(expanding_op, since(1)),
+          rewrite("lower_conv", stage::lower, "Conv", move_channels_last),
+          rewrite("conv_epilogue", stage::epilogue, dense_op, absorb_epilogue),
+          rewrite("conv_epilogue", stage::epilogue, depthwise_op, absorb_epilogue),
+          rewrite("expand_into_depthwise", stage::finish, depthwise_op, absorb_expansion)};
 }

@@ -1,6 +1,6 @@
 #include "filters.hpp"
 
-#include "onnxconv/internal/layer.hpp"
+#include "onnxconv/sdk/layer.hpp"
 
 using namespace onnxconv::sdk;
 

@@ -46,5 +46,5 @@ void absorb_pad(Rewriter& conv) {
 }  // namespace
 
 Entries padding_entries() {
-  return rewrite("Pad into Conv", stage::fold_weights, "Conv", absorb_pad);
+  return rewrite("pad_into_conv", stage::fold_weights, "Conv", absorb_pad);
 }

@@ -2,7 +2,7 @@
 #include "onnxconv/plugin.hpp"
 
 #include "onnxconv/internal/convolution.hpp"
-#include "onnxconv/internal/layer.hpp"
+#include "onnxconv/sdk/layer.hpp"
 
 namespace {
 
@@ -179,6 +179,5 @@ void move_channels_last(Rewriter& node) {
 
 ONNXCONV_PLUGIN("conv_transpose", op<ConvTranspose>("ConvTranspose", since(1)),
                 op<ConvTransposeLayer>(layer_op, since(1)),
-                rewrite("ConvTranspose with channels last", stage::lower, "ConvTranspose",
-                        move_channels_last),
-                rewrite("ConvTranspose epilogue", stage::epilogue, layer_op, absorb_epilogue));
+                rewrite("lower_conv_transpose", stage::lower, "ConvTranspose", move_channels_last),
+                rewrite("conv_transpose_epilogue", stage::epilogue, layer_op, absorb_epilogue));

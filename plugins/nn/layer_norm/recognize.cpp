@@ -153,8 +153,8 @@ bool is_plain_one(Value value) {
 }
 
 Entries normalization_rewrites() {
-  return {rewrite("normalization from a quotient", stage::recognize, "Div", recognize_quotient),
-          rewrite("normalization from a product", stage::recognize, "Mul", recognize_product),
-          rewrite("scale into normalization", stage::recognize, "Mul", absorb<1>),
-          rewrite("bias into normalization", stage::recognize, "Add", absorb<2>)};
+  return {rewrite("recognize_norm", stage::recognize, "Div", recognize_quotient),
+          rewrite("recognize_norm", stage::recognize, "Mul", recognize_product),
+          rewrite("scale_into_norm", stage::recognize, "Mul", absorb<1>),
+          rewrite("bias_into_norm", stage::recognize, "Add", absorb<2>)};
 }

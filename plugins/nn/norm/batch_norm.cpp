@@ -87,9 +87,7 @@ void become_scale_and_shift(Rewriter& node) {
 }  // namespace
 
 Entries batch_norm_entries() {
-  // After the layers have absorbed what they can, and before Transposes move.
-  constexpr int64_t after_lowering = (stage::lower + stage::layout) / 2;
   return {op<BatchNormalization>("BatchNormalization", since(1)),
-          rewrite("BatchNormalization as scale and shift", after_lowering, "BatchNormalization",
+          rewrite("decompose_batch_norm", stage::decompose, "BatchNormalization",
                   become_scale_and_shift)};
 }

@@ -67,7 +67,7 @@ void skip_transpose(Rewriter& node) {
 }  // namespace
 
 Entries group_norm_entries() {
-  const char* name = "normalization with channels last";
+  const char* name = "sink_through_group_norm";
   return {op<GroupNorm>("GroupNormalization", since(18)),
           op<GroupNorm>("InstanceNormalization", since(1)),
           op<GroupNorm>(channels_last_op, since(1)),

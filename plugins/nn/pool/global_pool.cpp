@@ -51,7 +51,7 @@ Entries global_pool_entries() {
   Entries entries;
   for (const char* name : {"GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool"}) {
     entries += op<GlobalPool>(name, since(1));
-    entries += rewrite("global pooling before Transpose", stage::layout, name, become_reduction);
+    entries += rewrite("sink_through_global_pool", stage::layout, name, become_reduction);
   }
   return entries;
 }

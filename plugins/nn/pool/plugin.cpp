@@ -107,7 +107,7 @@ void skip_transpose(Rewriter& node) {
 
 Entries pool_entries(const char* name) {
   return {op<Pool>(name, since(1)),
-          rewrite("pooling with channels last", stage::layout, name, skip_transpose)};
+          rewrite("sink_through_pool", stage::layout, name, skip_transpose)};
 }
 
 }  // namespace

@@ -164,7 +164,7 @@ void pack_weights(Rewriter& node) {
 
 Entries layer(const char* name) {
   return {op<Recurrent>(name, since(1)),
-          rewrite("pack recurrent weights", stage::lower, name, pack_weights)};
+          rewrite("pack_recurrent", stage::lower, name, pack_weights)};
 }
 
 }  // namespace

@@ -108,8 +108,7 @@ void rotate_before_transposing(Rewriter& node) {
 }  // namespace
 
 Entries rotary_rewrites() {
-  constexpr int64_t before_attention = stage::recognize - 10;
-  return {rewrite("rotary embedding", before_attention, "Add", recognize),
-          rewrite("rotate before transposing", before_attention, "RotaryEmbedding",
+  return {rewrite("recognize_rotary", stage::recognize_parts, "Add", recognize),
+          rewrite("rotate_before_transposing", stage::recognize_parts, "RotaryEmbedding",
                   rotate_before_transposing)};
 }

@@ -112,7 +112,6 @@ void keep_weights_quantized(Rewriter& node) {
 }  // namespace
 
 Entries dequantized_weights_entries() {
-  return {
-      rewrite("keep MatMul weights quantized", dequantized_stage, "MatMul", keep_weights_quantized),
-      rewrite("keep Gemm weights quantized", dequantized_stage, "Gemm", keep_weights_quantized)};
+  return {rewrite("keep_weights_quantized", stage::lower_weights, "MatMul", keep_weights_quantized),
+          rewrite("keep_weights_quantized", stage::lower_weights, "Gemm", keep_weights_quantized)};
 }

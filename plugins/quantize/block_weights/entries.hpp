@@ -4,8 +4,6 @@
 #include "onnxconv/plugin.hpp"
 
 inline constexpr const char* matmul_op = "com.microsoft::MatMulNBits";
-/// After the products whose input is quantized too have become 8-bit layers.
-inline constexpr int64_t dequantized_stage = onnxconv::sdk::stage::lower - 25;
 
 /// The attribute `bits`, checked.
 int64_t code_bits(const onnxconv::sdk::Node& node);

@@ -91,5 +91,5 @@ void keep_table_packed(Rewriter& node) {
 
 Entries gather_blocks_entries() {
   return {op<GatherBlockQuantized>(gather_op, since(1)),
-          rewrite("keep a 4-bit table packed", stage::lower, gather_op, keep_table_packed)};
+          rewrite("keep_table_packed", stage::lower, gather_op, keep_table_packed)};
 }

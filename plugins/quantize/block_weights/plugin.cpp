@@ -179,8 +179,8 @@ void pack_weights(Rewriter& node) {
 
 ONNXCONV_PLUGIN("block_weights", op<MatMulNBits>(matmul_op, since(1)),
                 op<BlockLinear>(layer_op, since(1)),
-                rewrite("pack MatMulNBits weights", widening_stage, matmul_op, pack_weights),
-                rewrite("pack MatMulNBits weights", dequantized_stage, matmul_op, pack_weights),
-                rewrite("BlockLinear bias", stage::lower, layer_op, absorb_bias),
-                rewrite("BlockLinear epilogue", stage::epilogue, layer_op, absorb_epilogue),
+                rewrite("lower_block_linear", stage::widen, matmul_op, pack_weights),
+                rewrite("lower_block_linear", stage::lower_weights, matmul_op, pack_weights),
+                rewrite("block_linear_bias", stage::lower, layer_op, absorb_bias),
+                rewrite("block_linear_epilogue", stage::epilogue, layer_op, absorb_epilogue),
                 gather_blocks_entries(), dequantized_weights_entries());

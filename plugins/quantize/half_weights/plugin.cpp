@@ -68,7 +68,8 @@ void pack_weights(Rewriter& node) {
 }  // namespace
 
 ONNXCONV_PLUGIN("half_weights", op<PackedLinear<layer_kernel>>(layer_op, since(1)),
-                rewrite("pack 16-bit MatMul weights", widening_stage, "MatMul", pack_weights),
-                rewrite("pack 16-bit Gemm weights", widening_stage, "Gemm", pack_weights),
-                widening_entries(), rewrite("HalfLinear bias", stage::lower, layer_op, absorb_bias),
-                rewrite("HalfLinear epilogue", stage::epilogue, layer_op, absorb_epilogue));
+                rewrite("lower_half_linear", stage::widen, "MatMul", pack_weights),
+                rewrite("lower_half_linear", stage::widen, "Gemm", pack_weights),
+                widening_entries(),
+                rewrite("half_linear_bias", stage::lower, layer_op, absorb_bias),
+                rewrite("half_linear_epilogue", stage::epilogue, layer_op, absorb_epilogue));

@@ -129,10 +129,7 @@ void round_for_other_readers(Rewriter& narrow) {
 }  // namespace
 
 Entries widening_entries() {
-  // After the last rewrite that skips a Narrow, and before layers take over what follows them.
-  constexpr int64_t rounding_stage = stage::lower - 20;
-  return {
-      op<Narrow>(narrow_op, since(1), trait::elementwise),
-      rewrite("one rounding for all readers", rounding_stage, narrow_op, round_for_other_readers),
-      rewrite("calculate in float32", widening_stage, any_op, widen_node)};
+  return {op<Narrow>(narrow_op, since(1), trait::elementwise),
+          rewrite("round_for_all_readers", stage::round, narrow_op, round_for_other_readers),
+          rewrite("widen_to_float32", stage::widen, any_op, widen_node)};
 }

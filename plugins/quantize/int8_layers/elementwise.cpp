@@ -92,7 +92,7 @@ void fuse(Rewriter& node) {
 
 Entries elementwise_entries() {
   return {op<QuantizedElementwise>(elementwise_op, since(1)),
-          rewrite("elementwise ops on codes", stage::fuse - 50, "QuantizeLinear", fuse)};
+          rewrite("fuse_on_codes", stage::fuse_codes, "QuantizeLinear", fuse)};
 }
 
 }  // namespace int8

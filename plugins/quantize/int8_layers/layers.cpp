@@ -78,11 +78,9 @@ void absorb_quantization(Rewriter& layer) {
 }
 
 Entries entries_of(const char* name) {
-  return {op<Layer>(name, since(1)),
-          rewrite("bias into an 8-bit layer", stage::epilogue - 50, name, absorb_bias),
-          rewrite("epilogue of an 8-bit layer", stage::epilogue, name, absorb_epilogue),
-          rewrite("QuantizeLinear into an 8-bit layer", stage::epilogue + 25, name,
-                  absorb_quantization)};
+  return {op<Layer>(name, since(1)), rewrite("int8_layer_bias", stage::bias, name, absorb_bias),
+          rewrite("int8_layer_epilogue", stage::epilogue, name, absorb_epilogue),
+          rewrite("requantize_in_layer", stage::requantize, name, absorb_quantization)};
 }
 
 }  // namespace

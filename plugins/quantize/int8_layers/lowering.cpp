@@ -4,15 +4,12 @@
 #include <cmath>
 
 #include "onnxconv/internal/convolution.hpp"
-#include "onnxconv/internal/layer.hpp"
 #include "onnxconv/internal/products.hpp"
+#include "onnxconv/sdk/layer.hpp"
 #include "packing.hpp"
 
 namespace int8 {
 namespace {
-
-// Before float layers claim their nodes, and after a Pad has joined its Conv.
-constexpr int64_t lowering_stage = stage::lower - 50;
 
 bool is_convolution(const Node& node) {
   return node.is("Conv") || node.is("QLinearConv") || node.is("ConvInteger");
@@ -168,12 +165,12 @@ void lower_scaled_sums(Rewriter& node) {
 }  // namespace
 
 Entries lowering_entries() {
-  Entries entries = rewrite("scaled integer sums", lowering_stage, "Mul", lower_scaled_sums);
+  Entries entries = rewrite("lower_scaled_sums", stage::lower_integers, "Mul", lower_scaled_sums);
   for (const char* name : {"Conv", "MatMul", "Gemm"}) {
-    entries += rewrite("layer on dequantized operands", lowering_stage, name, lower_dequantized);
+    entries += rewrite("lower_dequantized_layer", stage::lower_integers, name, lower_dequantized);
   }
   for (const char* name : {"QLinearConv", "QLinearMatMul"}) {
-    entries += rewrite("pack QLinear weights", lowering_stage, name, lower_qlinear);
+    entries += rewrite("lower_qlinear", stage::lower_integers, name, lower_qlinear);
   }
   return entries;
 }

@@ -8,8 +8,6 @@
 namespace int8 {
 namespace {
 
-constexpr int64_t movement_stage = stage::recognize - 40;
-
 // f(DequantizeLinear(x)) becomes DequantizeLinear(f(x)).
 void dequantize_later(Rewriter& node) {
   const Quantized x = Quantized::behind(node.input(0));
@@ -57,15 +55,14 @@ void pass_transpose(Rewriter& node) {
 }  // namespace
 
 Entries movement_entries() {
-  Entries entries{
-      rewrite("QuantizeLinear that undoes", movement_stage, "QuantizeLinear", cancel_pair),
-      rewrite("Concat of codes", movement_stage, "QuantizeLinear", concatenate_codes)};
+  Entries entries{rewrite("cancel_quantization", stage::move_codes, "QuantizeLinear", cancel_pair),
+                  rewrite("concat_codes", stage::move_codes, "QuantizeLinear", concatenate_codes)};
   for (const char* name :
        {"Flatten", "Gather", "MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"}) {
-    entries += rewrite("dequantize later", movement_stage, name, dequantize_later);
+    entries += rewrite("dequantize_later", stage::move_codes, name, dequantize_later);
   }
   for (const char* name : {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear"}) {
-    entries += rewrite("quantization before Transpose", stage::layout, name, pass_transpose);
+    entries += rewrite("sink_through_quantization", stage::layout, name, pass_transpose);
   }
   return entries;
 }

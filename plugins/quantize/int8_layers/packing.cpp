@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "onnxconv/internal/layer.hpp"
+#include "onnxconv/sdk/layer.hpp"
 #include "onnxconv/sdk/weights.hpp"
 
 namespace int8 {

@@ -45,6 +45,6 @@ void skip_transpose(Rewriter& node) {
 Entries arg_max_entries() {
   return {op<ArgMax>("ArgMax", since(1), trait::discontinuous),
           op<ArgMax>("ArgMin", since(1), trait::discontinuous),
-          rewrite("ArgMax before Transpose", stage::layout, "ArgMax", skip_transpose),
-          rewrite("ArgMin before Transpose", stage::layout, "ArgMin", skip_transpose)};
+          rewrite("sink_through_arg_max", stage::layout, "ArgMax", skip_transpose),
+          rewrite("sink_through_arg_max", stage::layout, "ArgMin", skip_transpose)};
 }

@@ -152,7 +152,7 @@ Entries reduce_entries() {
   Entries entries;
   for (const Kind& kind : kinds) {
     entries += op<Reduce>(kind.op, since(1));
-    entries += rewrite("reduction before Transpose", stage::layout, kind.op, skip_transpose);
+    entries += rewrite("sink_through_reduction", stage::layout, kind.op, skip_transpose);
   }
   return entries;
 }

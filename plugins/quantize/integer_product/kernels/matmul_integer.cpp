@@ -8,7 +8,7 @@ namespace onnxconv::detail {
 namespace {
 
 // The columns of the right operand that are turned into rows at a time: one cache line.
-constexpr int64_t panel_width = 32;
+constexpr int64_t band_width = 32;
 
 Shape batch_of(const View<int16_t>& matrices) {
   return matrices.shape().slice(0, matrices.rank() - 2);
@@ -91,16 +91,16 @@ Tensor<int32_t> multiply_centered(Context& ctx, const View<int16_t>& a, const Vi
 
   const int64_t length = padded_depth(depth);
   const View<int16_t> left = pad_rows(ctx, a, all_rows, depth);
-  const Tensor<int16_t> scratch = ctx.filled<int16_t>({ctx.threads(), panel_width, length}, 0);
-  const int64_t panels = ceil_div(columns, panel_width);
+  const Tensor<int16_t> scratch = ctx.filled<int16_t>({ctx.threads(), band_width, length}, 0);
+  const int64_t panels = ceil_div(columns, band_width);
   const double cost =
-      static_cast<double>(panel_width * length) * (0.3 + 0.02 * static_cast<double>(rows));
+      static_cast<double>(band_width * length) * (0.3 + 0.02 * static_cast<double>(rows));
   ctx.parallel_for(batch.product() * panels, cost, [&](int64_t begin, int64_t end, int thread) {
-    int16_t* panel = scratch.data() + thread * panel_width * length;
+    int16_t* panel = scratch.data() + thread * band_width * length;
     for (int64_t task = begin; task < end; ++task) {
       const int64_t index = task / panels;
-      const int64_t first = task % panels * panel_width;
-      const int64_t count = std::min(panel_width, columns - first);
+      const int64_t first = task % panels * band_width;
+      const int64_t count = std::min(band_width, columns - first);
       const int16_t* right = b.data() + matrix_for(index, batch, b_strides) * depth * columns;
       columns_to_rows(right + first, count, depth, columns, panel);
       all_dots({left.data() + matrix_for(index, batch, a_strides) * rows * length, rows},

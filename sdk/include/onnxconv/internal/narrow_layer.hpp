@@ -1,12 +1,9 @@
 // For layers whose weights are narrower than float32, but whose sums are not.
 #pragma once
 
-#include "onnxconv/internal/layer.hpp"
+#include "onnxconv/sdk/layer.hpp"
 
 namespace onnxconv::sdk {
-
-/// When ops on 16-bit floats become ops on float32: before patterns are recognized.
-inline constexpr int64_t widening_stage = stage::tidy - 25;
 
 /// A Cast from float32 to 16 bits that the model did not ask for, so that its users may skip it
 /// if they all do.

@@ -1,8 +1,8 @@
 // The private op of a product with constant weights, whatever type they are stored in.
 #pragma once
 
-#include "onnxconv/internal/layer.hpp"
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/sdk/layer.hpp"
 
 namespace onnxconv::sdk {
 

@@ -9,21 +9,9 @@
 #include <vector>
 
 #include "onnxconv/sdk/node.hpp"
+#include "onnxconv/sdk/stages.hpp"
 
 namespace onnxconv::sdk {
-
-/// When a rewrite runs. Each stage repeats until nothing changes, so a rewrite must not undo
-/// another of its stage. Any number in between is a stage too.
-namespace stage {
-inline constexpr int64_t tidy = 100;          ///< no-ops, and chains of reshapes and transposes
-inline constexpr int64_t recognize = 200;     ///< decomposed forms become one op
-inline constexpr int64_t fold_weights = 300;  ///< scales and biases go into weights
-inline constexpr int64_t lower = 400;         ///< private ops with packed weights and other layouts
-inline constexpr int64_t layout = 500;        ///< transposes sink and cancel
-inline constexpr int64_t epilogue = 600;      ///< residuals and activations join their producer
-inline constexpr int64_t fuse = 700;          ///< remaining elementwise chains become one loop
-inline constexpr int64_t finish = 800;        ///< choices of algorithm
-}  // namespace stage
 
 /// An attribute of a new node.
 struct Attribute {

@@ -4,13 +4,10 @@
 #include <array>
 #include <cstdint>
 
+#include "onnxconv/kernels/panels.hpp"
 #include "onnxconv/runtime/simd.hpp"
 
 namespace onnxconv {
-
-/// A packed matrix is [columns / 16][depth][16]: panels of this many columns, the last one padded
-/// with zeros. One layout suits every vector width.
-inline constexpr int64_t panel_width = 16;
 
 /// The largest tile whose sums and operands fit in the processor's registers.
 inline constexpr int tile_rows = 6;

@@ -7,14 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "onnxconv/kernels/panels.hpp"
 #include "onnxconv/sdk/expression.hpp"
 #include "onnxconv/sdk/inference.hpp"
 #include "onnxconv/sdk/rewriter.hpp"
 
 namespace onnxconv::sdk {
 
-/// The number of output channels that packed weights hold side by side.
-inline constexpr int64_t panel_width = 16;
+using onnxconv::panel_width;
 
 /// `end = start * scale + shift`, with one scale and one shift for each channel.
 struct ChannelAffine {
