@@ -2,7 +2,10 @@
 // positions at a time, which are gathered straight into packed panels.
 #include "onnxconv/kernels/conv.hpp"
 
+#include <algorithm>
+
 #include "onnxconv/kernels/matrix_product.hpp"
+#include "onnxconv/kernels/sliding_windows.hpp"
 
 namespace onnxconv::detail {
 namespace {
@@ -10,56 +13,33 @@ namespace {
 constexpr int64_t strip_width = 64;
 
 struct Geometry {
-  Geometry(const Shape& x, const Shape& weights, const ConvOptions& options)
-      : rank(x.size() - 2), outputs(weights[0] / max_dim(options.groups, 1)), inputs(weights[1]) {
-    if (rank < 1 || weights.size() != x.size() || options.groups < 1 ||
-        x[1] != inputs * options.groups || weights[0] != outputs * options.groups) {
-      fail("cannot convolve ", x, " with weights ", weights, " in ", options.groups, " groups");
-    }
-    result = {x[0], weights[0]};
-    for (int i = 0; i < rank; ++i) {
-      axes[i] = conv_axis(options, i, rank, x[i + 2], weights[i + 2]);
-      result.push_back(axes[i].output);
-    }
-    taps = weights.product(2);
-    plane = x.product(2);
-  }
-
-  // The place in an input plane that a tap reads for a position, or -1 in the padding.
-  int64_t source(int64_t position, int64_t tap) const {
-    int64_t offset = 0;
-    int64_t step = 1;
-    for (int i = rank - 1; i >= 0; --i) {
-      const ConvAxis& axis = axes[i];
-      const int64_t place = axis.source(position % axis.output, tap % axis.kernel);
-      if (!axis.contains(place)) return -1;
-      offset += place * step;
-      step *= axis.input;
-      position /= axis.output;
-      tap /= axis.kernel;
-    }
-    return offset;
-  }
-
-  int rank;
   // Channels in each group.
   int64_t outputs;
   int64_t inputs;
-  int64_t taps = 0;
-  int64_t plane = 0;
-  std::array<ConvAxis, max_rank> axes;
-  Shape result;
+  int64_t taps;
+  int64_t plane;
 };
 
-// Fills one panel, [inputs][taps][16], with the windows of `count` positions.
+// Fills [taps][strip_width] with the pixel under each tap of `count` windows, or with -1 for none.
+void find_pixels(const SlidingWindows& windows, int64_t taps, int64_t first, int64_t count,
+                 int64_t* pixels) {
+  const int64_t stride = windows.last().stride;
+  std::fill_n(pixels, taps * strip_width, -1);
+  const auto note = [=](int64_t tap, int64_t window, int64_t pixel, int64_t length) {
+    for (int64_t i = 0; i < length; ++i) {
+      pixels[tap * strip_width + window - first + i] = pixel + i * stride;
+    }
+  };
+  windows.visit_runs(first, first + count, note);
+}
+
+// Fills one panel, [inputs][taps][16], from the pixels of its windows.
 template <class T>
-void gather_panel(const Geometry& g, const T* x, int64_t first, int64_t count, T* panel) {
-  for (int64_t tap = 0; tap < g.taps; ++tap) {
-    std::array<int64_t, panel_width> sources;
-    bool dense = true;
-    for (int64_t j = 0; j < panel_width; ++j) {
-      sources[j] = j < count ? g.source(first + j, tap) : -1;
-      dense = dense && sources[j] >= 0 && sources[j] == sources[0] + j;
+void gather_panel(const Geometry& g, const T* x, const int64_t* sources, T* panel) {
+  for (int64_t tap = 0; tap < g.taps; ++tap, sources += strip_width) {
+    bool dense = sources[0] >= 0;
+    for (int64_t j = 1; j < panel_width; ++j) {
+      dense = dense && sources[j] == sources[0] + j;
     }
     for (int64_t channel = 0; channel < g.inputs; ++channel) {
       const T* from = x + channel * g.plane;
@@ -106,25 +86,31 @@ void add_product(const Geometry& g, const double* weights, const double* panels,
 template <class T>
 Tensor<T> convolve_strips(Context& ctx, const View<T>& x, const View<T>& weights,
                           const View<T>& bias, const ConvOptions& options) {
-  const Geometry g(x.shape(), weights.shape(), options);
+  const SlidingWindows windows = conv_windows(x.shape(), weights.shape(), options);
+  const Geometry g{weights.dim(0) / options.groups, weights.dim(1), weights.shape().product(2),
+                   x.shape().product(2)};
   if (bias.present() && bias.size() != weights.dim(0)) {
     fail("a bias of shape ", bias.shape(), " does not suit ", weights.dim(0), " channels");
   }
-  Tensor<T> y = ctx.allocate<T>(g.result);
+  Tensor<T> y = ctx.allocate<T>(windows.grid({x.dim(0), weights.dim(0)}));
   if (y.size() == 0) return y;
-  const int64_t positions = g.result.product(2);
+  const int64_t positions = y.shape().product(2);
   const int64_t strips = ceil_div(positions, strip_width);
   const int64_t depth = g.inputs * g.taps;
   const Tensor<T> scratch = ctx.allocate<T>({ctx.threads(), depth, strip_width});
+  const Tensor<int64_t> sources = ctx.allocate<int64_t>({ctx.threads(), g.taps, strip_width});
 
-  const auto convolve_strip = [&](int64_t piece, T* panels) {
+  const auto convolve_strip = [&](int64_t piece, int thread) {
+    T* panels = scratch.data() + thread * depth * strip_width;
+    int64_t* pixels = sources.data() + thread * g.taps * strip_width;
     const int64_t image_group = piece / strips;
     const int64_t channel = image_group % options.groups * g.outputs;
     const int64_t first = piece % strips * strip_width;
     const int64_t columns = std::min(strip_width, positions - first);
     const T* planes = x.data() + image_group * g.inputs * g.plane;
+    find_pixels(windows, g.taps, first, columns, pixels);
     for (int64_t j = 0; j < columns; j += panel_width) {
-      gather_panel(g, planes, first + j, columns - j, panels + j * depth);
+      gather_panel(g, planes, pixels + j, panels + j * depth);
     }
     T* to = y.data() + image_group * g.outputs * positions + first;
     for (int64_t i = 0; i < g.outputs; ++i) {
@@ -136,7 +122,7 @@ Tensor<T> convolve_strips(Context& ctx, const View<T>& x, const View<T>& weights
                    product_cost(g.outputs + 32, strip_width, depth),
                    [&](int64_t begin, int64_t end, int thread) {
                      for (int64_t piece = begin; piece < end; ++piece) {
-                       convolve_strip(piece, scratch.data() + thread * depth * strip_width);
+                       convolve_strip(piece, thread);
                      }
                    });
   return y;

@@ -1,9 +1,6 @@
 // Convolution in ONNX's layout, over any number of spatial axes and with any weights.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
 #include <type_traits>
 #include <utility>
 

@@ -2,22 +2,12 @@
 
 #include <algorithm>
 
-#include "onnxconv/kernels/conv_windows.hpp"
+#include "onnxconv/kernels/framed_windows.hpp"
 #include "onnxconv/kernels/joined_groups.hpp"
 #include "onnxconv/kernels/winograd.hpp"
 
 namespace onnxconv {
 namespace {
-
-// Copies the input into a frame of zeros, and makes `image` describe that copy.
-Tensor<float> add_padding(Context& ctx, ConvImage& image) {
-  const auto copy = [x = image.x](int64_t first, int64_t count, float* to) {
-    return std::copy_n(x + first, count, to);
-  };
-  Tensor<float> frame = frame_image(ctx, image, 0.0F, 0, copy);
-  image.x = frame.data();
-  return frame;
-}
 
 // Threads share a grouped convolution by bands of pixels, which stay in the cache for all groups.
 void multiply_groups(Context& ctx, const MatrixProduct& first, int64_t groups, int64_t inputs,
@@ -67,22 +57,24 @@ void multiply_pixels(Context& ctx, const ConvImage& image, const float* weights,
   matrix_product(ctx, product);
 }
 
-void convolve_directly(Context& ctx, ConvImage image, const float* weights, int64_t groups,
+void convolve_directly(Context& ctx, const ConvImage& image, const float* weights, int64_t groups,
                        const Epilogue& epilogue) {
   if (groups == 1 && is_pointwise(image.height) && is_pointwise(image.width)) {
     return multiply_pixels(ctx, image, weights, epilogue);
   }
-  const bool padded = image.height.padded() || image.width.padded();
-  const Tensor<float> frame = padded ? add_padding(ctx, image) : Tensor<float>();
-  const Tensor<int64_t> corners = window_corners(ctx, image);
-  const bool dense_rows = groups == 1 && image.width.dilation == 1;
-  const Tensor<int64_t> runs = window_runs(ctx, image, dense_rows ? 1 : image.width.kernel);
+  FramedWindows windows{{image.height, image.width}, image.batch, image.inputs, groups > 1};
+  const auto copy = [x = image.x](int64_t first, int64_t count, float* to) {
+    return std::copy_n(x + first, count, to);
+  };
+  const auto frame = windows.padded() ? windows.frame(ctx, 0.0F, 0, copy) : Tensor<float>();
+  const Tensor<int64_t> corners = windows.corners(ctx);
+  const Tensor<int64_t> runs = windows.runs(ctx);
   const int64_t inputs = image.inputs / groups;
   const int64_t depth = image.height.kernel * image.width.kernel * inputs;
   MatrixProduct product{.rows = image.result_pixels(),
                         .columns = image.outputs / groups,
                         .depth = depth,
-                        .a = image.x,
+                        .a = frame.present() ? frame.data() : image.x,
                         .b = Panels::packed(weights, depth),
                         .c_stride = image.outputs,
                         .row_offsets = corners.data(),

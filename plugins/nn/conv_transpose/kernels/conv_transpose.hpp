@@ -1,14 +1,13 @@
 // Transposed convolution in ONNX's layout, over any number of spatial axes and with any weights.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
 
 #include "onnxconv/kernels/conv_transpose_axis.hpp"
 #include "onnxconv/kernels/matmul.hpp"
+#include "onnxconv/kernels/overlap_add.hpp"
 
 namespace onnxconv {
 
@@ -26,32 +25,6 @@ struct ConvTransposeOptions {
 
 namespace detail {
 
-// Adds terms, laid out as [taps][positions], to the places in a plane that the axes give them.
-template <class T>
-void scatter_terms(std::span<const ConvAxis> axes, const T* terms, int64_t tap_step, T* plane) {
-  const ConvAxis& axis = axes.front();
-  int64_t inner_positions = 1;
-  int64_t inner_taps = 1;
-  int64_t inner_places = 1;
-  for (const ConvAxis& inner : axes.subspan(1)) {
-    inner_positions *= inner.output;
-    inner_taps *= inner.kernel;
-    inner_places *= inner.input;
-  }
-  for (int64_t tap = 0; tap < axis.kernel; ++tap) {
-    const T* from = terms + tap * inner_taps * tap_step;
-    for (int64_t position = 0; position < axis.output; ++position, from += inner_positions) {
-      const int64_t place = axis.source(position, tap);
-      if (!axis.contains(place)) continue;
-      if (axes.size() == 1) {
-        plane[place] += *from;
-      } else {
-        scatter_terms(axes.subspan(1), from, tap_step, plane + place * inner_places);
-      }
-    }
-  }
-}
-
 template <class T>
 View<T> convolve_transposed(Context& ctx, const View<T>& x, const View<T>& weights,
                             const View<T>& bias, const ConvTransposeOptions& options) {
@@ -66,13 +39,10 @@ View<T> convolve_transposed(Context& ctx, const View<T>& x, const View<T>& weigh
   if (bias.present() && bias.size() != outputs) {
     fail("a bias of shape ", bias.shape(), " does not suit ", outputs, " channels");
   }
-  std::array<ConvAxis, max_rank> axes;
-  Shape shape{x.dim(0), outputs};
+  SlidingWindows windows;
   for (int i = 0; i < rank; ++i) {
-    axes[i] = conv_transpose_axis(options, i, rank, x.dim(i + 2), weights.dim(i + 2));
-    shape.push_back(axes[i].input);
+    windows.add(conv_transpose_axis(options, i, rank, x.dim(i + 2), weights.dim(i + 2)));
   }
-  Tensor<T> y = ctx.allocate<T>(shape);
 
   // Every product of a tap with a position: [batch, outputs, taps, positions].
   const int64_t inputs = x.dim(1) / groups;
@@ -81,17 +51,7 @@ View<T> convolve_transposed(Context& ctx, const View<T>& x, const View<T>& weigh
   const View<T> terms =
       matmul(ctx, weights.reshaped({groups, inputs, weights.dim(1) * taps}),
              x.reshaped({x.dim(0), groups, inputs, positions}), {.transpose_a = true});
-  const int64_t places = shape.product(2);
-  const auto scatter = [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      T* plane = y.data() + i * places;
-      std::fill_n(plane, places, bias.present() ? bias[i % outputs] : T{0});
-      scatter_terms({axes.data(), static_cast<size_t>(rank)}, terms.data() + i * taps * positions,
-                    positions, plane);
-    }
-  };
-  ctx.parallel_for(x.dim(0) * outputs, static_cast<double>(taps * positions), scatter);
-  return y;
+  return overlap_add(ctx, windows, terms.data(), x.dim(0), outputs, bias);
 }
 
 }  // namespace detail

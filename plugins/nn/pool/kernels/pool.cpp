@@ -66,11 +66,11 @@ template <class Reducer, class T>
 class Pooler {
  public:
   Pooler(Context& ctx, const Windows& windows, Kind kind, bool count_pads)
-      : windows_(windows), last_(windows.axes[windows.rank - 1]), count_pads_(count_pads) {
+      : windows_(windows), last_(windows.last()), count_pads_(count_pads) {
     if (kind != Kind::average) return;
     divisors_ = ctx.allocate<T>({last_.output});
     for (int64_t i = 0; i < last_.output; ++i) {
-      divisors_[i] = static_cast<T>(max_dim(last_.divisor(i, count_pads), 1));
+      divisors_[i] = static_cast<T>(max_dim(windows.divisor(windows.rank - 1, i, count_pads), 1));
     }
   }
 
@@ -109,7 +109,8 @@ class Pooler {
   void reduce_rows(const T* x, int64_t row, T* line) const {
     const int64_t length = last_.input * windows_.inner;
     RowReducer<Reducer, T> rows(by_windows() ? line + last_.before : line, length);
-    windows_.visit_taps(row, windows_.rank - 1, [&](int64_t i) { rows.add(x + i * length); });
+    windows_.visit_taps(row, windows_.rank - 1,
+                        [&](int64_t, int64_t i) { rows.add(x + i * length); });
     rows.flush();
   }
 
@@ -117,7 +118,7 @@ class Pooler {
   T row_divisor(int64_t row) const {
     int64_t divisor = 1;
     for (int i = windows_.rank - 2; divisors_.present() && i >= 0; --i) {
-      divisor *= windows_.axes[i].divisor(row % windows_.axes[i].output, count_pads_);
+      divisor *= windows_.divisor(i, row % windows_.axes[i].output, count_pads_);
       row /= windows_.axes[i].output;
     }
     return static_cast<T>(max_dim(divisor, 1));
@@ -138,8 +139,10 @@ class Pooler {
     const int64_t step = last_.dilation * channels;
     const bool average = divisors_.present();
     for (int64_t i = 0; i < last_.output; ++i, y += channels) {
-      const Taps taps = last_.taps(i);
-      const T* first = line + taps.first * channels;
+      const int64_t start = last_.source(i, 0);
+      const Clipped taps = clip_positions(start, last_.dilation, last_.kernel, last_.input);
+      const T* first =
+          line + min_dim(start + taps.skipped * last_.dilation, last_.input) * channels;
       const T count = average ? divisors_[i] * divisor : 1;
       simd::sweep<T>(0, channels, [=](auto at) {
         const simd::Vector<T> total = reduce_taps(at, first, taps.count, step);
@@ -150,7 +153,7 @@ class Pooler {
 
   // Reduces a window at each of a vector's positions, and keeps those that the stride meets.
   void slide_windows(const T* line, T* totals, T divisor, T* y) const {
-    const Axis axis = last_;
+    const ConvAxis axis = last_;
     const int64_t step = max_dim(simd::width<T>, axis.stride);
     for (simd::WholeStep at{0}; at.offset <= (axis.output - 1) * axis.stride; at.offset += step) {
       at.store(totals, reduce_taps(at, line, axis.kernel, axis.dilation));
@@ -167,7 +170,7 @@ class Pooler {
   }
 
   const Windows& windows_;
-  const Axis& last_;
+  const ConvAxis& last_;
   bool count_pads_;
   // For an average: what the last axis contributes to each window's divisor.
   Tensor<T> divisors_;

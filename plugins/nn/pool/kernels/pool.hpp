@@ -29,10 +29,11 @@ View<T> max_of_codes(Context& ctx, const View<T>& x, const PoolOptions& options)
   ctx.parallel_for(result.size() / channels, cost, [&](int64_t begin, int64_t end) {
     for (int64_t window = begin; window < end; ++window) {
       T* const y = result.data() + window * channels;
-      windows.visit_taps(window, windows.rank, [y, channels, from = x.data()](int64_t pixel) {
-        std::transform(y, y + channels, from + pixel * channels, y,
-                       [](T a, T b) { return a < b ? b : a; });
-      });
+      windows.visit_taps(window, windows.rank,
+                         [y, channels, from = x.data()](int64_t, int64_t pixel) {
+                           std::transform(y, y + channels, from + pixel * channels, y,
+                                          [](T a, T b) { return a < b ? b : a; });
+                         });
     }
   });
   return result;

@@ -23,11 +23,13 @@ namespace pooling {
 
 inline int64_t to_column_major(int64_t position, const Windows& windows) {
   int64_t within = 0;
+  int64_t pixels = 1;
   for (int i = windows.rank - 1; i >= 0; --i) {
     within = within * windows.axes[i].input + position % windows.axes[i].input;
     position /= windows.axes[i].input;
+    pixels *= windows.axes[i].input;
   }
-  return position * windows.image_size + within;
+  return position * pixels + within;
 }
 
 inline Shape smallest_unpooled(Shape shape, const UnpoolOptions& options) {
@@ -86,7 +88,7 @@ std::tuple<Tensor<T>, Tensor<int64_t>> max_pool_with_indices(Context& ctx, View<
     for (int64_t i = begin; i < end; ++i) {
       Compute<T> best = reducers::Max::start<Compute<T>>;
       int64_t where = -1;
-      windows.visit_taps(i, windows.rank, [&](int64_t position) {
+      windows.visit_taps(i, windows.rank, [&](int64_t, int64_t position) {
         const Compute<T> value = x[position];
         if (where >= 0 && (value <= best || reducers::is_nan(best))) return;
         best = value;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "onnxconv/kernels/conv_windows.hpp"
+#include "onnxconv/kernels/framed_windows.hpp"
 
 namespace onnxconv {
 namespace {
@@ -11,12 +11,12 @@ namespace {
 using simd::Floats;
 using simd::Int32s;
 
-// Copies the input, without a sign, into a frame of its zero point. `image` then describes that.
-Tensor<uint8_t> framed(Context& ctx, ConvImage& image, const QuantizedInput& x) {
+// Copies the input, without a sign, into a frame of its zero point.
+Tensor<uint8_t> framed(Context& ctx, FramedWindows& windows, const QuantizedInput& x) {
   const auto copy = [&](int64_t first, int64_t count, uint8_t* to) {
     return x.copy(first, count, to);
   };
-  return frame_image(ctx, image, static_cast<uint8_t>(x.zero_point), byte_slack, copy);
+  return windows.frame(ctx, static_cast<uint8_t>(x.zero_point), byte_slack, copy);
 }
 
 // `taps` is [runs][stride]. Rows past the tile's last repeat it.
@@ -76,23 +76,24 @@ void convolve_depthwise(Context& ctx, const ByteRows& a, const View<int8_t>& cod
 
 }  // namespace
 
-void detail::convolve_bytes(Context& ctx, ConvImage image, const QuantizedInput& x,
+void detail::convolve_bytes(Context& ctx, const ConvImage& image, const QuantizedInput& x,
                             const QuantizedWeights& weights, const SumWriter& writer) {
   const bool depthwise = weights.codes.rank() == 2;
   const int64_t groups = depthwise ? 1 : weights.codes.dim(0);
-  const bool dense_rows = !depthwise && groups == 1 && image.width.dilation == 1;
-  const int64_t per_row = dense_rows ? 1 : image.width.kernel;
-  const int64_t length =
-      depthwise ? image.inputs : weights.checked_run_length(groups, image.height.kernel * per_row);
-  if (length * groups * per_row != image.inputs * image.width.kernel) {
+  FramedWindows windows{
+      {image.height, image.width}, image.batch, image.inputs, depthwise || groups > 1};
+  const int64_t run_count = windows.run_count();
+  const int64_t length = depthwise ? image.inputs : weights.checked_run_length(groups, run_count);
+  const int64_t taps = image.height.kernel * image.width.kernel;
+  if (length * groups * run_count != image.inputs * taps) {
     fail("cannot convolve ", x.bytes.shape(), " with filters for ",
-         length * groups * per_row / image.width.kernel, " channels");
+         length * groups * run_count / taps, " channels");
   }
-  const bool as_it_lies = x.flip == 0 && !image.height.padded() && !image.width.padded() &&
-                          length % (depthwise ? Floats::size : 4) == 0;
-  const View<uint8_t> input = as_it_lies ? x.bytes : framed(ctx, image, x);
-  const Tensor<int64_t> corners = window_corners(ctx, image);
-  const Tensor<int64_t> runs = window_runs(ctx, image, per_row);
+  const bool as_it_lies =
+      x.flip == 0 && !windows.padded() && length % (depthwise ? Floats::size : 4) == 0;
+  const View<uint8_t> input = as_it_lies ? x.bytes : framed(ctx, windows, x);
+  const Tensor<int64_t> corners = windows.corners(ctx);
+  const Tensor<int64_t> runs = windows.runs(ctx);
   ByteRows rows{input.data(), corners.size(), corners.data(), {runs.begin(), runs.end()}, length};
   if (depthwise) return convolve_depthwise(ctx, rows, weights.codes, writer);
   const int64_t columns = image.outputs / groups;

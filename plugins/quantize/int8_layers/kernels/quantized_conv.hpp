@@ -7,7 +7,7 @@
 namespace onnxconv {
 namespace detail {
 
-void convolve_bytes(Context& ctx, ConvImage image, const QuantizedInput& x,
+void convolve_bytes(Context& ctx, const ConvImage& image, const QuantizedInput& x,
                     const QuantizedWeights& weights, const SumWriter& writer);
 
 }  // namespace detail

@@ -1,66 +1,37 @@
 #include "onnxconv/kernels/conv_integer.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include "onnxconv/kernels/framed_windows.hpp"
 #include "onnxconv/kernels/integer_dots.hpp"
 
 namespace onnxconv::detail {
 namespace {
 
-// Where each element of a grid lies, given the step along each of its axes.
-Tensor<int64_t> grid_offsets(Context& ctx, const Shape& grid, const Shape& steps) {
-  Tensor<int64_t> offsets = ctx.allocate<int64_t>(grid);
-  const Rows<1> rows(grid, {steps});
-  rows.visit(0, rows.count(), [&](int64_t row, const auto& first) {
-    for (int64_t i = 0; i < rows.length(); ++i) {
-      offsets[row * rows.length() + i] = first[0] + i * rows.step(0);
-    }
-  });
-  return offsets;
-}
-
-View<int16_t> pad_image(Context& ctx, const View<int16_t>& x, const Shape& shape, int64_t origin) {
-  if (shape == x.shape()) return x;
-  Tensor<int16_t> padded = ctx.filled<int16_t>(shape, 0);
-  const Rows<1> rows(x.shape(), {dense_strides(shape)});
-  rows.visit(0, rows.count(), [&](int64_t row, const auto& first) {
-    const int16_t* source = x.data() + row * rows.length();
-    int16_t* target = padded.data() + origin + first[0];
-    for (int64_t i = 0; i < rows.length(); ++i) {
-      target[i * rows.step(0)] = source[i];
-    }
-  });
-  return padded;
-}
-
-// A convolution of a padded image: result `p` of a group reads its elements `windows[p] + taps[k]`.
+// A convolution of a framed image: result `p` of a group reads its elements `windows[p] + taps[k]`.
 struct Windows {
-  Windows(Context& ctx, const View<int16_t>& x, const Shape& weights, const ConvOptions& options)
-      : result{x.dim(0), weights[0]}, groups(options.groups), filters(weights[0] / groups) {
-    const int axes = x.rank() - 2;
-    Shape padded = x.shape();
-    std::array<ConvAxis, max_rank> spatial;
-    for (int i = 0; i < axes; ++i) {
-      spatial[i] = conv_axis(options, i, axes, x.dim(i + 2), weights[i + 2]);
-      padded[i + 2] = std::max(spatial[i].covered(), spatial[i].before + spatial[i].input);
-      result.push_back(spatial[i].output);
+  Windows(Context& ctx, const View<int16_t>& x, const Shape& weights, const SlidingWindows& sliding,
+          int64_t groups)
+      : result(sliding.grid({x.dim(0), weights[0]})),
+        groups(groups),
+        filters(weights[0] / groups),
+        last_stride(sliding.last().stride) {
+    FramedWindows planes{.windows = sliding, .images = x.shape().product(0, 2)};
+    const auto copy = [&](int64_t first, int64_t count, int16_t* to) {
+      return std::copy_n(x.data() + first, count, to);
+    };
+    image = planes.padded() ? planes.frame(ctx, int16_t{0}, 0, copy) : x;
+    const FramedWindows plane{.windows = planes.windows, .grouped = true};
+    const int64_t plane_size = plane.windows.image().product();
+    group_size = weights[1] * plane_size;
+    windows = plane.corners(ctx);
+    const Tensor<int64_t> plane_taps = plane.runs(ctx);
+    taps = ctx.allocate<int64_t>({weights[1], plane_taps.size()});
+    int64_t* to = taps.data();
+    for (int64_t channel = 0; channel < weights[1]; ++channel) {
+      to = std::transform(plane_taps.begin(), plane_taps.end(), to,
+                          [=](int64_t tap) { return channel * plane_size + tap; });
     }
-    checked_size(padded);
-    const Shape strides = dense_strides(padded);
-    Shape window_steps;
-    Shape tap_steps{strides[1]};
-    int64_t origin = 0;
-    for (int i = 0; i < axes; ++i) {
-      window_steps.push_back(spatial[i].stride * strides[i + 2]);
-      tap_steps.push_back(spatial[i].dilation * strides[i + 2]);
-      origin += spatial[i].before * strides[i + 2];
-    }
-    image = pad_image(ctx, x, padded, origin);
-    windows = grid_offsets(ctx, result.slice(2, result.size()), window_steps);
-    taps = grid_offsets(ctx, weights.slice(1, weights.size()), tap_steps);
-    group_size = weights[1] * strides[1];
-    last_stride = window_steps.back();
   }
 
   Shape result;
@@ -68,10 +39,10 @@ struct Windows {
   // Of one group.
   int64_t filters;
   int64_t group_size = 0;
-  int64_t last_stride = 1;
+  int64_t last_stride;
   View<int16_t> image;
   View<int64_t> windows;
-  View<int64_t> taps;
+  Tensor<int64_t> taps;
 };
 
 // With few filters in a group, as in a depthwise convolution, gathering windows does not pay.
@@ -132,14 +103,10 @@ void convolve_windows(Context& ctx, const Windows& plan, const View<int16_t>& we
 
 Tensor<int32_t> convolve_centered(Context& ctx, const View<int16_t>& x,
                                   const View<int16_t>& weights, const ConvOptions& options) {
-  if (x.rank() < 3 || weights.rank() != x.rank() || options.groups < 1 ||
-      x.dim(1) != weights.dim(1) * options.groups || weights.dim(0) % options.groups != 0) {
-    fail("cannot convolve ", x.shape(), " with ", weights.shape(), " in ", options.groups,
-         " groups");
-  }
-  const Windows plan(ctx, x, weights.shape(), options);
-  Tensor<int32_t> y = ctx.allocate<int32_t>(plan.result);
+  const SlidingWindows sliding = conv_windows(x.shape(), weights.shape(), options);
+  Tensor<int32_t> y = ctx.allocate<int32_t>(sliding.grid({x.dim(0), weights.dim(0)}));
   if (y.size() == 0) return y;
+  const Windows plan(ctx, x, weights.shape(), sliding, options.groups);
   (plan.filters < 4 ? convolve_rows : convolve_windows)(ctx, plan, weights, y.data());
   return y;
 }
