@@ -1,4 +1,4 @@
-// Where a convolution's window falls along one spatial axis.
+// Where the window of a convolution or a pool falls along one spatial axis.
 #pragma once
 
 #include <cstdint>
@@ -27,6 +27,7 @@ struct ConvAxis {
   int64_t stride = 1;
   int64_t dilation = 1;
   int64_t before = 0;
+  int64_t after = 0;
 
   /// The distance that the window covers.
   int64_t span() const { return (kernel - 1) * dilation + 1; }
@@ -40,30 +41,46 @@ struct ConvAxis {
   /// The length of padded input that all the windows cover together.
   int64_t covered() const { return (output - 1) * stride + span(); }
   bool padded() const { return before > 0 || covered() > input; }
+
+  /// Shares out the padding that gives `length` elements in all.
+  void pad_to(int64_t length, ConvPadding padding) {
+    const int64_t total = max_dim(length - input, 0);
+    before = padding == ConvPadding::same_upper ? total / 2 : total - total / 2;
+    after = total - before;
+  }
+
+  /// Reads the stride, dilation and pads of spatial axis `axis`, out of `axes`, from `options`.
+  template <class Options>
+  static ConvAxis of(const Options& options, int axis, int axes, int64_t kernel) {
+    const ConvAxis read{.kernel = kernel,
+                        .stride = options.strides.get(axis, 1),
+                        .dilation = options.dilations.get(axis, 1),
+                        .before = options.pads.get(axis, 0),
+                        .after = options.pads.get(axis + axes, 0)};
+    if (kernel < 1 || read.stride < 1 || read.dilation < 1 || read.before < 0 || read.after < 0) {
+      fail("a window needs a positive kernel, stride and dilation, and no negative pads");
+    }
+    return read;
+  }
 };
 
-/// Reads the strides, dilations and padding of spatial axis `axis`, out of `axes`, from `options`.
+/// The windows on `input` elements. `ceil_mode` adds one that overhangs the pads, unless it would
+/// start past the input.
 template <class Options>
-ConvAxis conv_axis(const Options& options, int axis, int axes, int64_t input, int64_t kernel) {
-  ConvAxis result{.input = input,
-                  .kernel = kernel,
-                  .stride = options.strides.get(axis, 1),
-                  .dilation = options.dilations.get(axis, 1),
-                  .before = options.pads.get(axis, 0)};
-  const int64_t after = options.pads.get(axis + axes, 0);
-  if (kernel < 1 || result.stride < 1 || result.dilation < 1 || result.before < 0 || after < 0) {
-    fail("a convolution needs a positive kernel, stride and dilation, and no negative pads");
-  }
+ConvAxis conv_axis(const Options& options, int axis, int axes, int64_t input, int64_t kernel,
+                   bool ceil_mode = false) {
+  ConvAxis result = ConvAxis::of(options, axis, axes, kernel);
+  const int64_t span = result.span();
+  result.input = input;
   if (options.padding == ConvPadding::given) {
+    const int64_t after =
+        ceil_mode ? min_dim(result.after + result.stride, span) - 1 : result.after;
     const int64_t padded = result.before + input + after;
-    if (padded < result.span()) {
-      fail("a convolution's window of ", result.span(), " exceeds its padded input of ", padded);
-    }
-    result.output = (padded - result.span()) / result.stride + 1;
+    if (padded < span) fail("a window of ", span, " exceeds its padded input of ", padded);
+    result.output = (padded - span) / result.stride + 1;
   } else {
     result.output = ceil_div(input, result.stride);
-    const int64_t total = max_dim(result.covered() - input, 0);
-    result.before = options.padding == ConvPadding::same_upper ? total / 2 : total - total / 2;
+    result.pad_to(result.covered(), options.padding);
   }
   return result;
 }

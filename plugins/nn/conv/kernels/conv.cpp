@@ -83,9 +83,11 @@ void add_product(const Geometry& g, const double* weights, const double* panels,
   }
 }
 
+}  // namespace
+
 template <class T>
-Tensor<T> convolve_strips(Context& ctx, const View<T>& x, const View<T>& weights,
-                          const View<T>& bias, const ConvOptions& options) {
+Tensor<T> convolve(Context& ctx, const View<T>& x, const View<T>& weights, const View<T>& bias,
+                   const ConvOptions& options) {
   const SlidingWindows windows = conv_windows(x.shape(), weights.shape(), options);
   const Geometry g{weights.dim(0) / options.groups, weights.dim(1), weights.shape().product(2),
                    x.shape().product(2)};
@@ -128,16 +130,9 @@ Tensor<T> convolve_strips(Context& ctx, const View<T>& x, const View<T>& weights
   return y;
 }
 
-}  // namespace
-
-Tensor<float> convolve(Context& ctx, const View<float>& x, const View<float>& weights,
-                       const View<float>& bias, const ConvOptions& options) {
-  return convolve_strips(ctx, x, weights, bias, options);
-}
-
-Tensor<double> convolve(Context& ctx, const View<double>& x, const View<double>& weights,
-                        const View<double>& bias, const ConvOptions& options) {
-  return convolve_strips(ctx, x, weights, bias, options);
-}
+template Tensor<float> convolve(Context&, const View<float>&, const View<float>&,
+                                const View<float>&, const ConvOptions&);
+template Tensor<double> convolve(Context&, const View<double>&, const View<double>&,
+                                 const View<double>&, const ConvOptions&);
 
 }  // namespace onnxconv::detail

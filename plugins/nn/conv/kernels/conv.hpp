@@ -11,10 +11,10 @@ namespace onnxconv {
 
 namespace detail {
 
-Tensor<float> convolve(Context& ctx, const View<float>& x, const View<float>& weights,
-                       const View<float>& bias, const ConvOptions& options);
-Tensor<double> convolve(Context& ctx, const View<double>& x, const View<double>& weights,
-                        const View<double>& bias, const ConvOptions& options);
+/// Exists for float and double.
+template <class T>
+Tensor<T> convolve(Context& ctx, const View<T>& x, const View<T>& weights, const View<T>& bias,
+                   const ConvOptions& options);
 
 }  // namespace detail
 

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "onnxconv/kernels/conv_image.hpp"
+#include "onnxconv/kernels/sliding_windows.hpp"
 
 namespace onnxconv {
 
@@ -33,34 +34,29 @@ inline bool all_finite(Context& ctx, const View<float>& x) {
 /// Convolves with `groups` packed groups, each of one panel and `joined` groups of the model.
 inline void convolve_on_diagonal(Context& ctx, const ConvImage& image, const float* weights,
                                  int64_t groups, int64_t joined, const Epilogue& epilogue) {
-  const ConvAxis& height = image.height;
-  const ConvAxis& width = image.width;
+  const SlidingWindows windows{image.height, image.width};
+  const int64_t taps = windows.kernel().product();
   const int64_t depth = image.inputs / groups;
   const int64_t columns = image.outputs / groups;
   const int64_t inputs = depth / joined;
-  const auto sum_at = [&](int64_t item, int64_t row, int64_t column, int64_t output) {
+  const auto sum_at = [&](int64_t window, int64_t output) {
     const int64_t group = output / columns;
     const int64_t first = output % columns * joined / columns * inputs;
     float sum = 0;
-    for (int64_t tap = 0; tap < height.kernel * width.kernel; ++tap) {
-      const int64_t i = height.source(row, tap / width.kernel);
-      const int64_t j = width.source(column, tap % width.kernel);
-      if (!height.contains(i) || !width.contains(j)) continue;
-      const float* x = image.pixel(item, i, j) + group * depth + first;
-      const int64_t weight_row = (group * height.kernel * width.kernel + tap) * depth + first;
+    windows.visit_taps(window, windows.rank, [&](int64_t tap, int64_t pixel) {
+      const float* x = image.x + pixel * image.inputs + group * depth + first;
+      const int64_t weight_row = (group * taps + tap) * depth + first;
       for (int64_t k = 0; k < inputs; ++k) {
         sum += x[k] * weights[(weight_row + k) * panel_width + output % columns];
       }
-    }
+    });
     return sum;
   };
-  const auto cost = static_cast<double>(image.outputs * height.kernel * width.kernel * inputs);
+  const auto cost = static_cast<double>(image.outputs * taps * inputs);
   ctx.parallel_for(image.result_pixels(), cost, [&](int64_t begin, int64_t end) {
     for (int64_t pixel = begin; pixel < end; ++pixel) {
-      const int64_t line = pixel / width.output;
       for (int64_t output = 0; output < image.outputs; ++output) {
-        const float sum =
-            sum_at(line / height.output, line % height.output, pixel % width.output, output);
+        const float sum = sum_at(pixel, output);
         epilogue.store(sum + epilogue.load_bias(output, 1), pixel * image.outputs + output, 1);
       }
       epilogue.activation(epilogue.y + pixel * image.outputs, 1, image.outputs, 0);

@@ -30,7 +30,7 @@ TEST_CASE("Pooling strides, pads, dilates and rounds up over two axes") {
   for (const char* x : {"float[1, 3, 4, 3]", "float[2, 3, 9, 8]", "float[1, 3, 32, 67]"}) {
     model.given({x}).matches_reference();
   }
-  model.given({"float[1, 3, 1, 4]"}).fails("a pooling window of 6 exceeds");
+  model.given({"float[1, 3, 1, 4]"}).fails("a window of 6 exceeds");
 }
 
 TEST_CASE("Pooling keeps the channels last") {
