@@ -237,12 +237,17 @@ void Importer::import_node(const onnx::NodeProto& given, Scope& scope, const Pla
     }
   };
   try {
+    // Ops and attributes of these names are trusted, and may hold code.
+    if (node.op.starts_with("onnxconv::")) refuse("only rewrites may use the domain onnxconv");
     for (const std::string& name : source.input()) {
       node.inputs.push_back(name.empty() ? nullptr : look_up(&scope, name));
     }
     for (const onnx::AttributeProto& attribute : source.attribute()) {
       // A hint to allocators in the first opset, which never affected a result.
       if (attribute.name() == "consumed_inputs") continue;
+      if (attribute.name().starts_with("onnxconv_")) {
+        refuse("only rewrites may set the attribute {}", quote(attribute.name()));
+      }
       node.attributes.push_back(import_attribute(attribute));
     }
   } catch (const ModelError& error) {
