@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/fusing.hpp"
 
 namespace onnxconv::sdk {
 namespace {
@@ -80,6 +80,39 @@ std::optional<Step> step_of(const Node& node, Value x, int64_t axis, size_t chan
   return arithmetic ? arithmetic_step(node, x, axis, channels) : std::nullopt;
 }
 
+// `x * scale + shift`, with one scale and one shift for each channel.
+struct ChannelAffine {
+  Numbers scale;
+  Numbers shift;
+  bool scaled = false;
+  // The first constant that was added, if any was.
+  Value bias_source = {};
+
+  // False, and unchanged, if the numbers would grow too large.
+  bool append(const Step& step) {
+    ChannelAffine next = *this;
+    for (size_t c = 0; c < step.scale.size(); ++c) {
+      next.scale[c] *= step.scale[c];
+      next.shift[c] *= step.scale[c];
+    }
+    for (size_t c = 0; c < step.shift.size(); ++c) {
+      next.shift[c] += step.shift[c];
+    }
+    if (!is_below(next.scale, largest_scale) || !is_below(next.shift, largest_shift)) return false;
+    next.scaled = scaled || !step.scale.empty();
+    if (!bias_source) next.bias_source = step.added;
+    *this = std::move(next);
+    return true;
+  }
+};
+
+// A convolution's bias is a plain list, whatever its axis.
+bool is_bias(const LayerSums& sums) {
+  const Value addend = sums.addend;
+  return is_per_channel(addend, sums.value, sums.axis) ||
+         (addend.is_constant() && addend.rank() == 1 && addend.size() == sums.channels);
+}
+
 }  // namespace
 
 bool is_per_channel(Value value, Value target, int64_t axis) {
@@ -94,43 +127,46 @@ bool is_per_channel(Value value, Value target, int64_t axis) {
          value.size() == target.dim(axis);
 }
 
-ChannelAffine::ChannelAffine(Value start, int64_t channels)
-    : scale(static_cast<size_t>(channels), 1), shift(scale.size(), 0), end(start) {}
-
-void ChannelAffine::add(Value bias, double factor) {
-  if (!bias) return;
-  const Numbers numbers = for_each_channel(bias, shift.size());
-  for (size_t c = 0; c < shift.size(); ++c) {
-    shift[c] += factor * numbers.at(c);
+FoldedSums::FoldedSums(const LayerSums& sums) : end(sums.value) {
+  // One number is compared by value, so products with equal weights and factors can share them.
+  if (sums.alpha != 1) scales = constant(Element::float64, {}, {sums.alpha});
+  if (end.is_exact() || (sums.addend && !is_bias(sums))) {
+    (end.is_exact() ? late_addend : addend) = sums.addend;
+    return;
   }
-  if (!bias_source) bias_source = bias;
-}
-
-void ChannelAffine::extend(int64_t axis, bool may_scale) {
+  const auto channels = static_cast<size_t>(sums.channels);
+  ChannelAffine affine{Numbers(channels, sums.alpha), Numbers(channels, 0), false, sums.addend};
+  const Numbers given = sums.addend ? for_each_channel(sums.addend, channels) : Numbers();
+  for (size_t c = 0; c < given.size(); ++c) {
+    affine.shift[c] += sums.beta * given[c];
+  }
   while (end.has_one_user() && !end.is_exact()) {
     const Node user = end.users().front();
-    const std::optional<Step> step = step_of(user, end, axis, scale.size());
-    if (!step || (!step->scale.empty() && !may_scale)) return;
-    Numbers next_scale = scale;
-    Numbers next_shift = shift;
-    for (size_t c = 0; c < step->scale.size(); ++c) {
-      next_scale[c] *= step->scale[c];
-      next_shift[c] *= step->scale[c];
-    }
-    for (size_t c = 0; c < step->shift.size(); ++c) {
-      next_shift[c] += step->shift[c];
-    }
-    if (!is_below(next_scale, largest_scale) || !is_below(next_shift, largest_shift)) return;
-    scale = std::move(next_scale);
-    shift = std::move(next_shift);
-    if (!bias_source) bias_source = step->added;
+    const std::optional<Step> step = step_of(user, end, sums.axis, channels);
+    if (!step || (!step->scale.empty() && !sums.scalable) || !affine.append(*step)) break;
     end = user.output();
   }
+  const Int64s shape{sums.channels};
+  if (affine.scaled) scales = constant(Element::float64, shape, affine.scale, sums.scalable);
+  if (affine.bias_source)
+    bias = constant(Element::float32, shape, affine.shift, affine.bias_source);
 }
 
-Value ChannelAffine::bias() const {
-  if (!bias_source) return {};
-  return constant(Element::float32, {std::ssize(shift)}, shift, bias_source);
+void absorb_bias(Rewriter& layer) {
+  // This keeps numbers for each channel, and nothing in the file bounds a declared count.
+  constexpr int64_t most_channels = 1 << 24;
+  const Value y = layer.output();
+  const std::optional<int64_t> channels = y.dim(-1).constant();
+  const LayerFunctions functions = LayerFunctions::of(layer);
+  if (!channels || *channels > most_channels || !functions.clamp.empty() || functions.activation) {
+    return;
+  }
+  const FoldedSums folded({.value = y, .channels = *channels, .addend = layer.input(bias_input)});
+  if (folded.end == y) return;
+  Values inputs = layer.inputs();
+  inputs.resize(std::max(inputs.size(), bias_input + 1));
+  inputs[bias_input] = folded.bias;
+  layer.replace(folded.end, layer.copy(layer, inputs).front());
 }
 
 }  // namespace onnxconv::sdk

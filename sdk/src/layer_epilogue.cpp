@@ -3,14 +3,15 @@
 #include <cmath>
 #include <limits>
 
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/fusing.hpp"
 #include "onnxconv/sdk/shapes.hpp"
 
 namespace onnxconv::sdk {
 namespace {
 
-constexpr size_t bias_input = 2;
-constexpr size_t residual_input = 3;
+// A file cannot have attributes with this prefix, so an activation is always our own code.
+constexpr const char* clamp_attribute = "onnxconv_clamp";
+constexpr const char* activation_attribute = "onnxconv_activation";
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
 // A number that can be written into the source.
@@ -63,7 +64,7 @@ bool absorb_clamp(Rewriter& layer, const Node& user) {
     return false;
   }
   if (user.input(0) != layer.output() || !low || !high || !(*low <= *high)) return false;
-  const Attributes bounds{{"clamp", std::vector{*low, *high}}};
+  const Attributes bounds{{clamp_attribute, std::vector{*low, *high}}};
   layer.replace(user.output(), layer.copy(layer, layer.inputs(), bounds).front());
   return true;
 }
@@ -140,38 +141,26 @@ void absorb_activation(Rewriter& layer) {
     if (region.closed()) end = region.last();
   }
   if (!end) return;
-  const Attributes activation{{"activation", end->expression.to_strings()}};
+  const Attributes activation{{activation_attribute, end->expression.to_strings()}};
   layer.replace(end->value, layer.copy(layer, layer.inputs(), activation).front());
 }
 
 }  // namespace
 
-Epilogue Epilogue::of(const Node& layer, const std::string& prefix) {
-  Epilogue epilogue{layer.get<std::vector<float>>(prefix + "clamp", {}), std::nullopt};
-  require(epilogue.clamp.empty() || epilogue.clamp.size() == 2, "a clamp needs two bounds");
-  if (const auto strings = layer.find<std::vector<std::string>>(prefix + "activation")) {
-    epilogue.activation = Expression::from_strings(*strings);
+LayerFunctions LayerFunctions::of(const Node& layer, const std::string& suffix) {
+  LayerFunctions functions{layer.get<std::vector<float>>(clamp_attribute + suffix, {}), {}};
+  if (const auto strings = layer.find<std::vector<std::string>>(activation_attribute + suffix)) {
+    functions.activation = Expression::from_strings(*strings);
   }
-  return epilogue;
+  return functions;
 }
 
-Attributes Epilogue::attributes(const std::string& prefix) const {
-  Attributes list{{prefix + "clamp", clamp}};
-  if (activation) list.emplace_back(prefix + "activation", activation->to_strings());
-  return list;
+void LayerFunctions::add_attributes(Attributes& attributes, const std::string& suffix) const {
+  attributes.emplace_back(clamp_attribute + suffix, clamp);
+  if (activation) attributes.emplace_back(activation_attribute + suffix, activation->to_strings());
 }
 
-void Epilogue::infer(Inference& layer, const MaybeDims& sums) {
-  const Value residual = layer.input(residual_input);
-  layer.set_output(0, Element::float32, residual ? broadcast(sums, residual.shape()) : sums);
-}
-
-void Epilogue::add_options(const Node& layer, Options& options) const {
-  options.add("bias", layer.input(bias_input)).add("residual", layer.input(residual_input));
-  add_functions(options);
-}
-
-void Epilogue::add_functions(Options& options) const {
+void LayerFunctions::add_options(Options& options) const {
   if (!clamp.empty()) {
     Options bounds;
     if (clamp[0] != -infinity) bounds.add("low", clamp[0]);
@@ -181,10 +170,32 @@ void Epilogue::add_functions(Options& options) const {
   if (activation) options.add("activation", function_code(*activation, 1));
 }
 
+void accept_epilogue(const Node& layer) {
+  layer.ignore(clamp_attribute);
+  layer.ignore(activation_attribute);
+}
+
+void infer_layer(Inference& layer, const MaybeDims& sums) {
+  const Value bias = layer.input(bias_input);
+  const Value residual = layer.input(residual_input);
+  for (const Value addend : {bias, residual}) {
+    require(!addend || addend.element() == Element::float32, "its input ", addend.name(), " is ",
+            addend.element(), ", but must be float");
+  }
+  require(!sums || !sums->empty(), "a layer's result needs an axis of channels");
+  if (bias && sums) unify(bias.size(), sums->back(), "the biases and the channels");
+  layer.set_output(0, Element::float32, residual ? broadcast(sums, residual.shape()) : sums);
+}
+
+void add_epilogue(const Node& layer, Options& options) {
+  options.add("bias", layer.input(bias_input)).add("residual", layer.input(residual_input));
+  LayerFunctions::of(layer).add_options(options);
+}
+
 void absorb_epilogue(Rewriter& layer) {
-  const Epilogue epilogue = Epilogue::of(layer);
-  if (epilogue.activation) return;
-  if (epilogue.clamp.empty() && layer.output().has_one_user()) {
+  const LayerFunctions functions = LayerFunctions::of(layer);
+  if (functions.activation) return;
+  if (functions.clamp.empty() && layer.output().has_one_user()) {
     const Node user = layer.output().users().front();
     if (absorb_residual(layer, user) || absorb_clamp(layer, user)) return;
   }

@@ -1,7 +1,5 @@
 #include "onnxconv/internal/narrow_layer.hpp"
 
-#include <algorithm>
-
 #include "onnxconv/sdk/shapes.hpp"
 
 namespace onnxconv::sdk {
@@ -18,21 +16,6 @@ Value widened(Rewriter& graph, Value value) {
 Value narrowed(Rewriter& graph, Value value, Element element) {
   if (element == Element::float32) return value;
   return graph.add(narrow_op, {value}, {{"to", static_cast<int64_t>(element)}});
-}
-
-void absorb_bias(Rewriter& layer) {
-  constexpr size_t bias = 2;
-  const Value y = layer.output();
-  const std::optional<int64_t> channels = y.dim(-1).constant();
-  if (!channels || (layer.input(bias) && !layer.input(bias).is_constant())) return;
-  ChannelAffine affine(y, *channels);
-  affine.add(layer.input(bias));
-  affine.extend(-1, false);
-  if (affine.end == y) return;
-  Values inputs = layer.inputs();
-  inputs.resize(std::max(inputs.size(), bias + 1));
-  inputs[bias] = affine.bias();
-  layer.replace(affine.end, layer.copy(layer, inputs).front());
 }
 
 }  // namespace onnxconv::sdk

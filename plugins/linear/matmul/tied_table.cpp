@@ -1,9 +1,10 @@
 // A language model often uses its table of embeddings again as the weights of its last layer. The
 // Gather then reads the layer's packed weights, so that the file holds the table once.
+#include <algorithm>
 #include <set>
 
 #include "linear.hpp"
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/packing.hpp"
 
 namespace {
 
@@ -32,16 +33,20 @@ struct GatherPacked {
 
 // Exporters often write a transposed copy of the table, so only the elements tell.
 bool holds_table(const Node& layer, Value table) {
-  if (!layer.is(linear_op) || !layer.input(1).is_constant()) return false;
+  const Node pack = layer.input(1).producer();
+  if (!layer.is(linear_op) || !pack.is(pack_op) || pack.input(1)) return false;
   const int64_t rows = layer.get<int64_t>("outputs");
-  if (table.dim(0) != rows || table.dim(1) != layer.input(1).dim(1)) return false;
-  const std::span<const uint32_t> plain = table.data<uint32_t>();
-  const uint32_t* packed = layer.input(1).data<uint32_t>().data();
-  const int64_t length = std::ssize(plain) / rows;
-  for (int64_t row = 0; row < rows; ++row) {
-    const uint32_t* column = packed + row / panel_width * panel_width * length + row % panel_width;
+  const int64_t length = layer.get<int64_t>("inputs");
+  if (table.dim(0) != rows || table.dim(1) != length) return false;
+  const uint32_t* plain = table.data<uint32_t>().data();
+  const uint32_t* weights = pack.input(0).data<uint32_t>().data();
+  if (layer.get<bool>("transposed")) return std::equal(plain, plain + rows * length, weights);
+  // Bands of rows, so that each line of the cache is read once.
+  for (int64_t band = 0; band < rows; band += 16) {
     for (int64_t k = 0; k < length; ++k) {
-      if (column[k * panel_width] != plain.data()[row * length + k]) return false;
+      for (int64_t row = band; row < std::min(band + 16, rows); ++row) {
+        if (weights[k * rows + row] != plain[row * length + k]) return false;
+      }
     }
   }
   return true;
@@ -82,5 +87,5 @@ void share_table(Rewriter& gather) {
 
 Entries tied_table_entries() {
   return {op<GatherPacked>(gather_op, since(1)),
-          rewrite("share_table", stage::finish, "Gather", share_table)};
+          rewrite("share_table", stage::pack, "Gather", share_table)};
 }

@@ -1,32 +1,44 @@
 // A float Conv over one or two axes becomes a channels-last layer between two Transposes, which
 // cancel against those of its neighbours.
+#include <algorithm>
+
 #include "entries.hpp"
-#include "filters.hpp"
 #include "onnxconv/internal/convolution.hpp"
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/fusing.hpp"
+#include "onnxconv/internal/packing.hpp"
 
 namespace {
 
 using namespace onnxconv::sdk;
+using onnxconv::Packing;
+using onnxconv::panel_width;
 
 constexpr const char* dense_op = "onnxconv::ConvChannelsLast";
 constexpr const char* depthwise_op = "onnxconv::DepthwiseConv";
 constexpr const char* expanding_op = "onnxconv::ExpandAndDepthwiseConv";
-constexpr const char* expansion_prefix = "expansion_";
+constexpr const char* expansion_suffix = "_of_expansion";
 
-// Either of the two ops. Their kernels describe the layouts of their weights.
+// Either of the first two ops, on weights [outputs, inputs / groups, kernel...].
 struct ConvLayer {
   struct Config {
     Convolution window;
     int64_t outputs;
-    int64_t joined;
+    PackedInput weights;
     bool exact;
-    Epilogue epilogue;
   };
 
   static Config extract_config(const Node& node) {
-    return {Convolution::of(node), node.get<int64_t>("outputs"), node.get<int64_t>("joined", 1),
-            node.get<bool>("exact", false), Epilogue::of(node)};
+    accept_epilogue(node);
+    node.ignore(packed_attribute);
+    const Convolution window = Convolution::of(node);
+    const Packing dense{.layout = Packing::filters,
+                        .groups = window.groups,
+                        .joined = node.get<int64_t>("joined", 1)};
+    return {window,
+            node.get<int64_t>("outputs"),
+            {.packing = node.is(dense_op) ? dense : Packing{.layout = Packing::depthwise},
+             .scales = scales_input},
+            node.get<bool>("exact", false)};
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -36,40 +48,45 @@ struct ConvLayer {
       shape.push_back(config.window.output_size(axis, x.dim(static_cast<int64_t>(axis) + 1), {}));
     }
     shape.emplace_back(config.outputs);
-    Epilogue::infer(node, shape);
+    infer_layer(node, shape);
   }
 
   static void emit(const Config& config, Emitter& code) {
-    const Value weights = code.input(1);
+    const Packing& packing = config.weights.packing;
     const bool dense = code.is(dense_op);
     Options options;
-    if (dense && weights.dim(0) * weights.dim(1) * panel_width != config.outputs) {
+    if (dense && config.outputs / packing.groups * packing.joined % panel_width != 0) {
       options.add("outputs", config.outputs);
     }
-    options.add("joined", config.joined, 1);
+    options.add("joined", packing.joined, 1);
     config.window.add_window(options);
-    options.add("exact", config.exact, false);
-    config.epilogue.add_options(code, options);
+    const bool suits_winograd = dense && config.window.kernel == Int64s{3, 3};
+    options.add("exact", config.exact && suits_winograd, false);
+    add_epilogue(code, options);
     include_kernel(dense ? "conv_channels_last.hpp" : "depthwise_conv.hpp");
-    code.call(dense ? "conv_channels_last" : "depthwise_conv", code.input(0), weights, options);
+    code.call(dense ? "conv_channels_last" : "depthwise_conv", code.input(0),
+              config.weights.code(code), options);
   }
 
   static Dim flops(const Config& config, const Node& node) {
-    const Dim inputs = node.is(dense_op) ? node.input(1).dim(-2) : 1;
+    const Dim inputs = node.is(dense_op) ? node.input(1).dim(is_packed(node) ? -2 : 1) : 1;
     return 2 * node.output().size() * product(to_dims(config.window.kernel)) * inputs;
   }
 };
 
-// A depthwise layer that computes its own input with a pointwise one, whose weights and bias are
-// two more inputs.
+// A depthwise layer that computes its own input with a pointwise one, whose weights, bias and
+// scales are three more inputs.
 struct ExpandingLayer {
+  static constexpr size_t expansion_bias = 6;
+  static constexpr PackedInput expansion_weights{{.layout = Packing::filters}, 5, 7};
+
   struct Config {
     ConvLayer::Config depthwise;
-    Epilogue expansion;
+    LayerFunctions expansion;
   };
 
   static Config extract_config(const Node& node) {
-    return {ConvLayer::extract_config(node), Epilogue::of(node, expansion_prefix)};
+    return {ConvLayer::extract_config(node), LayerFunctions::of(node, expansion_suffix)};
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -77,14 +94,16 @@ struct ExpandingLayer {
   }
 
   static void emit(const Config& config, Emitter& code) {
-    Options expansion("bias", code.input(5));
-    config.expansion.add_functions(expansion);
+    Options expansion("bias", code.input(expansion_bias));
+    config.expansion.add_options(expansion);
     Options options;
     config.depthwise.window.add_window(options);
-    config.depthwise.epilogue.add_options(code, options);
+    add_epilogue(code, options);
     include_kernel("depthwise_conv.hpp");
-    code.call("expand_and_depthwise_conv", code.input(0), code.input(4),
-              Code(expansion).empty() ? Code("{}") : Code(expansion), code.input(1), options);
+    const Code pointwise = expansion_weights.code(code);
+    code.call("expand_and_depthwise_conv", code.input(0), pointwise,
+              Code(expansion).empty() ? Code("{}") : Code(expansion),
+              config.depthwise.weights.code(code), options);
   }
 
   static Dim flops(const Config& config, const Node& node) {
@@ -94,95 +113,86 @@ struct ExpandingLayer {
 };
 
 bool is_pointwise(const Node& layer) {
-  if (!layer.is(dense_op) || layer.input(1).dim(0) != 1 || layer.get<int64_t>("joined", 1) != 1)
-    return false;
+  if (!layer.is(dense_op)) return false;
   const Convolution window = Convolution::of(layer);
   for (size_t axis = 0; axis < window.kernel.size(); ++axis) {
     if (window.kernel[axis] != 1 || window.stride(axis) != 1 || window.padding(axis) != 0) {
       return false;
     }
   }
-  return true;
+  return window.groups == 1;
 }
 
 void absorb_expansion(Rewriter& layer) {
   const Value x = layer.input(0);
   const Node first = x.producer();
-  if (!is_pointwise(first) || first.input(3) || x.users().size() != 1 || !x.has_one_user() ||
-      x.rank() != 4) {
+  if (!is_pointwise(first) || first.input(residual_input) || x.users().size() != 1 ||
+      !x.has_one_user() || x.rank() != 4) {
     return;
   }
   Attributes attributes = Convolution::of(layer).window_attributes();
   attributes.emplace_back("outputs", layer.get<int64_t>("outputs"));
-  for (const Attributes& more :
-       {Epilogue::of(layer).attributes(""), Epilogue::of(first).attributes(expansion_prefix)}) {
-    attributes.insert(attributes.end(), more.begin(), more.end());
-  }
-  const Values inputs{first.input(0), layer.input(1), layer.input(2),
-                      layer.input(3), first.input(1), first.input(2)};
+  LayerFunctions::of(layer).add_attributes(attributes);
+  LayerFunctions::of(first).add_attributes(attributes, expansion_suffix);
+  Values inputs = layer.inputs();
+  inputs.resize(scales_input + 1);
+  inputs[0] = first.input(0);
+  inputs.insert(inputs.end(), {first.input(1), first.input(bias_input), first.input(scales_input)});
   layer.replace(layer.add(expanding_op, inputs, attributes));
 }
 
-// The convolutions that can share one packed copy of the filters.
-std::vector<Node> convolutions_with(const Filters& filters) {
-  std::vector<Node> found;
-  for (const Node& user : filters.weights.users()) {
-    if (user.is("Conv") && user.input(1) == filters.weights && user.input(0) != filters.weights &&
-        user.input(0).rank() && Convolution::of(user).groups == filters.groups) {
-      found.push_back(user);
-    }
-  }
-  return found;
+// Whether no other convolution could share the packed filters.
+bool has_own_filters(const Node& conv) {
+  const std::vector<Node> users = conv.input(1).users();
+  return std::none_of(users.begin(), users.end(), [&](const Node& user) {
+    return user != conv && (user.is("Conv") || user.is(dense_op) || user.is(depthwise_op));
+  });
 }
 
-// Replaces one convolution. `packed` is made on first use.
-void lower(Rewriter& graph, const Node& conv, const Filters& filters, bool may_scale,
-           Value& packed) {
-  const bool constant_weights = filters.weights.is_constant();
-  // A kernel may add the bias before its sums are complete.
-  const Value late_bias = conv.output().is_exact() ? conv.input(2) : Value();
-  Value bias = late_bias ? Value() : conv.input(2);
-  ChannelAffine affine(conv.output(), filters.outputs);
-  if (!bias || bias.is_constant()) {
-    affine.add(bias);
-    affine.extend(1, may_scale && constant_weights);
-    bias = affine.bias();
-  }
-  if (!packed) packed = constant_weights ? filters.pack(affine.scale) : filters.add_packing(graph);
-
-  Convolution window = Convolution::of(conv);
-  window.kernel = filters.kernel;
-  Attributes attributes = window.window_attributes();
-  attributes.emplace_back("outputs", filters.outputs);
-  if (constant_weights && filters.joined() > 1) attributes.emplace_back("joined", filters.joined());
-  const bool suits_winograd = filters.kernel == Int64s{3, 3} && !filters.depthwise();
-  if (suits_winograd && conv.output().is_exact()) attributes.emplace_back("exact", 1);
-  const Values inputs{to_channels_last(graph, conv.input(0)), packed, bias};
-  Value y = graph.add(filters.depthwise() ? depthwise_op : dense_op, inputs, attributes, conv);
-  if (late_bias) y = graph.add("Add", {y, late_bias}, {}, conv);
-  graph.replace(affine.end, to_channels_first(graph, y));
-}
-
-void move_channels_last(Rewriter& node) {
-  const Value weights = node.input(1);
+void move_channels_last(Rewriter& conv) {
+  const Value weights = conv.input(1);
   const Int64s shape = constants(weights.shape()).value_or(Int64s());
   if (weights.element() != Element::float32 || shape.size() < 3 || shape.size() > 4 ||
-      weights.size() == 0) {
+      weights.size() == 0 || !conv.input(0).rank() || conv.input(0) == weights) {
     return;
   }
   // The rewrite keeps numbers for each channel, and nothing in the file bounds a declared count.
   constexpr int64_t most_declared_channels = 1 << 20;
   if (!weights.is_constant() && shape[0] > most_declared_channels) return;
-  const Filters filters{.weights = weights,
-                        .kernel = Int64s(shape.begin() + 2, shape.end()),
-                        .outputs = shape[0],
-                        .group_inputs = shape[1],
-                        .groups = Convolution::of(node).groups};
-  const std::vector<Node> convolutions = convolutions_with(filters);
-  Value packed;
-  for (const Node& conv : convolutions) {
-    lower(node, conv, filters, convolutions.size() == 1, packed);
+  const bool may_scale = weights.is_constant() && has_own_filters(conv);
+  const FoldedSums folded({.value = conv.output(),
+                           .channels = shape[0],
+                           .axis = 1,
+                           .addend = conv.input(2),
+                           .scalable = may_scale ? weights : Value()});
+  Convolution window = Convolution::of(conv);
+  window.kernel.assign(shape.begin() + 2, shape.end());
+  Attributes attributes = window.window_attributes();
+  attributes.emplace_back("group", window.groups);
+  attributes.emplace_back("outputs", shape[0]);
+  attributes.emplace_back("exact", int64_t{conv.output().is_exact()});
+  const Values inputs{to_channels_last(conv, conv.input(0)), weights,
+                      folded.addend ? folded.addend : folded.bias, Value(), folded.scales};
+  const bool depthwise = window.groups > 1 && window.groups == shape[0] && shape[1] == 1;
+  const Value y = conv.add(depthwise ? depthwise_op : dense_op, inputs, attributes);
+  conv.replace(folded.end, to_channels_first(conv, folded.finish(conv, y)));
+}
+
+void pack(Rewriter& layer) {
+  const ConvLayer::Config config = ConvLayer::extract_config(layer);
+  PackedInput weights = config.weights;
+  if (layer.is(expanding_op)) {
+    return pack_inputs(layer, {ExpandingLayer::expansion_weights, weights});
   }
+  // Narrow groups would leave most of a vector empty, so several become one.
+  int64_t& joined = weights.packing.joined;
+  if (layer.is(dense_op) && layer.input(1).is_constant()) {
+    joined = std::max<int64_t>(panel_width / (config.outputs / config.window.groups), 1);
+    while (config.window.groups % joined != 0) {
+      --joined;
+    }
+  }
+  pack_inputs(layer, {weights}, {{"joined", joined}});
 }
 
 }  // namespace
@@ -194,5 +204,8 @@ Entries channels_last_entries() {
           rewrite("lower_conv", stage::lower, "Conv", move_channels_last),
           rewrite("conv_epilogue", stage::epilogue, dense_op, absorb_epilogue),
           rewrite("conv_epilogue", stage::epilogue, depthwise_op, absorb_epilogue),
-          rewrite("expand_into_depthwise", stage::finish, depthwise_op, absorb_expansion)};
+          rewrite("expand_into_depthwise", stage::finish, depthwise_op, absorb_expansion),
+          rewrite("pack_conv", stage::pack, dense_op, pack),
+          rewrite("pack_conv", stage::pack, depthwise_op, pack),
+          rewrite("pack_conv", stage::pack, expanding_op, pack)};
 }

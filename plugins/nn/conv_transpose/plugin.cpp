@@ -2,7 +2,8 @@
 #include "onnxconv/plugin.hpp"
 
 #include "onnxconv/internal/convolution.hpp"
-#include "onnxconv/sdk/layer.hpp"
+#include "onnxconv/internal/fusing.hpp"
+#include "onnxconv/internal/packing.hpp"
 
 namespace {
 
@@ -90,32 +91,37 @@ struct ConvTranspose {
   }
 };
 
-// A layer on weights [kernel...][outputs / 16][inputs][16].
+// A layer on weights [inputs, outputs, kernel...].
 struct ConvTransposeLayer {
+  static constexpr PackedInput weights{
+      .packing = {.layout = onnxconv::Packing::matrix_per_tap, .inputs_first = true},
+      .scales = scales_input};
+
   struct Config {
     Geometry geometry;
     int64_t outputs;
-    Epilogue epilogue;
   };
 
   static Config extract_config(const Node& node) {
-    return {Geometry::of(node), node.get<int64_t>("outputs"), Epilogue::of(node)};
+    accept_epilogue(node);
+    node.ignore(packed_attribute);
+    return {Geometry::of(node), node.get<int64_t>("outputs")};
   }
 
   static void infer_types(const Config& config, Inference& node) {
     const Value x = node.input(0);
     const size_t axes = config.geometry.window.axes(x, {}).value_or(0);
     const Dims spatial = config.geometry.output_dims(x, 1, axes, {});
-    Epilogue::infer(node, join(join({x.dim(0)}, spatial), {config.outputs}));
+    infer_layer(node, join(join({x.dim(0)}, spatial), {config.outputs}));
   }
 
   static void emit(const Config& config, Emitter& code) {
     Options options;
-    if (config.outputs % panel_width != 0) options.add("outputs", config.outputs);
+    if (config.outputs % onnxconv::panel_width != 0) options.add("outputs", config.outputs);
     config.geometry.add_options(code, options);
-    config.epilogue.add_options(code, options);
+    add_epilogue(code, options);
     include_kernel("conv_transpose_channels_last.hpp");
-    code.call("conv_transpose_channels_last", code.input(0), code.input(1), options);
+    code.call("conv_transpose_channels_last", code.input(0), weights.code(code), options);
   }
 
   static Dim flops(const Config& config, const Node& node) {
@@ -124,29 +130,7 @@ struct ConvTransposeLayer {
   }
 };
 
-Value pack(Value weights, const Int64s& shape, const std::vector<double>& scale) {
-  const int64_t inputs = shape[0];
-  const int64_t outputs = shape[1];
-  const int64_t panels = onnxconv::ceil_div(outputs, panel_width);
-  Int64s packed_shape(shape.begin() + 2, shape.end());
-  packed_shape.insert(packed_shape.end(), {panels, inputs, panel_width});
-  const NewConstant<float> packed = new_constant<float>(packed_shape, weights);
-
-  const std::span<const float> all = weights.data<float>();
-  const int64_t taps = std::ssize(all) / (inputs * outputs);
-  const float* from = all.data();
-  for (int64_t input = 0; input < inputs; ++input) {
-    for (int64_t output = 0; output < outputs; ++output) {
-      const double factor = scale[static_cast<size_t>(output)];
-      for (int64_t tap = 0; tap < taps; ++tap) {
-        const int64_t row = (tap * panels + output / panel_width) * inputs + input;
-        packed.data.data()[row * panel_width + output % panel_width] =
-            static_cast<float>(*from++ * factor);
-      }
-    }
-  }
-  return packed.value;
-}
+void pack(Rewriter& layer) { pack_inputs(layer, {ConvTransposeLayer::weights}); }
 
 void move_channels_last(Rewriter& node) {
   const Value weights = node.input(1);
@@ -158,21 +142,20 @@ void move_channels_last(Rewriter& node) {
       shape.size() > 4 || geometry.window.groups != 1 || !node.input(0).rank()) {
     return;
   }
-  ChannelAffine affine(node.output(), shape[1]);
-  // A kernel may add the bias before its sums are complete.
-  const Value late_bias = node.output().is_exact() ? bias : Value();
-  if (!late_bias) affine.add(bias);
-  affine.extend(1, true);
+  const FoldedSums folded({.value = node.output(),
+                           .channels = shape[1],
+                           .axis = 1,
+                           .addend = bias,
+                           .scalable = weights});
   geometry.window.kernel.assign(shape.begin() + 2, shape.end());
   Attributes attributes = geometry.window.window_attributes();
   attributes.emplace_back("output_padding", geometry.output_padding);
   attributes.emplace_back("output_shape", geometry.output_shape);
   attributes.emplace_back("outputs", shape[1]);
-  const Values inputs{to_channels_last(node, node.input(0)), pack(weights, shape, affine.scale),
-                      affine.bias()};
+  const Values inputs{to_channels_last(node, node.input(0)), weights, folded.bias, Value(),
+                      folded.scales};
   const Value y = node.add(layer_op, inputs, attributes);
-  node.replace(affine.end,
-               to_channels_first(node, late_bias ? node.add("Add", {y, late_bias}) : y));
+  node.replace(folded.end, to_channels_first(node, folded.finish(node, y)));
 }
 
 }  // namespace
@@ -180,4 +163,5 @@ void move_channels_last(Rewriter& node) {
 ONNXCONV_PLUGIN("conv_transpose", op<ConvTranspose>("ConvTranspose", since(1)),
                 op<ConvTransposeLayer>(layer_op, since(1)),
                 rewrite("lower_conv_transpose", stage::lower, "ConvTranspose", move_channels_last),
-                rewrite("conv_transpose_epilogue", stage::epilogue, layer_op, absorb_epilogue));
+                rewrite("conv_transpose_epilogue", stage::epilogue, layer_op, absorb_epilogue),
+                rewrite("pack_conv_transpose", stage::pack, layer_op, pack));

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "activations.hpp"
+#include "onnxconv/internal/packing.hpp"
 #include "onnxconv/internal/precision.hpp"
-#include "packing.hpp"
 
 namespace {
 
@@ -76,7 +76,7 @@ struct Recurrent {
             .clip = clip,
             .input_forget = node.is("LSTM") && node.get<bool>("input_forget", false),
             .linear_before_reset = node.is("GRU") && node.get<bool>("linear_before_reset", false),
-            .packed = node.get<bool>(packed_attribute, false)};
+            .packed = is_packed(node)};
   }
 
   static Dim units_in_weights(const Config& config, const Node& node) {
@@ -147,26 +147,20 @@ struct Recurrent {
   }
 };
 
-void pack_weights(Rewriter& node) {
-  if (node.get<bool>(packed_attribute, false)) return;
-  Values inputs = node.inputs();
+// The kernel packs what this leaves.
+void pack(Rewriter& node) {
+  if (!constants(node.input(weights).shape()) || !constants(node.input(recurrence).shape())) return;
+  const onnxconv::Packing gates{.layout = onnxconv::Packing::gates, .groups = cell_of(node).gates};
   // The padding would hide a wrong number of rows from the kernel.
-  const Dim rows = inputs[recurrence].dim(2) * cell_of(node).gates;
-  if (inputs[weights].dim(1) != rows || inputs[recurrence].dim(1) != rows) return;
-  for (const Input index : {weights, recurrence}) {
-    inputs[index] = node.add(pack_op, {inputs[index]}, {{"gates", cell_of(node).gates}});
-  }
-  const Values results = node.copy(node, inputs, {{packed_attribute, 1}});
-  for (size_t i = 0; i < results.size(); ++i) {
-    if (node.output(i)) node.replace(node.output(i), results[i]);
-  }
+  const Dim rows = node.input(recurrence).dim(2) * gates.groups;
+  if (node.input(weights).dim(1) != rows || node.input(recurrence).dim(1) != rows) return;
+  pack_inputs(node, {{gates, weights}, {gates, recurrence}});
 }
 
 Entries layer(const char* name) {
-  return {op<Recurrent>(name, since(1)),
-          rewrite("pack_recurrent", stage::lower, name, pack_weights)};
+  return {op<Recurrent>(name, since(1)), rewrite("pack_recurrent", stage::pack, name, pack)};
 }
 
 }  // namespace
 
-ONNXCONV_PLUGIN("recurrent", layer("LSTM"), layer("GRU"), layer("RNN"), packing_op());
+ONNXCONV_PLUGIN("recurrent", layer("LSTM"), layer("GRU"), layer("RNN"));

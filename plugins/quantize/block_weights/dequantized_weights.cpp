@@ -17,32 +17,10 @@ int64_t bits_of(Element element) {
   return element == Element::int4 || element == Element::uint4 ? 4 : 0;
 }
 
-// Where a constant has its entry for an output, and for an input or a block.
-struct Steps {
-  int64_t output = 0;
-  int64_t input = 0;
-
-  static Steps of_matrix(Value matrix, bool transposed) {
-    const int64_t row = *matrix.dim(1).constant();
-    return transposed ? Steps{row, 1} : Steps{1, row};
-  }
-};
-
-// `count` codes for each output, in rows of `row_bytes`. Signed codes are raised to lose the sign.
-Value rows_of_codes(Value source, Steps steps, const BlockPacking& packing, int64_t count,
-                    int64_t row_bytes) {
-  const auto rows = new_constant<uint8_t>({packing.outputs, row_bytes}, source);
-  const bool is_signed = source.element() == Element::int8 || source.element() == Element::int4;
-  const int flip = is_signed ? 1 << (packing.bits - 1) : 0;
-  const uint8_t* from = source.data<uint8_t>().data();
-  for (int64_t output = 0; output < packing.outputs; ++output) {
-    uint8_t* row = rows.data.data() + output * row_bytes;
-    for (int64_t i = 0; i < count; ++i) {
-      const int code = from[output * steps.output + i * steps.input] & ((1 << packing.bits) - 1);
-      row[i * packing.bits / 8] |= (code ^ flip) << (i * packing.bits % 8);
-    }
-  }
-  return rows.value;
+// With a row for each output.
+Steps steps_of(Value matrix, bool transposed) {
+  const int64_t length = *matrix.dim(1).constant();
+  return transposed ? Steps{length, 1} : Steps{1, length};
 }
 
 Value rows_of_scales(Value source, Steps steps, const BlockPacking& packing) {
@@ -50,7 +28,7 @@ Value rows_of_scales(Value source, Steps steps, const BlockPacking& packing) {
   std::vector<double> rows;
   for (int64_t output = 0; output < packing.outputs; ++output) {
     for (int64_t block = 0; block < packing.blocks(); ++block) {
-      rows.push_back(from[static_cast<size_t>(output * steps.output + block * steps.input)]);
+      rows.push_back(from[static_cast<size_t>(output * steps.row + block * steps.place)]);
     }
   }
   return constant(source.element(), {packing.outputs, packing.blocks()}, rows, source);
@@ -67,7 +45,7 @@ std::optional<Steps> scale_steps(const Node& dequantize, bool transposed, BlockP
   if (block_size == 0) return along_inputs ? std::nullopt : std::optional(Steps{1, 0});
   if (!along_inputs || block_size % 16 != 0) return std::nullopt;
   packing.block_size = std::min(block_size, packing.block_size);
-  return Steps::of_matrix(scales, transposed);
+  return steps_of(scales, transposed);
 }
 
 void keep_weights_quantized(Rewriter& node) {
@@ -94,13 +72,14 @@ void keep_weights_quantized(Rewriter& node) {
     zeros = constant(Element::uint8, {}, {0}, scales);
     zero_steps = {};
   }
-  const Values inputs{node.input(0),
-                      rows_of_codes(codes, Steps::of_matrix(codes, transposed), packing,
-                                    packing.inputs, packing.code_bytes() / packing.outputs),
-                      rows_of_scales(scales, *steps, packing),
-                      zeros ? rows_of_codes(zeros, zero_steps, packing, packing.blocks(),
-                                            packing.zero_bytes() / packing.outputs)
-                            : Value()};
+  const auto rows = [&](Value source, Steps from, int64_t count, int64_t bytes) {
+    return rows_of_codes(source, from, count, packing.bits,
+                         {packing.outputs, bytes / packing.outputs});
+  };
+  const Values inputs{
+      node.input(0), rows(codes, steps_of(codes, transposed), packing.inputs, packing.code_bytes()),
+      rows_of_scales(scales, *steps, packing),
+      zeros ? rows(zeros, zero_steps, packing.blocks(), packing.zero_bytes()) : Value()};
   const Value y = node.add(matmul_op, inputs,
                            {{"K", packing.inputs},
                             {"N", packing.outputs},
@@ -110,6 +89,21 @@ void keep_weights_quantized(Rewriter& node) {
 }
 
 }  // namespace
+
+Value rows_of_codes(Value source, Steps steps, int64_t count, int64_t bits, const Int64s& shape) {
+  const auto rows = new_constant<uint8_t>(shape, source);
+  const bool is_signed = source.element() == Element::int8 || source.element() == Element::int4;
+  const int flip = is_signed ? 1 << (bits - 1) : 0;
+  const uint8_t* from = source.data<uint8_t>().data();
+  for (int64_t row = 0; row * shape.back() < std::ssize(rows.data); ++row) {
+    uint8_t* to = rows.data.data() + row * shape.back();
+    for (int64_t i = 0; i < count; ++i) {
+      const int code = from[row * steps.row + i * steps.place] & ((1 << bits) - 1);
+      to[i * bits / 8] |= (code ^ flip) << (i * bits % 8);
+    }
+  }
+  return rows.value;
+}
 
 Entries dequantized_weights_entries() {
   return {rewrite("keep_weights_quantized", stage::lower_weights, "MatMul", keep_weights_quantized),

@@ -1,4 +1,6 @@
 // GatherBlockQuantized.
+#include <utility>
+
 #include "entries.hpp"
 
 namespace {
@@ -52,23 +54,12 @@ struct GatherBlockQuantized {
   }
 };
 
-// Two 4-bit elements in each byte, along the last axis. Signed ones are raised by 8. An absent
-// value gives zeros.
+// Two 4-bit elements in each byte, along the last axis. An absent value gives zeros.
 Value in_bytes(Value elements, Value like) {
   Int64s shape = *constants(like.shape());
-  const auto length = static_cast<size_t>(shape.back());
-  const size_t stride = (length + 1) / 2;
-  shape.back() = static_cast<int64_t>(stride);
-  const auto packed = new_constant<uint8_t>(shape, like);
-  if (!elements) return packed.value;
-  const int flip = elements.element() == Element::int4 ? 8 : 0;
-  const std::span<const uint8_t> from = elements.data<uint8_t>();
-  for (size_t row = 0; row * length < from.size(); ++row) {
-    for (size_t i = 0; i < length; ++i) {
-      packed.data[row * stride + i / 2] |= ((from[row * length + i] & 15) ^ flip) << (i % 2 * 4);
-    }
-  }
-  return packed.value;
+  const int64_t length = std::exchange(shape.back(), (shape.back() + 1) / 2);
+  return elements ? rows_of_codes(elements, {length, 1}, length, 4, shape)
+                  : new_constant<uint8_t>(shape, like).value;
 }
 
 // A tensor of 4-bit elements takes a byte for each in memory, but a table of bytes stays mapped.
@@ -91,5 +82,5 @@ void keep_table_packed(Rewriter& node) {
 
 Entries gather_blocks_entries() {
   return {op<GatherBlockQuantized>(gather_op, since(1)),
-          rewrite("keep_table_packed", stage::lower, gather_op, keep_table_packed)};
+          rewrite("keep_table_packed", stage::pack, gather_op, keep_table_packed)};
 }

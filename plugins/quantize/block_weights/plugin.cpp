@@ -3,6 +3,7 @@
 
 #include "entries.hpp"
 #include "onnxconv/internal/narrow_layer.hpp"
+#include "onnxconv/internal/packing.hpp"
 #include "onnxconv/kernels/block_packing.hpp"
 
 using namespace onnxconv::sdk;
@@ -25,7 +26,7 @@ namespace {
 
 constexpr const char* layer_op = "onnxconv::BlockLinear";
 
-BlockPacking packing_of(const Node& node) {
+BlockPacking blocks_of(const Node& node) {
   const BlockPacking packing{node.get<int64_t>("K"), node.get<int64_t>("N"), code_bits(node),
                              node.get<int64_t>("block_size")};
   const auto in_range = [](int64_t size) { return size > 0 && size < int64_t{1} << 30; };
@@ -38,6 +39,13 @@ BlockPacking packing_of(const Node& node) {
           ", which is too large for any tensor");
   require_inputs(node, 6);
   return packing;
+}
+
+Code blocks_code(const BlockPacking& packing) {
+  return Options("inputs", packing.inputs)
+      .add("outputs", packing.outputs)
+      .add("bits", packing.bits, 4)
+      .add("block_size", packing.block_size, 32);
 }
 
 MaybeDims result_shape(Value x, const BlockPacking& packing) {
@@ -57,7 +65,7 @@ struct MatMulNBits {
   };
 
   static Config extract_config(const Node& node) {
-    const BlockPacking packing = packing_of(node);
+    const BlockPacking packing = blocks_of(node);
     // The level allows rounding the input. Like ONNX Runtime, do so only where it pays.
     const bool allowed = node.get<int64_t>("accuracy_level", 0) == 4;
     const bool whole_zeros = !node.input(zeros) || node.input(zeros).element() == Element::uint8;
@@ -89,44 +97,48 @@ struct MatMulNBits {
   }
 
   static void emit(const Config& config, Emitter& code) {
-    const BlockPacking& packing = config.packing;
     include_kernel("matmul_nbits.hpp");
     code.call("matmul_nbits", code.input(x), code.input(codes), code.input(scales),
-              code.input(zeros), code.input(bias),
-              Options("inputs", packing.inputs)
-                  .add("outputs", packing.outputs)
-                  .add("bits", packing.bits, 4)
-                  .add("block_size", packing.block_size, 32),
+              code.input(zeros), code.input(bias), blocks_code(config.packing),
               config.int8 ? Code(true) : Code());
   }
 };
 
-// A layer whose further inputs are the scales and the zero points.
+// A layer on codes, scales and zero points as MatMulNBits takes them.
 struct BlockLinear {
+  enum Input : uint8_t { codes = 1, scales = 4, zeros };
+
   struct Config {
     BlockPacking packing;
     bool int8;
-    Epilogue epilogue;
   };
 
   static Config extract_config(const Node& node) {
-    return {packing_of(node), node.get<bool>("int8"), Epilogue::of(node)};
+    accept_epilogue(node);
+    node.ignore(packed_attribute);
+    return {blocks_of(node), node.get<bool>("int8")};
   }
 
   static void infer_types(const Config& config, Inference& node) {
-    Epilogue::infer(node, result_shape(node.input(0), config.packing));
+    infer_layer(node, result_shape(node.input(0), config.packing));
   }
 
   static void emit(const Config& config, Emitter& code) {
     const BlockPacking& packing = config.packing;
+    const auto packed = [&](Input index) -> Code {
+      if (is_packed(code) || !code.input(index)) return code.input(index);
+      return call(index == codes ? "pack_block_codes" : "pack_block_numbers", "ctx",
+                  code.input(index), blocks_code(packing));
+    };
     Options options;
     if (packing.inputs % packing.block_size != 0) options.add("inputs", packing.inputs);
-    if (packing.outputs % panel_width != 0) options.add("outputs", packing.outputs);
-    options.add("bits", packing.bits, 4).add("zero_points", code.input(5));
+    if (packing.outputs % onnxconv::panel_width != 0) options.add("outputs", packing.outputs);
+    options.add("bits", packing.bits, 4).add("zero_points", packed(zeros));
     options.add("int8", config.int8, false);
-    config.epilogue.add_options(code, options);
+    add_epilogue(code, options);
     include_kernel("block_linear.hpp");
-    code.call("block_linear", code.input(0), code.input(1), code.input(4), options);
+    const Code weights = packed(codes);
+    code.call("block_linear", code.input(0), weights, packed(scales), options);
   }
 
   static Dim flops(const Config& config, const Node& node) {
@@ -149,7 +161,21 @@ Value pack_numbers(Value numbers, const BlockPacking& packing) {
   return packed.value;
 }
 
-void pack_weights(Rewriter& node) {
+void pack(Rewriter& layer) {
+  using Op = BlockLinear;
+  if (is_packed(layer)) return;
+  const BlockPacking packing = blocks_of(layer);
+  Values inputs = layer.inputs();
+  const auto codes = new_constant<uint8_t>(to_list(packing.codes_shape()), inputs[Op::codes]);
+  packing.pack_codes(inputs[Op::codes].data<uint8_t>().data(), codes.data.data());
+  inputs[Op::codes] = codes.value;
+  for (size_t i = Op::scales; i < inputs.size(); ++i) {
+    inputs[i] = pack_numbers(inputs[i], packing);
+  }
+  layer.replace(layer.copy(layer, inputs, {{packed_attribute, 1}}).front());
+}
+
+void lower(Rewriter& node) {
   using Op = MatMulNBits;
   const Value codes = node.input(Op::codes);
   const Value zeros = node.input(Op::zeros);
@@ -158,14 +184,9 @@ void pack_weights(Rewriter& node) {
     return;
   }
   const auto [packing, int8] = Op::extract_config(node);
-  const auto packed = new_constant<uint8_t>(to_list(packing.codes_shape()), codes);
-  packing.pack_codes(codes.data<uint8_t>().data(), packed.data.data());
-  const Values inputs{widened(node, node.input(Op::x)),
-                      packed.value,
-                      widened(node, node.input(Op::bias)),
-                      Value(),
-                      pack_numbers(node.input(Op::scales), packing),
-                      pack_numbers(zeros, packing)};
+  const Values inputs{
+      widened(node, node.input(Op::x)), codes, widened(node, node.input(Op::bias)), Value(),
+      node.input(Op::scales),           zeros};
   const Value y = node.add(layer_op, inputs,
                            {{"K", packing.inputs},
                             {"N", packing.outputs},
@@ -179,8 +200,9 @@ void pack_weights(Rewriter& node) {
 
 ONNXCONV_PLUGIN("block_weights", op<MatMulNBits>(matmul_op, since(1)),
                 op<BlockLinear>(layer_op, since(1)),
-                rewrite("lower_block_linear", stage::widen, matmul_op, pack_weights),
-                rewrite("lower_block_linear", stage::lower_weights, matmul_op, pack_weights),
+                rewrite("lower_block_linear", stage::widen, matmul_op, lower),
+                rewrite("lower_block_linear", stage::lower_weights, matmul_op, lower),
                 rewrite("block_linear_bias", stage::lower, layer_op, absorb_bias),
                 rewrite("block_linear_epilogue", stage::epilogue, layer_op, absorb_epilogue),
-                gather_blocks_entries(), dequantized_weights_entries());
+                rewrite("pack_block_linear", stage::pack, layer_op, pack), gather_blocks_entries(),
+                dequantized_weights_entries());

@@ -1,25 +1,47 @@
 // The two layers on 8 bits, and what they take over from the ops that follow them.
 #include "onnxconv/internal/convolution.hpp"
-#include "onnxconv/internal/narrow_layer.hpp"
+#include "onnxconv/internal/fusing.hpp"
+#include "onnxconv/internal/packing.hpp"
 #include "quantized.hpp"
 
 namespace int8 {
 namespace {
 
 namespace in = layer_input;
+using onnxconv::Packing;
+
+// The weights are [inputs, outputs], [outputs, inputs] if `transposed`, or a Conv's.
+Packing weights_packing(const Node& layer) {
+  if (layer.is(linear_op)) {
+    return {.layout = Packing::bytes, .inputs_first = !layer.get<bool>("transposed")};
+  }
+  const Convolution window = Convolution::of(layer);
+  if (window.groups > 1 && layer.input(in::sums).size() == window.groups &&
+      layer.get<int64_t>("inputs") == 1) {
+    return {.layout = Packing::depthwise_bytes};
+  }
+  // A run is the taps that lie side by side in the layer's input.
+  const bool dense = window.dilations.empty() || window.dilations.back() == 1;
+  return {.layout = Packing::bytes,
+          .groups = window.groups,
+          .joined = dense && window.groups == 1 ? window.kernel.back() : 1};
+}
 
 struct Layer {
   struct Config {
     std::optional<Convolution> window;
-    int64_t run_length;
+    int64_t inputs;
+    PackedInput codes;
     Element result;
-    Epilogue epilogue;
   };
 
   static Config extract_config(const Node& node) {
+    accept_epilogue(node);
+    node.ignore(packed_attribute);
     return {node.is(conv_op) ? std::optional(Convolution::of(node)) : std::nullopt,
-            node.get<int64_t>("run_length"), node.get<Element>("to", Element::float32),
-            Epilogue::of(node)};
+            node.get<int64_t>("inputs"),
+            {weights_packing(node)},
+            node.get<Element>("to", Element::float32)};
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -34,18 +56,22 @@ struct Layer {
   }
 
   static void emit(const Config& config, Emitter& code) {
-    Options weights("codes", code.input(in::codes));
+    Options weights("codes", config.codes.code(code));
     weights.add("scales", code.input(in::scales))
         .add("zero_points", code.input(in::zeros))
         .add("sums", code.input(in::sums))
         .add("bias", code.input(in::integer_bias));
-    if (config.run_length % 4 != 0) weights.add("run_length", config.run_length);
+    const Packing& packing = config.codes.packing;
+    const int64_t run_length = packing.joined * config.inputs;
+    if (packing.layout == Packing::bytes && run_length % 4 != 0) {
+      weights.add("run_length", run_length);
+    }
     Options options;
     if (config.window) {
       weights.add("kernel", config.window->kernel);
       config.window->add_window(options);
     }
-    config.epilogue.add_options(code, options);
+    add_epilogue(code, options);
 
     include_kernel(config.window ? "quantized_conv.hpp" : "quantized_linear.hpp");
     const Code kernel = config.window ? "quantized_conv" : "quantized_linear";
@@ -57,15 +83,15 @@ struct Layer {
   }
 
   static Dim flops(const Config& config, const Node& node) {
-    const Value codes = node.input(in::codes);
-    const Dim depth = codes.rank() == 2 ? codes.dim(0) : codes.dim(2) * config.run_length;
-    return 2 * node.output().size() * depth;
+    const Dim taps = config.window ? product(to_dims(config.window->kernel)) : 1;
+    return 2 * node.output().size() * taps * config.inputs;
   }
 };
 
 void absorb_quantization(Rewriter& layer) {
   const Value y = layer.output();
-  if (!y.has_one_user() || layer.input(in::residual) || Epilogue::of(layer).activation) return;
+  if (!y.has_one_user() || layer.input(in::residual) || LayerFunctions::of(layer).activation)
+    return;
   const Node user = y.users().front();
   const Quantized output = Quantized::made_by(user);
   if (!output.is_ordered() || (output.zero && !output.zero.is_constant())) return;
@@ -77,10 +103,13 @@ void absorb_quantization(Rewriter& layer) {
   layer.replace(output.codes, layer.copy(layer, inputs, type).front());
 }
 
+void pack(Rewriter& layer) { pack_inputs(layer, {{weights_packing(layer)}}); }
+
 Entries entries_of(const char* name) {
   return {op<Layer>(name, since(1)), rewrite("int8_layer_bias", stage::bias, name, absorb_bias),
           rewrite("int8_layer_epilogue", stage::epilogue, name, absorb_epilogue),
-          rewrite("requantize_in_layer", stage::requantize, name, absorb_quantization)};
+          rewrite("requantize_in_layer", stage::requantize, name, absorb_quantization),
+          rewrite("pack_int8_layer", stage::pack, name, pack)};
 }
 
 }  // namespace

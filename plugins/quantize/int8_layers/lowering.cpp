@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "filters.hpp"
 #include "onnxconv/internal/convolution.hpp"
+#include "onnxconv/internal/fusing.hpp"
 #include "onnxconv/internal/products.hpp"
-#include "onnxconv/sdk/layer.hpp"
-#include "packing.hpp"
 
 namespace int8 {
 namespace {
@@ -29,18 +29,15 @@ struct Product {
     Filters filters{.source = weights};
     if (is_convolution(node)) {
       if (shape.size() < 3 || shape.size() > 4 || !x.codes.rank()) return std::nullopt;
-      const Convolution window = Convolution::of(node);
-      const bool dense = window.dilations.empty() || window.dilations.back() == 1;
-      filters.groups = window.groups;
+      filters.groups = Convolution::of(node).groups;
       filters.taps = shape[2] * (shape.size() == 4 ? shape[3] : 1);
-      filters.taps_in_run = dense && window.groups == 1 ? shape.back() : 1;
     } else {
       if (shape.size() != 2) return std::nullopt;
       filters.outputs_last = !node.get<bool>("transB", false);
     }
     filters.outputs = shape[filters.outputs_last ? 1 : 0];
     filters.inputs = shape[filters.outputs_last ? 0 : 1];
-    return filters.can_pack() ? std::optional(Product{node, x, filters}) : std::nullopt;
+    return filters.suit_a_layer() ? std::optional(Product{node, x, filters}) : std::nullopt;
   }
 
   // Adds the layer, and gives its floats in ONNX's layout.
@@ -51,14 +48,17 @@ struct Product {
     inputs[layer_input::x_zero] = x.zero;
     inputs[layer_input::bias] = bias;
     inputs[layer_input::integer_bias] = integer_bias;
-    filters.pack_into(inputs);
-    const Attribute run_length{"run_length", filters.depthwise() ? 0 : filters.run_length()};
-    if (!is_convolution(node)) return graph.add(linear_op, inputs, {run_length}, node);
+    filters.set_inputs(inputs);
+    const Attribute depth{"inputs", filters.inputs};
+    if (!is_convolution(node)) {
+      const Attribute transposed{"transposed", int64_t{!filters.outputs_last}};
+      return graph.add(linear_op, inputs, {depth, transposed}, node);
+    }
     Convolution window = Convolution::of(node);
     const Int64s shape = *constants(filters.source.codes.shape());
     window.kernel.assign(shape.begin() + 2, shape.end());
     Attributes attributes = window.window_attributes();
-    attributes.push_back(run_length);
+    attributes.insert(attributes.end(), {depth, {"group", window.groups}});
     return to_channels_first(graph, graph.add(conv_op, inputs, attributes, node));
   }
 

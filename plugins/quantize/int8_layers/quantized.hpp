@@ -10,7 +10,8 @@ using namespace onnxconv::sdk;
 inline constexpr const char* linear_op = "onnxconv::QuantizedLinear";
 inline constexpr const char* conv_op = "onnxconv::QuantizedConv";
 
-/// The inputs of those two. With an output scale, they give codes in place of floats.
+/// The inputs of those two. With an output scale, they give codes in place of floats. The weights'
+/// codes are the file's. Their zero points are int8, for which a uint8 code counts 128 less.
 namespace layer_input {
 enum : uint8_t {
   x,

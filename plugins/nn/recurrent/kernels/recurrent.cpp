@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "onnxconv/kernels/gate_weights.hpp"
+#include "onnxconv/kernels/packing.hpp"
 #include "onnxconv/kernels/recurrent_cells.hpp"
 
 namespace onnxconv {
@@ -57,7 +57,7 @@ Sizes measure(const View<T>& input, const View<T>& recurrence, int64_t gates,
           .features = input.dim(2),
           .directions = options.direction == Direction::bidirectional ? 2 : 1,
           .hidden = hidden,
-          .padded = ceil_div(hidden, gate_panel) * gate_panel,
+          .padded = ceil_div(hidden, panel_width) * panel_width,
           .gates = gates,
           .batch_first = options.batch_first};
 }
@@ -78,10 +78,10 @@ void check(const View<T>& bias, const RecurrentOptions<T>& options, const Sizes&
 template <class T>
 View<T> packed(Context& ctx, const View<T>& weights, const Sizes& sizes, int64_t depth) {
   const Shape plain{sizes.directions, sizes.gates * sizes.hidden, depth};
-  const Shape shape = packed_gates_shape(plain, sizes.gates);
-  expect_shape("weights", weights, weights.rank() == 5 ? shape : plain);
+  const Packing packing{.layout = Packing::gates, .groups = sizes.gates};
+  expect_shape("weights", weights, weights.rank() == 5 ? packing.plan(plain).shape : plain);
   if (weights.rank() == 5) return weights;
-  return pack_gates(ctx, weights, sizes.gates);
+  return pack_weights(ctx, weights, packing);
 }
 
 template <class Cell, class T>

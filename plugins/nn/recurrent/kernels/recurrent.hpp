@@ -1,7 +1,7 @@
 // Recurrent layers, for float and double.
 //
 // The input is [steps, batch, features]. The weights are [directions, gates * hidden, features] and
-// [directions, gates * hidden, hidden], or what pack_gates makes of those. The bias, if present, is
+// [directions, gates * hidden, hidden], or those packed as Packing::gates. The bias, if present, is
 // [directions, 2 * gates * hidden]. The results are the hidden state at every step, [steps,
 // directions, batch, hidden], and the last states, [directions, batch, hidden].
 #pragma once

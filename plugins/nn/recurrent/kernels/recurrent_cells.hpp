@@ -6,14 +6,12 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "onnxconv/kernels/gate_weights.hpp"
 #include "onnxconv/kernels/matrix_product.hpp"
+#include "onnxconv/kernels/packing.hpp"
 #include "onnxconv/kernels/recurrent.hpp"
 #include "onnxconv/runtime/sweep.hpp"
 
 namespace onnxconv::detail {
-
-static_assert(gate_panel == panel_width);
 
 template <class V>
 [[gnu::noinline]] V activate_unusual(const GateFunction& function, V x) {
@@ -85,7 +83,7 @@ struct GateProduct {
                               .bias = bias});
     } else {
       for (int64_t row = 0; row < rows; ++row) {
-        for (int64_t first = 0; first < columns; first += gate_panel) {
+        for (int64_t first = 0; first < columns; first += panel_width) {
           run_panel(row, first);
         }
       }
@@ -94,11 +92,11 @@ struct GateProduct {
 
  private:
   void run_panel(int64_t row, int64_t first) const {
-    std::array<T, gate_panel> sums{};
-    if (bias != nullptr) std::copy_n(bias + first, gate_panel, sums.begin());
+    std::array<T, panel_width> sums{};
+    if (bias != nullptr) std::copy_n(bias + first, panel_width, sums.begin());
     for (int64_t k = 0; k < depth; ++k) {
-      for (int64_t i = 0; i < gate_panel; ++i) {
-        sums[i] += from[row][k] * weights[first * depth + k * gate_panel + i];
+      for (int64_t i = 0; i < panel_width; ++i) {
+        sums[i] += from[row][k] * weights[first * depth + k * panel_width + i];
       }
     }
     std::copy(sums.begin(), sums.end(), to[row] + first);
@@ -137,10 +135,10 @@ struct Step {
   /// Sets one gate of from_state.
   void multiply(Strided<const T> state, int gate, Units units) const {
     const int64_t column = gate * padded + units.first;
-    const int64_t columns = ceil_div(units.last - units.first, gate_panel) * gate_panel;
+    const int64_t columns = ceil_div(units.last - units.first, panel_width) * panel_width;
     // The weights have pushed the input's share out of the cache, and it is needed next.
     for (int64_t item = 0; item < batch; ++item) {
-      for (int64_t i = 0; i < columns; i += gate_panel) {
+      for (int64_t i = 0; i < columns; i += panel_width) {
         __builtin_prefetch(from_input[item] + column + i);
       }
     }

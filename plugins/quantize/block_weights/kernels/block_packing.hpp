@@ -4,9 +4,9 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
-#include "onnxconv/runtime/shape.hpp"
+#include "onnxconv/kernels/panels.hpp"
+#include "onnxconv/runtime/context.hpp"
 
 namespace onnxconv {
 
@@ -21,8 +21,6 @@ inline int code_at(const uint8_t* codes, int64_t index, int64_t bits) {
 
 /// The sizes of a matrix of codes, and the steps that pack it. They write into zeroed memory.
 struct BlockPacking {
-  static constexpr int64_t width = 16;
-
   int64_t inputs = 0;
   int64_t outputs = 0;
   int64_t bits = 4;
@@ -34,48 +32,62 @@ struct BlockPacking {
   int64_t zero_bytes() const { return outputs * ceil_div(blocks() * bits, 8); }
 
   Shape codes_shape() const {
-    return {ceil_div(outputs, width), blocks(), block_size * bits / 32, width * 4};
+    return {ceil_div(outputs, panel_width), blocks(), block_size * bits / 32, panel_width * 4};
   }
   /// Of scales and zero points.
-  Shape numbers_shape() const { return {ceil_div(outputs, width), blocks(), width}; }
+  Shape numbers_shape() const { return {ceil_div(outputs, panel_width), blocks(), panel_width}; }
 
   void pack_codes(const uint8_t* from, uint8_t* to) const {
     const int64_t words = blocks() * block_size * bits / 32;
-    const int narrow_bits = static_cast<int>(bits);
-    for_each_place(words, [&](int64_t output, int64_t word, int64_t place) {
-      const uint8_t* source = from + (output * words + word) * 4;
-      uint32_t packed = 0;
+    const PanelPlan plan{.columns = {outputs, words * 4}, .rows = {words, 4}};
+    plan.pack(reinterpret_cast<uint32_t*>(to), [&](int64_t offset, int64_t, int64_t) {
+      uint32_t word = 0;
       for (int i = 0; i * bits < 32; ++i) {
-        packed |= static_cast<uint32_t>(code_at(source, i, bits)) << code_position(i, narrow_bits);
+        const auto code = static_cast<uint32_t>(code_at(from + offset, i, bits));
+        word |= code << code_position(i, static_cast<int>(bits));
       }
-      std::memcpy(to + place * 4, &packed, 4);
+      return word;
     });
   }
 
   template <class T>
   void pack_numbers(const T* from, T* to) const {
-    for_each_place(blocks(), [&](int64_t output, int64_t block, int64_t place) {
-      to[place] = from[output * blocks() + block];
-    });
+    const PanelPlan plan{.columns = {outputs, blocks()}, .rows = {blocks(), 1}};
+    plan.pack(to, [&](int64_t offset, int64_t, int64_t) { return from[offset]; });
   }
 
   /// Gives each zero point a byte of its own.
   void pack_numbers(const uint8_t* from, uint8_t* to) const {
-    const int64_t stride = ceil_div(blocks() * bits, 8);
-    for_each_place(blocks(), [&](int64_t output, int64_t block, int64_t place) {
-      to[place] = static_cast<uint8_t>(code_at(from + output * stride, block, bits));
+    const int64_t stride = ceil_div(blocks() * bits, 8) * 8 / bits;
+    const PanelPlan plan{.columns = {outputs, stride}, .rows = {blocks(), 1}};
+    plan.pack(to, [&](int64_t offset, int64_t, int64_t) {
+      return static_cast<uint8_t>(code_at(from, offset, bits));
     });
   }
-
- private:
-  template <class Body>
-  void for_each_place(int64_t count, const Body& body) const {
-    for (int64_t output = 0; output < outputs; ++output) {
-      for (int64_t i = 0; i < count; ++i) {
-        body(output, i, (output / width * count + i) * width + output % width);
-      }
-    }
-  }
 };
+
+/// Packs codes [outputs][blocks][bytes].
+inline View<uint8_t> pack_block_codes(Context& ctx, const View<uint8_t>& codes,
+                                      const BlockPacking& packing) {
+  if (codes.size() != packing.code_bytes()) {
+    fail("expected ", packing.code_bytes(), " bytes of weights, but the shape is ", codes.shape());
+  }
+  const Tensor<uint8_t> packed = ctx.filled<uint8_t>(packing.codes_shape(), 0);
+  packing.pack_codes(codes.data(), packed.data());
+  return packed;
+}
+
+/// Packs scales or zero points [outputs][blocks], if they are there. Those of uint8 are codes.
+template <class T>
+View<T> pack_block_numbers(Context& ctx, const View<T>& numbers, const BlockPacking& packing) {
+  if (!numbers.present()) return {};
+  const int64_t size = sizeof(T) == 1 ? packing.zero_bytes() : packing.outputs * packing.blocks();
+  if (numbers.size() != size) {
+    fail("expected ", size, " scales or zero points, but the shape is ", numbers.shape());
+  }
+  const Tensor<T> packed = ctx.filled(packing.numbers_shape(), T{});
+  packing.pack_numbers(numbers.data(), packed.data());
+  return packed;
+}
 
 }  // namespace onnxconv

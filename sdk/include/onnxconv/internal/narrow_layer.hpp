@@ -15,7 +15,4 @@ Value widened(Rewriter& graph, Value value);
 /// A float32 value as one of the given type, through a Narrow if they differ.
 Value narrowed(Rewriter& graph, Value value, Element element);
 
-/// The rewrite by which a layer takes over the constants that are added along its last axis.
-void absorb_bias(Rewriter& layer);
-
 }  // namespace onnxconv::sdk

@@ -1,4 +1,4 @@
-// Constant weights of 8 bits in the layouts that the kernels read.
+// Constant weights of 8 bits, and the lists that a layer needs beside them.
 #pragma once
 
 #include "quantized.hpp"
@@ -13,18 +13,15 @@ struct Filters {
   int64_t inputs = 0;
   int64_t taps = 1;
   int64_t groups = 1;
-  /// How many taps lie side by side in the layer's input.
-  int64_t taps_in_run = 1;
   /// Whether the source is [inputs, outputs], and not [outputs, inputs, taps...].
   bool outputs_last = false;
 
   bool depthwise() const { return groups > 1 && groups == outputs && inputs == 1; }
-  int64_t run_length() const { return taps_in_run * inputs; }
 
   /// Whether all is constant, the scales go by output, and packing adds little to the size.
-  bool can_pack() const;
-  /// Sets the codes, scales, zero points and sums among a layer's inputs. All codes become signed.
-  void pack_into(Values& layer) const;
+  bool suit_a_layer() const;
+  /// Sets the codes, scales, zero points and sums among a layer's inputs.
+  void set_inputs(Values& layer) const;
 };
 
 }  // namespace int8
