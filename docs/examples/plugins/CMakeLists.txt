@@ -4,6 +4,7 @@ project(example_plugins LANGUAGES C CXX)
 find_package(onnxconv REQUIRED)
 enable_testing()
 
+add_subdirectory(distance)
 add_subdirectory(exact_tanh)
 add_subdirectory(flip)
 add_subdirectory(magnitude)
