@@ -1,31 +1,14 @@
-// The sequence ops. SequenceMap needs none of its own: its function body is a Loop over them.
+// The sequence ops, but for ConcatFromSequence, which is beside Concat. SequenceMap needs none of
+// its own: its function body is a Loop over them.
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/internal/scalars.hpp"
+#include "onnxconv/internal/sequences.hpp"
 
 using namespace onnxconv::sdk;
 
 namespace {
 
 Type sequence_of(const Type& tensor) { return {tensor.element, tensor.shape, Container::sequence}; }
-
-// The tensors of a sequence that was put together in plain sight, as exporters do for lists.
-std::optional<Values> known_tensors(Value sequence) {
-  Values appended;
-  Node origin = sequence.producer();
-  while (origin.is("SequenceInsert") && !origin.input(2) && std::ssize(appended) < max_contents) {
-    appended.push_back(origin.input(1));
-    origin = origin.input(0).producer();
-  }
-  if (!origin.is("SequenceEmpty") && !origin.is("SequenceConstruct")) return std::nullopt;
-  Values tensors = origin.inputs();
-  tensors.insert(tensors.end(), appended.rbegin(), appended.rend());
-  return tensors;
-}
-
-Dim known_length(Value sequence) {
-  const std::optional<Values> tensors = known_tensors(sequence);
-  return tensors ? Dim(std::ssize(*tensors)) : Dim();
-}
 
 struct SequenceEmpty {
   struct Config {
@@ -120,35 +103,6 @@ struct SequenceLength : NoConfig {
   }
 };
 
-struct ConcatFromSequence {
-  struct Config {
-    int64_t axis;
-    bool new_axis;
-  };
-
-  static Config extract_config(const Node& node) {
-    return {node.get<int64_t>("axis"), node.get<bool>("new_axis", false)};
-  }
-
-  static void infer_types(const Config& config, Inference& node) {
-    const Value parts = node.input(0);
-    MaybeDims shape = parts.shape();
-    if (config.new_axis) {
-      shape = insert_axis(shape, config.axis, known_length(parts));
-    } else if (shape) {
-      Dim& length = (*shape)[normalize_axis(config.axis, shape->size())];
-      length = length * known_length(parts);
-    }
-    node.set_output(0, parts.element(), shape);
-  }
-
-  static void emit(const Config& config, Emitter& code) {
-    include_kernel("concat_from_sequence.hpp");
-    code.call("concat_from_sequence", code.input(0),
-              Options("axis", config.axis).add("new_axis", config.new_axis, false));
-  }
-};
-
 struct SplitToSequence {
   struct Config {
     int64_t axis;
@@ -204,5 +158,4 @@ ONNXCONV_PLUGIN("sequence", op<SequenceEmpty>("SequenceEmpty", since(11)),
                 op<SequenceErase>("SequenceErase", since(11), trait::moves_data),
                 op<SequenceAt>("SequenceAt", since(11), trait::moves_data),
                 op<SequenceLength>("SequenceLength", since(11)),
-                op<ConcatFromSequence>("ConcatFromSequence", since(11), trait::moves_data),
                 op<SplitToSequence>("SplitToSequence", since(11), trait::moves_data));

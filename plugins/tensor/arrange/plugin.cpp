@@ -1,4 +1,4 @@
-// Ops that repeat, mask, pick or reorder entries: Tile, Trilu, NonZero, Compress, ReverseSequence.
+// Ops that repeat, mask, find or reorder entries: Tile, Trilu, NonZero and ReverseSequence.
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/kernels/tile.hpp"
@@ -82,27 +82,6 @@ struct NonZero : NoConfig {
   }
 };
 
-struct Compress {
-  struct Config {
-    std::optional<int64_t> axis;
-  };
-
-  static Config extract_config(const Node& node) { return {node.find<int64_t>("axis")}; }
-
-  static void infer_types(const Config& config, Inference& node) {
-    require_rank(node.input(1), 1, 1);
-    MaybeDims shape = config.axis ? node.input(0).shape() : Dims(1);
-    if (shape) (*shape)[normalize_axis(config.axis.value_or(0), shape->size())] = Dim();
-    node.set_output(0, node.input(0).element(), shape);
-  }
-
-  static void emit(const Config& config, Emitter& code) {
-    include_kernel("non_zero.hpp");
-    code.call("compress", code.input(0), code.input(1),
-              config.axis ? Options("axis", *config.axis) : Options());
-  }
-};
-
 struct ReverseSequence {
   struct Config {
     bool batch_first;
@@ -133,5 +112,4 @@ ONNXCONV_PLUGIN("arrange", op<TileAxis>("Tile", between(1, 5), trait::moves_data
                 op<Tile>("Tile", since(6), trait::moves_data),
                 op<Trilu>("Trilu", since(14), trait::moves_data),
                 op<NonZero>("NonZero", since(9), trait::discontinuous),
-                op<Compress>("Compress", since(9), trait::moves_data),
                 op<ReverseSequence>("ReverseSequence", since(10), trait::moves_data));

@@ -129,6 +129,7 @@ struct BitCast {
   }
 
   static void emit(const Config& config, Emitter& code) {
+    include_kernel("bit_cast.hpp");
     code.call(templated("bit_cast", config.to), code.input(0));
   }
 };

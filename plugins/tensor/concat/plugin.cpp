@@ -1,4 +1,5 @@
 #include "onnxconv/plugin.hpp"
+#include "entries.hpp"
 #include "onnxconv/kernels/concat.hpp"
 
 using namespace onnxconv::sdk;
@@ -51,4 +52,5 @@ struct Concat {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("concat", op<Concat>("Concat", since(1), trait::moves_data));
+ONNXCONV_PLUGIN("concat", op<Concat>("Concat", since(1), trait::moves_data),
+                from_sequence_entries());

@@ -1,4 +1,5 @@
 #include "onnxconv/plugin.hpp"
+#include "entries.hpp"
 #include "onnxconv/kernels/gather.hpp"
 
 using namespace onnxconv::sdk;
@@ -35,4 +36,4 @@ struct Gather {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("gather", op<Gather>("Gather", since(1), trait::moves_data));
+ONNXCONV_PLUGIN("gather", op<Gather>("Gather", since(1), trait::moves_data), compress_entries());

@@ -1,7 +1,6 @@
 // Converts tensors between numeric types.
 #pragma once
 
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -95,16 +94,6 @@ template <class To, class From>
   ctx.parallel_for(input.size(), cost, [&](int64_t begin, int64_t end) {
     detail::cast_run(input.data() + begin, result.data() + begin, end - begin, options);
   });
-  return result;
-}
-
-/// The same bits as another type of the same width. As a bool, any byte but zero is true.
-template <class To, class From>
-Tensor<To> bit_cast(Context& ctx, View<From> input) {
-  Tensor<To> result = ctx.allocate<To>(input.shape());
-  using Bits = std::conditional_t<std::is_same_v<To, bool>, uint8_t, To>;
-  std::transform(input.begin(), input.end(), result.begin(),
-                 [](From x) { return static_cast<To>(std::bit_cast<Bits>(x)); });
   return result;
 }
 

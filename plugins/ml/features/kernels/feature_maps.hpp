@@ -8,7 +8,7 @@
 #include <string>
 #include <type_traits>
 
-#include "onnxconv/kernels/cast_strings.hpp"
+#include "onnxconv/kernels/number_text.hpp"
 #include "onnxconv/runtime/containers.hpp"
 
 namespace onnxconv {

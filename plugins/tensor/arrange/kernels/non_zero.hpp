@@ -1,9 +1,9 @@
-// Finds the elements that are not zero, and keeps the entries that a condition marks.
+// Finds the elements that are not zero.
 #pragma once
 
 #include <algorithm>
 
-#include "onnxconv/kernels/gather.hpp"
+#include "onnxconv/runtime/context.hpp"
 
 namespace onnxconv {
 
@@ -22,19 +22,6 @@ Tensor<int64_t> non_zero(Context& ctx, View<T> input) {
     ++column;
   }
   return result;
-}
-
-/// Entries past the end of `condition` are dropped.
-template <class T>
-Tensor<T> compress(Context& ctx, View<T> input, View<bool> condition, GatherOptions options) {
-  const Tensor<int64_t> kept = non_zero(ctx, condition.reshaped({condition.size()}));
-  return gather(ctx, input, kept.reshaped({kept.size()}), options);
-}
-
-/// Without an axis, the input counts as a vector.
-template <class T>
-Tensor<T> compress(Context& ctx, View<T> input, View<bool> condition) {
-  return compress(ctx, input.reshaped({input.size()}), condition, {.axis = 0});
 }
 
 }  // namespace onnxconv

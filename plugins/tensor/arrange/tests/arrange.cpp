@@ -44,17 +44,6 @@ TEST_CASE("NonZero lists coordinates") {
       .gives({"int64[2, 0] {}"});
 }
 
-TEST_CASE("Compress takes a condition that may be short") {
-  Model(11, R"(g (float[2, 3] x, bool[n] c) => (float[] y, float[] flat) {
-                 y = Compress<axis = -1>(x, c)
-                 flat = Compress(x, c)
-               })")
-      .given({"float[2, 3] {1, 2, 3, 4, 5, 6}", "bool[2] {0, 1}"})
-      .gives({"float[2, 1] {2, 5}", "float[1] {2}"})
-      .given({"float[2, 3]", "bool[4] {0, 0, 0, 1}"})
-      .fails("out of range");
-}
-
 TEST_CASE("ReverseSequence reverses each sample up to its length") {
   Model(10, R"(g (float[3, 3, n] x, int64[3] lengths) => (float[] y, float[] z) {
                  y = ReverseSequence(x, lengths)

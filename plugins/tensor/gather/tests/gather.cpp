@@ -65,3 +65,14 @@ TEST_CASE("Gather with one known index keeps the leading axes of size 1") {
       .given({"float[1, 2, 2] {1, 2, 3, 4}"})
       .gives({"float[1, 2] {3, 4}"});
 }
+
+TEST_CASE("Compress takes a condition that may be short") {
+  Model(11, R"(g (float[2, 3] x, bool[n] c) => (float[] y, float[] flat) {
+                 y = Compress<axis = -1>(x, c)
+                 flat = Compress(x, c)
+               })")
+      .given({"float[2, 3] {1, 2, 3, 4, 5, 6}", "bool[2] {0, 1}"})
+      .gives({"float[2, 1] {2, 5}", "float[1] {2}"})
+      .given({"float[2, 3]", "bool[4] {0, 0, 0, 1}"})
+      .fails("out of range");
+}

@@ -8,8 +8,7 @@
 
 #include "onnxconv/kernels/cast.hpp"
 
-namespace onnxconv {
-namespace detail {
+namespace onnxconv::detail {
 
 template <class Number>
 bool parse_whole_text(std::string_view text, Number& number) {
@@ -46,21 +45,4 @@ std::string format_number(Number number) {
   }
 }
 
-}  // namespace detail
-
-template <class To>
-Tensor<To> parse_numbers(Context& ctx, View<std::string> input, CastOptions options = {}) {
-  Tensor<To> result = ctx.allocate<To>(input.shape());
-  std::transform(input.begin(), input.end(), result.begin(),
-                 [&](std::string_view text) { return detail::parse_number<To>(text, options); });
-  return result;
-}
-
-template <class From>
-Tensor<std::string> format_numbers(Context& ctx, View<From> input) {
-  Tensor<std::string> result = ctx.allocate<std::string>(input.shape());
-  std::transform(input.begin(), input.end(), result.begin(), detail::format_number<Compute<From>>);
-  return result;
-}
-
-}  // namespace onnxconv
+}  // namespace onnxconv::detail

@@ -1,0 +1,6 @@
+// What the source files of the plugin give each other.
+#pragma once
+
+#include "onnxconv/plugin.hpp"
+
+onnxconv::sdk::Entries compress_entries();
