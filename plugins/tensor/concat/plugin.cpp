@@ -37,6 +37,9 @@ struct Concat {
     node.set_output(0, node.input(0).element(), joined);
   }
 
+  // Where the inputs are known when converting, `rearrange` has the kernel itself give the output.
+  // The kernel gets `Tokens`: tensors of the inputs' shapes in which each element is a serial
+  // number. Where it puts the numbers, the real elements go, be they of any type or symbolic dims.
   static void fold(const Config& config, Folding& node) {
     if (node.inputs().size() == 1) return node.keep_elements(node.input(0));
     node.rearrange(node.inputs(), [&](onnxconv::Context& ctx, std::span<const Tokens> parts) {

@@ -11,6 +11,8 @@ struct Expand : NoConfig {
     node.set_output(0, input.element(), broadcast(input.shape(), entries(node.input(1))));
   }
 
+  // `rearrange` runs the kernel when converting, if the input and the output's shape are known. The
+  // kernel gets `Tokens`, a serial number for each element, and the real elements then follow them.
   static void fold(const Config&, Folding& node) {
     if (node.output().size() == node.input(0).size()) return node.keep_elements(node.input(0));
     const std::optional<Int64s> shape = constants(node.output().shape());

@@ -19,6 +19,9 @@ struct Gather {
                     replace_axis(data.shape(), config.axis, node.input(1).shape()));
   }
 
+  // `rearrange` runs the kernel when converting, on `Tokens`: a serial number for each element of
+  // the data. It then puts the real elements where their numbers went, so Gather(Shape(x), 0) folds
+  // to a symbolic dim. The indices steer the kernel, so it gets their values.
   static void fold(const Config& config, Folding& node) {
     if (!node.input(1).is_constant()) return;
     node.rearrange({node.input(0)}, [&](onnxconv::Context& ctx, std::span<const Tokens> data) {
