@@ -19,11 +19,9 @@ struct Pack {
 
   static Config extract_config(const Node& node) { return packing_of(node); }
 
-  static void infer_types(const Config&, Inference& node) {
-    const Element plain = node.input(0).element();
+  static void infer_types(const Config& packing, Inference& node) {
     const onnxconv::Shape shape = plan_of(node).shape;
-    node.set_output(0, plain == Element::uint8 ? Element::int8 : plain,
-                    Dims(shape.begin(), shape.end()));
+    node.set_output(0, packed_element(node.input(0), packing), Dims(shape.begin(), shape.end()));
   }
 
   static void emit(const Config& packing, Emitter& code) {
@@ -31,16 +29,14 @@ struct Pack {
   }
 };
 
-template <class T>
+template <class To, class From = To>
 void store_as(Rewriter& pack) {
-  const Value weights = pack.input(0);
-  const Value scales = pack.input(1);
   const PanelPlan plan = plan_of(pack);
   const auto packed =
-      new_constant(pack.output().element(), {plan.shape.begin(), plan.shape.end()}, weights);
-  packing_of(pack).pack(
-      plan, weights.data<T>().data(), scales ? scales.data<double>() : std::span<const double>(),
-      reinterpret_cast<onnxconv::Packed<T>*>(packed.data.data()), 0, plan.panels());
+      new_constant(pack.output().element(), {plan.shape.begin(), plan.shape.end()}, pack.input(0));
+  packing_of(pack).pack(plan, pack.input(0).data<From>().data(),
+                        pack.input(1).numbers().value_or(std::vector<double>()),
+                        reinterpret_cast<To*>(packed.data.data()));
   pack.replace(packed.value);
 }
 
@@ -48,6 +44,7 @@ void store_as(Rewriter& pack) {
 void store_packed(Rewriter& pack) {
   if (!pack.input(0).is_constant()) return;
   const Element element = pack.input(0).element();
+  if (element != pack.output().element()) return store_as<int8_t, uint8_t>(pack);
   if (element == Element::float32) store_as<float>(pack);
   if (element == Element::float64) store_as<double>(pack);
   if (element == Element::float16 || element == Element::bfloat16) store_as<uint16_t>(pack);

@@ -8,6 +8,7 @@
 
 using namespace onnxconv::sdk;
 using onnxconv::BlockPacking;
+using onnxconv::Packing;
 
 int64_t code_bits(const Node& node) {
   const auto bits = node.get<int64_t>("bits", 4);
@@ -26,7 +27,7 @@ namespace {
 
 constexpr const char* layer_op = "onnxconv::BlockLinear";
 
-BlockPacking blocks_of(const Node& node) {
+BlockPacking block_packing_of(const Node& node) {
   const BlockPacking packing{node.get<int64_t>("K"), node.get<int64_t>("N"), code_bits(node),
                              node.get<int64_t>("block_size")};
   const auto in_range = [](int64_t size) { return size > 0 && size < int64_t{1} << 30; };
@@ -39,13 +40,6 @@ BlockPacking blocks_of(const Node& node) {
           ", which is too large for any tensor");
   require_inputs(node, 6);
   return packing;
-}
-
-Code blocks_code(const BlockPacking& packing) {
-  return Options("inputs", packing.inputs)
-      .add("outputs", packing.outputs)
-      .add("bits", packing.bits, 4)
-      .add("block_size", packing.block_size, 32);
 }
 
 MaybeDims result_shape(Value x, const BlockPacking& packing) {
@@ -65,7 +59,7 @@ struct MatMulNBits {
   };
 
   static Config extract_config(const Node& node) {
-    const BlockPacking packing = blocks_of(node);
+    const BlockPacking packing = block_packing_of(node);
     // The level allows rounding the input. Like ONNX Runtime, do so only where it pays.
     const bool allowed = node.get<int64_t>("accuracy_level", 0) == 4;
     const bool whole_zeros = !node.input(zeros) || node.input(zeros).element() == Element::uint8;
@@ -97,26 +91,38 @@ struct MatMulNBits {
   }
 
   static void emit(const Config& config, Emitter& code) {
+    const BlockPacking& packing = config.packing;
     include_kernel("matmul_nbits.hpp");
     code.call("matmul_nbits", code.input(x), code.input(codes), code.input(scales),
-              code.input(zeros), code.input(bias), blocks_code(config.packing),
+              code.input(zeros), code.input(bias),
+              Options("inputs", packing.inputs)
+                  .add("outputs", packing.outputs)
+                  .add("bits", packing.bits, 4)
+                  .add("block_size", packing.block_size, 32),
               config.int8 ? Code(true) : Code());
   }
 };
 
-// A layer on codes, scales and zero points as MatMulNBits takes them.
+// A layer on codes, scales and zero points as MatMulNBits takes them, with a row for each output.
 struct BlockLinear {
-  enum Input : uint8_t { codes = 1, scales = 4, zeros };
-
   struct Config {
     BlockPacking packing;
     bool int8;
+    PackedInput codes;
+    PackedInput scales;
+    PackedInput zeros;
   };
 
   static Config extract_config(const Node& node) {
     accept_epilogue(node);
     node.ignore(packed_attribute);
-    return {blocks_of(node), node.get<bool>("int8")};
+    const BlockPacking packing = block_packing_of(node);
+    const bool zero_codes = node.input(5).element() == Element::uint8;
+    return {.packing = packing,
+            .int8 = node.get<bool>("int8"),
+            .codes = {packing.as(Packing::block_codes), 1},
+            .scales = {Packing(), 4},
+            .zeros = {zero_codes ? packing.as(Packing::block_zeros) : Packing(), 5}};
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -125,20 +131,15 @@ struct BlockLinear {
 
   static void emit(const Config& config, Emitter& code) {
     const BlockPacking& packing = config.packing;
-    const auto packed = [&](Input index) -> Code {
-      if (is_packed(code) || !code.input(index)) return code.input(index);
-      return call(index == codes ? "pack_block_codes" : "pack_block_numbers", "ctx",
-                  code.input(index), blocks_code(packing));
-    };
     Options options;
     if (packing.inputs % packing.block_size != 0) options.add("inputs", packing.inputs);
     if (packing.outputs % onnxconv::panel_width != 0) options.add("outputs", packing.outputs);
-    options.add("bits", packing.bits, 4).add("zero_points", packed(zeros));
+    options.add("bits", packing.bits, 4).add("zero_points", config.zeros.code(code));
     options.add("int8", config.int8, false);
     add_epilogue(code, options);
     include_kernel("block_linear.hpp");
-    const Code weights = packed(codes);
-    code.call("block_linear", code.input(0), weights, packed(scales), options);
+    const Code weights = config.codes.code(code);
+    code.call("block_linear", code.input(0), weights, config.scales.code(code), options);
   }
 
   static Dim flops(const Config& config, const Node& node) {
@@ -146,33 +147,9 @@ struct BlockLinear {
   }
 };
 
-Int64s to_list(const onnxconv::Shape& shape) { return {shape.begin(), shape.end()}; }
-
-Value pack_numbers(Value numbers, const BlockPacking& packing) {
-  if (!numbers) return {};
-  const auto packed = new_constant(numbers.element(), to_list(packing.numbers_shape()), numbers);
-  const auto pack_as = [&]<class T>(T) {
-    if (element_size(numbers.element()) != sizeof(T)) return;
-    packing.pack_numbers(numbers.data<T>().data(), reinterpret_cast<T*>(packed.data.data()));
-  };
-  pack_as(uint8_t{});
-  pack_as(uint16_t{});
-  pack_as(float{});
-  return packed.value;
-}
-
 void pack(Rewriter& layer) {
-  using Op = BlockLinear;
-  if (is_packed(layer)) return;
-  const BlockPacking packing = blocks_of(layer);
-  Values inputs = layer.inputs();
-  const auto codes = new_constant<uint8_t>(to_list(packing.codes_shape()), inputs[Op::codes]);
-  packing.pack_codes(inputs[Op::codes].data<uint8_t>().data(), codes.data.data());
-  inputs[Op::codes] = codes.value;
-  for (size_t i = Op::scales; i < inputs.size(); ++i) {
-    inputs[i] = pack_numbers(inputs[i], packing);
-  }
-  layer.replace(layer.copy(layer, inputs, {{packed_attribute, 1}}).front());
+  const BlockLinear::Config config = BlockLinear::extract_config(layer);
+  pack_inputs(layer, {config.codes, config.scales, config.zeros});
 }
 
 void lower(Rewriter& node) {
@@ -184,9 +161,12 @@ void lower(Rewriter& node) {
     return;
   }
   const auto [packing, int8] = Op::extract_config(node);
-  const Values inputs{
-      widened(node, node.input(Op::x)), codes, widened(node, node.input(Op::bias)), Value(),
-      node.input(Op::scales),           zeros};
+  const auto rows = [outputs = packing.outputs](Value value) {
+    return value ? reshaped(value, {outputs, *value.size().constant() / outputs}) : value;
+  };
+  const Values inputs{widened(node, node.input(Op::x)),    rows(codes),
+                      widened(node, node.input(Op::bias)), Value(),
+                      rows(node.input(Op::scales)),        rows(zeros)};
   const Value y = node.add(layer_op, inputs,
                            {{"K", packing.inputs},
                             {"N", packing.outputs},

@@ -53,9 +53,10 @@ struct PanelPlan {
           const int64_t k = part * rows.size + row;
           const int64_t lane = k & (together - 1);
           T* const to = result + (panel * runs.size + run) * run_size + (k - lane) * width + lane;
+          const int64_t offset = start + row * rows.stride;
+#pragma GCC unroll 8
           for (int64_t column = first; column < last; ++column) {
-            to[(column - left) * together] =
-                read(start + row * rows.stride + column * columns.stride, matrix, column);
+            to[(column - left) * together] = read(offset + column * columns.stride, matrix, column);
           }
         }
       }

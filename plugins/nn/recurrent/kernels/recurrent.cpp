@@ -81,7 +81,7 @@ View<T> packed(Context& ctx, const View<T>& weights, const Sizes& sizes, int64_t
   const Packing packing{.layout = Packing::gates, .groups = sizes.gates};
   expect_shape("weights", weights, weights.rank() == 5 ? packing.plan(plain).shape : plain);
   if (weights.rank() == 5) return weights;
-  return pack_weights(ctx, weights, packing);
+  return pack_weights<T>(ctx, weights, packing);
 }
 
 template <class Cell, class T>

@@ -14,6 +14,8 @@ namespace onnxconv::sdk {
 /// Its inputs are weights of a known shape and optional scales, and its attributes are a Packing.
 inline constexpr const char* pack_op = "onnxconv::Pack";
 Packing packing_of(const Node& pack);
+/// The type of its result.
+Element packed_element(Value weights, const Packing& packing);
 /// The call that does its work at run time.
 Code pack_code(Value weights, Value scales, const Packing& packing);
 
@@ -27,7 +29,7 @@ struct PackedInput {
   size_t weights = 1;
   std::optional<size_t> scales = {};
 
-  /// The kernel's operand. It packs in the call if no rewrite has.
+  /// The kernel's operand. It packs in the call if no rewrite has. The weights may be absent.
   Code code(const Node& layer) const;
 };
 
