@@ -41,6 +41,7 @@ set(_onnxconv_build_prefix $<1:${PROJECT_BINARY_DIR}>)
 
 add_subdirectory(sdk)
 add_subdirectory(core)
+add_subdirectory(sdk/driver)
 add_subdirectory(apps)
 add_subdirectory(plugins)
 if(_onnxconv_own_tests)

@@ -2,11 +2,11 @@
 #include <boost/json.hpp>
 
 #include "apps/commands/commands.hpp"
-#include "apps/runner/execution.hpp"
-#include "apps/runner/port_files.hpp"
-#include "apps/shared_options.hpp"
-#include "apps/system/supervisor.hpp"
 #include "core/ir/printer.hpp"
+#include "sdk/driver/options/shared_options.hpp"
+#include "sdk/driver/runner/execution.hpp"
+#include "sdk/driver/runner/port_files.hpp"
+#include "sdk/driver/system/supervisor.hpp"
 
 namespace onnxconv::apps {
 namespace {

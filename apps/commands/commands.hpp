@@ -4,9 +4,11 @@
 #include <string_view>
 #include <vector>
 
-#include "apps/arguments.hpp"
+#include "sdk/driver/options/arguments.hpp"
 
 namespace onnxconv::apps {
+
+using namespace driver;
 
 struct Command {
   std::string_view name;

@@ -1,8 +1,8 @@
 #include "apps/commands/commands.hpp"
-#include "apps/runner/builder.hpp"
-#include "apps/shared_options.hpp"
-#include "apps/system/supervisor.hpp"
 #include "core/output/folder.hpp"
+#include "sdk/driver/options/shared_options.hpp"
+#include "sdk/driver/runner/builder.hpp"
+#include "sdk/driver/system/supervisor.hpp"
 
 namespace onnxconv::apps {
 namespace {

@@ -3,11 +3,11 @@
 #include <fmt/ranges.h>
 
 #include "apps/commands/commands.hpp"
-#include "apps/shared_options.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/output/depfile.hpp"
 #include "core/output/folder.hpp"
+#include "sdk/driver/options/shared_options.hpp"
 
 namespace onnxconv::apps {
 namespace {

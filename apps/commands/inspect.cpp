@@ -6,11 +6,11 @@
 
 #include "apps/commands/commands.hpp"
 #include "apps/drawing.hpp"
-#include "apps/shared_options.hpp"
-#include "apps/system/progress.hpp"
 #include "core/convert.hpp"
 #include "core/import/importer.hpp"
 #include "core/ir/printer.hpp"
+#include "sdk/driver/options/shared_options.hpp"
+#include "sdk/driver/system/progress.hpp"
 
 namespace onnxconv::apps {
 namespace {

@@ -3,10 +3,10 @@
 #include <span>
 
 #include "apps/commands/commands.hpp"
-#include "apps/shared_options.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/identifiers.hpp"
+#include "sdk/driver/options/shared_options.hpp"
 
 // The files of sdk/template, written by _onnxconv_embed.
 extern const oc_kernel onnxconv_template_files[];  // NOLINT(modernize-avoid-c-arrays)

@@ -3,8 +3,8 @@
 #include <boost/json.hpp>
 
 #include "apps/commands/commands.hpp"
-#include "apps/shared_options.hpp"
 #include "core/ir/graph.hpp"
+#include "sdk/driver/options/shared_options.hpp"
 
 namespace onnxconv::apps {
 namespace {

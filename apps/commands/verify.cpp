@@ -2,9 +2,9 @@
 #include <cstdio>
 
 #include "apps/commands/commands.hpp"
-#include "apps/shared_options.hpp"
-#include "apps/system/supervisor.hpp"
-#include "apps/verify/verifier.hpp"
+#include "sdk/driver/options/shared_options.hpp"
+#include "sdk/driver/system/supervisor.hpp"
+#include "sdk/driver/verify/verifier.hpp"
 
 namespace onnxconv::apps {
 namespace {

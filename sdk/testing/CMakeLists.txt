@@ -10,7 +10,7 @@ add_library(onnxconv_testing SHARED ${sources})
 add_library(onnxconv::testing ALIAS onnxconv_testing)
 target_include_directories(onnxconv_testing PUBLIC ../include)
 target_compile_features(onnxconv_testing PUBLIC cxx_std_20)
-target_link_libraries(onnxconv_testing PUBLIC Catch2::Catch2 PRIVATE onnxconv_support)
+target_link_libraries(onnxconv_testing PUBLIC Catch2::Catch2 PRIVATE onnxconv_driver_parts)
 target_link_options(onnxconv_testing PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(onnxconv_testing PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${_onnxconv_build_prefix}/lib)

@@ -4,22 +4,22 @@
 #include <map>
 #include <sstream>
 
-#include "apps/system/process.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "sdk/driver/system/process.hpp"
 #include "sdk/testing/programs.hpp"
 
 namespace onnxconv::testing {
 namespace {
 
 namespace fs = std::filesystem;
-using apps::Words;
+using driver::Words;
 
-apps::Finished call(const Subject& subject, const fs::path& folder, const Words& command) {
-  using apps::operator+;
+driver::Finished call(const Subject& subject, const fs::path& folder, const Words& command) {
+  using driver::operator+;
   write_model(subject, folder / "model.onnx");
-  apps::Finished finished = apps::run_process(Words{onnxconv_program()} + command +
-                                              subject.options + Words{folder / "model.onnx"});
+  driver::Finished finished = driver::run_process(Words{onnxconv_program()} + command +
+                                                  subject.options + Words{folder / "model.onnx"});
   if (finished.signal != 0) core::refuse("onnxconv crashed: {}", finished.describe());
   return finished;
 }
@@ -36,7 +36,7 @@ std::string on_one_line(const std::string& code) {
 Conversion convert_anew(const Subject& subject) {
   const core::ScratchFolder scratch(fs::temp_directory_path());
   const fs::path output = scratch.path() / "output";
-  const apps::Finished finished = call(subject, scratch.path(), {"convert", "-o", output});
+  const driver::Finished finished = call(subject, scratch.path(), {"convert", "-o", output});
   if (!finished.succeeded()) return {.refusal = finished.errors};
   Conversion conversion;
   for (const fs::path& file : fs::directory_iterator(output)) {
@@ -60,7 +60,7 @@ const Conversion& convert(const Subject& subject) {
 
 std::vector<std::string> infer_outputs(const Subject& subject) {
   const core::ScratchFolder scratch(fs::temp_directory_path());
-  const apps::Finished finished = call(subject, scratch.path(), {"inspect", "--json"});
+  const driver::Finished finished = call(subject, scratch.path(), {"inspect", "--json"});
   if (finished.output.empty()) core::refuse("the model was refused: {}", finished.errors);
   const boost::json::value summary = boost::json::parse(finished.output);
   if (!finished.succeeded()) {

@@ -3,8 +3,8 @@
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <cstdlib>
 
-#include "apps/system/installation.hpp"
-#include "apps/system/process.hpp"
+#include "sdk/driver/system/installation.hpp"
+#include "sdk/driver/system/process.hpp"
 
 // The folder, which onnxconv_add_plugin defines in the suite of an outside plugin.
 extern "C" [[gnu::weak]] const char* const onnxconv_tested_plugins;
@@ -24,15 +24,15 @@ const std::string& onnxconv_program() {
 }
 
 const std::string& python_program() {
-  static const std::string given = apps::environment("ONNXCONV_PYTHON");
-  static const std::string program = given.empty() ? apps::read_tools(prefix()).python : given;
+  static const std::string given = driver::environment("ONNXCONV_PYTHON");
+  static const std::string program = given.empty() ? driver::read_tools(prefix()).python : given;
   return program;
 }
 
 void load_tested_plugins() {
   if (&onnxconv_tested_plugins == nullptr) return;
   const char* variable = "ONNXCONV_PLUGIN_PATH";
-  setenv(variable, (apps::environment(variable) + ":" + onnxconv_tested_plugins).c_str(), 1);
+  setenv(variable, (driver::environment(variable) + ":" + onnxconv_tested_plugins).c_str(), 1);
 }
 
 }  // namespace onnxconv::testing

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "apps/data/proto_files.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "sdk/driver/data/proto_files.hpp"
 #include "sdk/testing/value_text.hpp"
 
 namespace onnxconv::testing {
@@ -45,10 +45,10 @@ void add_weight(const std::string& text, onnx::GraphProto& graph) {
   const auto seed = 1'000'000 + static_cast<uint64_t>(graph.initializer_size());
   const size_t equals = text.find('=');
   if (equals == std::string::npos) core::refuse("expected NAME = VALUE, not `{}`", text);
-  const apps::Datum value = parse_value(text.substr(equals + 1), seed);
+  const driver::Datum value = parse_value(text.substr(equals + 1), seed);
   if (!value.present || value.container != OC_TENSOR) core::refuse("`{}` is no tensor", text);
   onnx::TensorProto& weight = *graph.add_initializer();
-  apps::to_proto(value.arrays[0], weight);
+  driver::to_proto(value.arrays[0], weight);
   weight.set_name(text.substr(0, text.find_first_of(" =")));
   const auto input = std::ranges::find(graph.input(), weight.name(), &onnx::ValueInfoProto::name);
   if (input != graph.input().end()) graph.mutable_input()->erase(input);

@@ -2,10 +2,10 @@
 
 #include <boost/json.hpp>
 
-#include "apps/data/proto_files.hpp"
-#include "apps/system/process.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "sdk/driver/data/proto_files.hpp"
+#include "sdk/driver/system/process.hpp"
 #include "sdk/testing/programs.hpp"
 #include "sdk/testing/references.hpp"
 #include "sdk/testing/value_text.hpp"
@@ -27,8 +27,8 @@ void write_values(const fs::path& folder, const char* kind, const std::vector<st
                  texts.size());
   }
   for (size_t i = 0; i < texts.size(); ++i) {
-    const apps::Datum value = parse_value(texts[i], 1000 * run + i);
-    apps::write_datum(apps::data_file(folder, kind, i), value, optional[i], "");
+    const driver::Datum value = parse_value(texts[i], 1000 * run + i);
+    driver::write_datum(driver::data_file(folder, kind, i), value, optional[i], "");
   }
 }
 
@@ -119,8 +119,8 @@ void Suite::verify() {
   complete_references(data_sets);
   if (data_sets.empty()) return;
 
-  const apps::Finished finished =
-      apps::run_process({onnxconv_program(), "verify", scratch.path(), "--check-shapes", "--json"});
+  const driver::Finished finished = driver::run_process(
+      {onnxconv_program(), "verify", scratch.path(), "--check-shapes", "--json"});
   const json::value cases = finished.output.empty() ? nullptr : json::parse(finished.output);
   for (const auto& [folder, entry] : data_sets) {
     entry->second = cases.is_null() ? "onnxconv verify failed: " + finished.describe()

@@ -12,8 +12,8 @@
 namespace onnxconv::testing {
 namespace {
 
-using apps::Array;
-using apps::Datum;
+using driver::Array;
+using driver::Datum;
 
 class Parser {
  public:
@@ -63,10 +63,10 @@ class Parser {
     list("{", ",", "}", [&] {
       ++count;
       if (array.element == core::element::string) return array.strings.push_back(string());
-      apps::append_number(array, number());
+      driver::append_number(array, number());
     });
-    if (count != apps::element_count(array)) {
-      fail(fmt::format("{} elements, not {},", apps::element_count(array), count));
+    if (count != driver::element_count(array)) {
+      fail(fmt::format("{} elements, not {},", driver::element_count(array), count));
     }
     return array;
   }
@@ -82,7 +82,7 @@ class Parser {
       highest = static_cast<double>(number());
       require("]");
     }
-    apps::fill_randomly(array, lowest, highest, seed_ + (tensors_++ << 32));
+    driver::fill_randomly(array, lowest, highest, seed_ + (tensors_++ << 32));
   }
 
   int32_t element() {

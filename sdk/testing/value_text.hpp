@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <string>
 
-#include "apps/data/arrays.hpp"
+#include "sdk/driver/data/arrays.hpp"
 
 namespace onnxconv::testing {
 
 /// Throws std::runtime_error for text that is no value.
-apps::Datum parse_value(const std::string& text, uint64_t seed);
+driver::Datum parse_value(const std::string& text, uint64_t seed);
 
 }  // namespace onnxconv::testing

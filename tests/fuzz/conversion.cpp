@@ -1,6 +1,6 @@
 // Models through all the phases and the built-in plugins. mutator.cpp keeps them parseable.
-#include "apps/system/installation.hpp"
 #include "core/convert.hpp"
+#include "sdk/driver/system/installation.hpp"
 #include "tests/fuzz/support.hpp"
 
 namespace {
@@ -10,7 +10,7 @@ using namespace onnxconv;
 const core::Registry& registry() {
   static const core::Registry loaded = [] {
     core::Registry plugins;
-    plugins.load_folder(apps::own_prefix() / "lib/onnxconv/plugins", true);
+    plugins.load_folder(driver::own_prefix() / "lib/onnxconv/plugins", true);
     return plugins;
   }();
   return loaded;

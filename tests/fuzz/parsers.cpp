@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "apps/data/npy.hpp"
-#include "apps/data/proto_files.hpp"
 #include "core/output/manifest.hpp"
 #include "onnxconv/runtime/weights.hpp"
+#include "sdk/driver/data/npy.hpp"
+#include "sdk/driver/data/proto_files.hpp"
 #include "tests/fuzz/support.hpp"
 
 namespace {
@@ -21,7 +21,7 @@ void read_test_data(std::string_view bytes) {
     type.container = container;
     type.key = container == OC_MAP || container == OC_MAP_SEQUENCE ? core::element::int64 : 0;
     type.optional = bytes.size() % 4 == 0 && container != OC_MAP_SEQUENCE;
-    fuzz::allow_refusal([&] { apps::read_datum(file, type); });
+    fuzz::allow_refusal([&] { driver::read_datum(file, type); });
   }
 }
 
@@ -41,7 +41,7 @@ void read_weights(std::string_view bytes) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view bytes = fuzz::as_text(data, size);
-  fuzz::allow_refusal([&] { apps::serialize_npy(apps::parse_npy(bytes)); });
+  fuzz::allow_refusal([&] { driver::serialize_npy(driver::parse_npy(bytes)); });
   fuzz::allow_refusal([&] { core::parse_manifest(bytes); });
   read_test_data(bytes);
   read_weights(bytes);

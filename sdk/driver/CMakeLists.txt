@@ -1,0 +1,31 @@
+# Converting, building, running and comparing, for the command and the test library.
+file(GLOB sources CONFIGURE_DEPENDS
+  data/*.cpp options/*.cpp runner/*.cpp system/*.cpp trace/*.cpp verify/*.cpp)
+add_library(onnxconv_driver_parts STATIC ${sources} harness/messages.cpp)
+target_link_libraries(onnxconv_driver_parts PUBLIC onnxconv_core PRIVATE Boost::program_options)
+
+# GCC sees an uninitialised member in Boost.JSON's conversions where there is none.
+set_source_files_properties(runner/isolation.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+_onnxconv_embed(onnxconv_driver_parts onnxconv_onnxruntime
+  ${CMAKE_CURRENT_SOURCE_DIR}/trace/run_onnxruntime.py)
+
+# The harness is compiled with each model: in the build folder, by the tools that were found here.
+file(GLOB harness CONFIGURE_DEPENDS harness/*)
+_onnxconv_embed(onnxconv_driver_parts onnxconv_harness ${harness})
+_onnxconv_embed(onnxconv_driver_parts onnxconv_guard ${CMAKE_CURRENT_SOURCE_DIR}/guard/guard.hpp)
+get_target_property(eigen Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+get_target_property(headers Boost::headers INTERFACE_INCLUDE_DIRECTORIES)
+cmake_path(GET headers PARENT_PATH libraries)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/lib/onnxconv/tools.json CONTENT [[{
+  "compiler": "@CMAKE_CXX_COMPILER@",
+  "eigen": "@eigen@",
+  "libraries": "@libraries@",
+  "python": "@Python3_EXECUTABLE@"
+}
+]] @ONLY ESCAPE_QUOTES)
+
+if(_onnxconv_own_tests)
+  add_library(harness_sources OBJECT EXCLUDE_FROM_ALL harness/main.cpp harness/timing.cpp)
+  target_link_libraries(harness_sources PRIVATE onnxconv_core)
+endif()

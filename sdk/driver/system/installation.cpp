@@ -1,0 +1,28 @@
+#include "sdk/driver/system/installation.hpp"
+
+#include <boost/json.hpp>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+
+namespace onnxconv::driver {
+
+namespace fs = std::filesystem;
+
+fs::path own_prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
+
+Tools read_tools(const fs::path& prefix) {
+  const fs::path file = prefix / "lib/onnxconv/tools.json";
+  try {
+    const boost::json::value tools = boost::json::parse(core::map_file(file).bytes);
+    const auto text = [&](const char* key) { return std::string(tools.at(key).as_string()); };
+    return {.compiler = text("compiler"),
+            .python = text("python"),
+            .eigen = prefix / text("eigen"),
+            .libraries = text("libraries").empty() ? "" : prefix / text("libraries")};
+  } catch (const boost::system::system_error& error) {
+    core::refuse("{} is damaged: {}", file.string(), error.code().message());
+  }
+}
+
+}  // namespace onnxconv::driver

@@ -1,0 +1,25 @@
+// Where onnxconv lies, and the tools that go with it. A build folder counts as an installation.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace onnxconv::driver {
+
+struct Tools {
+  /// Programs: each is a path, or a name to look for on the PATH.
+  std::string compiler;
+  std::string python;
+  /// The folder that holds Eigen/Core.
+  std::filesystem::path eigen;
+  /// A prefix with the other libraries that kernels may need, or empty.
+  std::filesystem::path libraries;
+};
+
+/// The folder that holds bin/onnxconv, for use in that program.
+std::filesystem::path own_prefix();
+
+/// Reads lib/onnxconv/tools.json, whose folders may be relative to the prefix.
+Tools read_tools(const std::filesystem::path& prefix);
+
+}  // namespace onnxconv::driver

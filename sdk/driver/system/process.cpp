@@ -1,0 +1,119 @@
+#include "sdk/driver/system/process.hpp"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <future>
+#include <memory>
+
+#include "core/error.hpp"
+
+namespace onnxconv::driver {
+namespace {
+
+// A nameless file that takes a program's output. Unlike a pipe, it never fills up.
+class Capture {
+ public:
+  Capture() : file_(std::tmpfile(), [](FILE* file) { std::fclose(file); }) {
+    if (!file_) core::refuse("cannot create a temporary file: {}", std::strerror(errno));
+  }
+
+  int descriptor() const { return fileno(file_.get()); }
+
+  std::string text() const {
+    std::string text(static_cast<size_t>(lseek(descriptor(), 0, SEEK_END)), '\0');
+    text.resize(std::max<ssize_t>(pread(descriptor(), text.data(), text.size(), 0), 0));
+    return text;
+  }
+
+ private:
+  std::unique_ptr<FILE, void (*)(FILE*)> file_;
+};
+
+pid_t spawn(const Words& command, const Capture& output, const Capture& errors) {
+  std::vector<char*> words;
+  for (const std::string& word : command) {
+    words.push_back(const_cast<char*>(word.c_str()));
+  }
+  words.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) core::refuse("cannot run {}: {}", command[0], std::strerror(error));
+  return child;
+}
+
+Finished wait_for(pid_t child) {
+  int state = 0;
+  while (waitpid(child, &state, 0) < 0) {
+    if (errno != EINTR) core::refuse("cannot wait for a process: {}", std::strerror(errno));
+  }
+  Finished finished;
+  finished.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0;
+  finished.signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
+  return finished;
+}
+
+// An exception must not unwind into the frames that the copy shares with its parent.
+[[noreturn]] void work_and_exit(const std::function<void()>& work) noexcept {
+  work();
+  _exit(0);
+}
+
+}  // namespace
+
+std::string Finished::describe() const {
+  constexpr size_t longest = 5000;
+  std::string text = signal != 0 ? strsignal(signal) : fmt::format("exit status {}", status);
+  if (!errors.empty()) text += "\n" + errors.substr(0, longest);
+  return text.substr(0, text.find_last_not_of('\n') + 1);
+}
+
+Finished run_process(const Words& command) {
+  const Capture output;
+  const Capture errors;
+  Finished finished = wait_for(spawn(command, output, errors));
+  finished.output = output.text();
+  finished.errors = errors.text();
+  return finished;
+}
+
+Finished run_in_child(const std::function<void()>& work) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child < 0) core::refuse("cannot start a process: {}", std::strerror(errno));
+  if (child == 0) work_and_exit(work);
+  return wait_for(child);
+}
+
+void run_jobs(size_t count, int threads, const std::function<void(size_t)>& job) {
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < count; i = next++) {
+      job(i);
+    }
+  };
+  std::vector<std::future<void>> workers(std::min(count, static_cast<size_t>(threads)));
+  std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
+  for (std::future<void>& worker : workers) {
+    worker.get();
+  }
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace onnxconv::driver
