@@ -10,6 +10,7 @@
 #include "core/emit/names.hpp"
 #include "core/error.hpp"
 #include "core/ir/printer.hpp"
+#include "core/option_checks.hpp"
 #include "core/phases/infer.hpp"
 #include "core/phases/schedule.hpp"
 #include "core/phases/simplify.hpp"
@@ -69,6 +70,14 @@ std::map<std::string, Type> cut_types(const std::filesystem::path& file, const O
   return types;
 }
 
+std::set<const Plugin*> plugins_of(const std::vector<Firing>& firings) {
+  std::set<const Plugin*> plugins;
+  for (const Firing& firing : firings) {
+    plugins.insert(firing.rewrite->plugin);
+  }
+  return plugins;
+}
+
 }  // namespace
 
 Conversion::Conversion(const std::filesystem::path& file, Options options,
@@ -79,6 +88,10 @@ Conversion::Conversion(const std::filesystem::path& file, Options options,
       importer_(std::make_unique<Importer>(model_, file)),
       inferrer_(std::make_unique<Inferrer>(model_, *importer_, registry)) {
   options_.name = model_name(file, options_.name);
+  options_.warn = [file, warn = options_.warn](const std::string& text) {
+    warn(fmt::format("{}: {}", file.string(), text));
+  };
+  check_against_plugins(options_, registry);
   importer_->import_main(options_, cut_types(file, options_, registry));
   dump("import");
   problems_ = inferrer_->infer_main();
@@ -96,13 +109,12 @@ Generated Conversion::generate() try {
   remove_redundancy(model_);
   drop_common_modules(model_.main);
   name_weights(model_.main);
-  std::set<const Plugin*> rewriters;
-  if (options_.rewrite) rewriters = run_rewrites(model_, *inferrer_);
+  if (options_.rewrite) firings_ = run_rewrites(model_, *inferrer_, options_);
   merge_derived_constants(model_);
   dump("simplify");
   schedule(model_);
   dump("schedule");
-  return emit(model_, options_, registry_, std::move(rewriters));
+  return emit(model_, options_, registry_, plugins_of(firings_));
 } catch (const ModelError& error) {
   throw located(error, file_);
 }

@@ -11,6 +11,7 @@
 #include "core/host/registry.hpp"
 #include "core/ir/graph.hpp"
 #include "core/options.hpp"
+#include "core/phases/rewrite_log.hpp"
 
 namespace onnxconv::core {
 
@@ -37,6 +38,8 @@ class Conversion {
 
   /// Runs the other phases, once. The result may point into this object.
   Generated generate();
+  /// What the rewrites changed in `generate`, in order.
+  const std::vector<Firing>& firings() const { return firings_; }
 
  private:
   void dump(const char* phase);
@@ -48,6 +51,7 @@ class Conversion {
   std::unique_ptr<Importer> importer_;
   std::unique_ptr<Inferrer> inferrer_;
   std::vector<std::string> problems_;
+  std::vector<Firing> firings_;
   std::string last_dump_;
 };
 

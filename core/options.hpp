@@ -2,12 +2,23 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <map>
 #include <string>
 #include <vector>
 
 namespace onnxconv::core {
+
+/// Disables the rewrites part of the way, in the search for a faulty one.
+struct RewriteLimit {
+  /// How often they may change the graph.
+  size_t changes = SIZE_MAX;
+  /// This stage and the later ones run all the same.
+  int64_t spared_stage = INT64_MAX;
+};
+
+using Warn = std::function<void(const std::string&)>;
 
 struct Options {
   /// Names the files, the class and the CMake target. By default, the model file's name.
@@ -26,6 +37,8 @@ struct Options {
   /// Whether input dims of the same name may differ.
   bool untie_dims = false;
   bool rewrite = true;
+  std::vector<std::string> disabled_rewrites;
+  RewriteLimit rewrite_limit;
   /// Makes the code compare each inferred shape with the real one.
   bool check_shapes = false;
   /// Makes the code call profile_step after each step.
@@ -36,6 +49,19 @@ struct Options {
   bool embed_weights = false;
   /// Where to print the graph after each phase that changed it.
   std::ostream* dump = nullptr;
+  /// Where to print each rewrite that fired or gave up.
+  std::ostream* trace = nullptr;
+  /// Takes each warning, which is one line.
+  Warn warn = [](const std::string&) {};
+
+  bool prints() const { return dump != nullptr || trace != nullptr; }
+  /// For converting the same model once more.
+  Options quiet() const {
+    Options result = *this;
+    result.dump = result.trace = nullptr;
+    result.warn = Options().warn;
+    return result;
+  }
 };
 
 }  // namespace onnxconv::core

@@ -26,6 +26,7 @@ Command bench_command();
 Command compile_command();
 Command inspect_command();
 Command ops_command();
+Command rewrites_command();
 Command new_plugin_command();
 
 }  // namespace onnxconv::apps

@@ -88,7 +88,7 @@ int inspect(const Arguments& arguments) {
   const core::Options options = conversion_options(arguments);
   const core::Registry registry = load_plugins(arguments);
   const core::Conversion conversion = [&] {
-    const Progress progress(options.dump == nullptr ? "reading" : "");
+    const Progress progress(options.prints() ? "" : "reading");
     return core::Conversion(file, options, registry);
   }();
   if (arguments.has("dot")) {

@@ -34,6 +34,7 @@ json::object to_json(const CaseVerdict& verdict) {
 json::object to_json(const Finding& finding) {
   return {{"cause", finding.cause},
           {"nodes", json::value_from(finding.nodes)},
+          {"rewrites", json::value_from(finding.rewrites)},
           {"value", finding.value},
           {"error", finding.error},
           {"message", finding.message}};

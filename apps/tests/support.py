@@ -8,10 +8,11 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from tests.end_to_end.support import ROOT, onnxconv, parse
+from tests.end_to_end.support import ROOT, onnxconv, parse, run
 
 COMMAND = Path(os.environ.get("ONNXCONV", ROOT / "build/bin/onnxconv"))
 PLUGINS = COMMAND.parent.parent / "lib/onnxconv/plugins"
+FAULTY = ["--plugins", COMMAND.parent.parent / "faulty_plugin"]
 
 # Most tests run this one model, so that it is compiled once.
 JOIN = "g (float[n] a, float[m] b) => (float[] y) { y = Concat<axis = 0>(a, b) }"
@@ -62,3 +63,61 @@ def load_output(folder, index=0):
 
 def as_json(*arguments, **options):
     return json.loads(onnxconv(*arguments, "--json", **options).stdout)
+
+
+C_PLUGIN = """#include <string.h>
+#include "onnxconv/abi.h"
+static const oc_host* host;
+static oc_text text(const char* data) { return (oc_text){data, strlen(data)}; }
+static void* configure(oc_session* s, oc_node* n, const void* data) { return (void*)data; }
+static void destroy(void* config) {}
+static oc_node_info info_of(oc_session* s, oc_node* n) {
+  oc_node_info info = {sizeof(info)};
+  host->node_info(s, n, &info);
+  return info;
+}
+static void infer(oc_session* s, oc_node* n, const void* config) {
+  oc_value_info x = {sizeof(x)};
+  host->value_info(s, info_of(s, n).inputs[0], &x);
+  host->set_output_type(s, 0, &x.type);
+}
+static void emit(oc_session* s, oc_node* n, const void* kernel) {
+  oc_node_info info = info_of(s, n);
+  oc_text x = host->value_code(s, info.inputs[0], OC_CODE_OPERAND);
+  char code[256] = "custom::kernel(ctx, ";
+  strcat(strncat(code, x.data, x.size), ")");
+  if (*(const char*)kernel) host->use_kernel(s, text(kernel));
+  host->define(s, info.outputs, 1, text(code));
+}
+static void bypass(oc_session* s, oc_node* n, const void* data) {
+  oc_node_info info = info_of(s, n);
+  host->replace(s, info.outputs[0], info.inputs[0]);
+}
+#define OP(name, kernel) \\
+  &(oc_op){sizeof(oc_op), name, 1, 99, 0, kernel, configure, destroy, infer, 0, emit}
+#define REWRITE(name, op, stage) &(oc_rewrite){sizeof(oc_rewrite), name, op, stage, 0, bypass}
+#define KERNEL(name, data) {name, {data, sizeof(data) - 1}}
+static const oc_op* const ops[] = {%s};
+static const oc_rewrite* const rewrites[] = {%s};
+static const oc_kernel kernels[] = {%s};
+#define LIST(array) sizeof(array) / sizeof(array[0]), array
+static const oc_plugin plugin = {1, sizeof(plugin), "%s", LIST(ops), LIST(rewrites), LIST(kernels)};
+const oc_plugin* onnxconv_plugin(const oc_host* given) { host = given; return &plugin; }
+"""
+
+
+def save_plugin(file, name, ops=(), rewrites=(), kernels=()):
+    """Builds a plugin in C, and gives the options that load it.
+
+    An op is its name and the header of its custom::kernel, a rewrite that removes its node is its
+    name, op and stage, and a kernel file is its name and text.
+    """
+
+    def listed(macro, entries):
+        return ", ".join(f"{macro}({json.dumps(entry)[1:-1]})" for entry in entries)
+
+    lists = listed("OP", ops), listed("REWRITE", rewrites), listed("KERNEL", kernels)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    command = ["gcc", "-I", ROOT / "sdk/include", "-shared", "-fPIC", "-o", file, "-xc", "-"]
+    run(*command, input=C_PLUGIN % (*lists, name))
+    return ["--plugins", file.parent]

@@ -4,10 +4,17 @@ import numpy as np
 import onnx
 import pytest
 
-from apps.tests.support import COMMAND, as_json, floats, save_case, save_named, with_environment
+from apps.tests.support import (
+    FAULTY,
+    as_json,
+    floats,
+    save_case,
+    save_model,
+    save_named,
+    with_environment,
+)
 from tests.end_to_end.support import onnxconv, parse
 
-FAULTY = ["--plugins", COMMAND.parent.parent / "faulty_plugin"]
 X = np.random.default_rng(0).normal(size=(2, 4)).astype(np.float32)
 
 
@@ -61,6 +68,29 @@ def test_a_wrong_rewrite_is_traced_to_the_nodes_that_it_joins(tmp_path):
     found = trace(save_chain(tmp_path, "Floor", "Ceil"))
     assert found["cause"] == "rewrite"
     assert {"/step.1/Floor", "/step.2/Ceil"} <= set(found["nodes"])
+    assert found["rewrites"] == ["drop a floor"]
+    assert 'With --disable-rewrite "drop a floor" the value is right' in found["message"]
+    onnxconv("verify", tmp_path / "net.onnx", *FAULTY, "--disable-rewrite", "drop a floor")
+
+
+def test_the_rewrite_at_fault_is_not_the_one_that_lets_it_fire(tmp_path):
+    """take_first fires rightly, then spell_out_abs does, and then take_first wrongly."""
+    graph = "g (float[n, 4] x) => (float[] y) { m = Max(x, x) s = Sinh(m) y = Abs(s) }"
+    model = save_model(tmp_path, graph)
+    onnxconv("verify", model, *FAULTY, "--disable-rewrite", "spell_out_abs")
+    assert trace(model)["rewrites"] == ["take_first"]
+
+
+def test_rewrites_that_do_not_convert_apart_are_named_together(tmp_path):
+    found = trace(save_model(tmp_path, "g (float[n, 4] x) => (float[] y) { y = Cosh(x) }"))
+    assert found["rewrites"] == ["lower_cosh", "pack_wrongly"]
+    assert "With --disable-rewrite lower_cosh the value is right" in found["message"]
+
+
+def test_a_repro_keeps_the_rewrites_disabled(tmp_path):
+    model = save_chain(tmp_path, "Softsign")
+    trace(model, "--disable-rewrite", "fuse_chain", "--repro", tmp_path / "repro")
+    assert "--disable-rewrite=fuse_chain" in (tmp_path / "repro/data.json").read_text()
 
 
 def test_own_values_trace_a_model_with_a_custom_op(tmp_path):

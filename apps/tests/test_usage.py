@@ -12,6 +12,7 @@ OWN_OPTIONS = {
     "bench": "--profile",
     "inspect": "--graph",
     "ops": "--json",
+    "rewrites": "--json",
 }
 
 
@@ -53,6 +54,7 @@ def test_each_command_has_its_own_help(command, option):
         ("bench model.onnx --runs 0", "at least 1"),
         ("bench model.onnx --threads 0", "at least 1"),
         ("ops Add", "only options"),
+        ("rewrites Add", "only options"),
         ("verfy model.onnx", '"verfy" is neither a command nor a file'),
     ],
 )

@@ -182,9 +182,12 @@ oc_node* new_node(Session& session, const oc_node_info* info, const oc_attribute
   } else {
     node.op = to_view(info->op);
     node.implementation = inferrer_of(session).registry().find_newest(node.op);
-    if (node.implementation == nullptr || (session.rewriting && node.implementation->overrides)) {
-      if (session.rewriting) throw Abandoned();
+    if (node.implementation == nullptr) {
+      if (session.rewriting) throw Abandoned("no plugin has " + node.op);
       refuse("it is made of other ops, and no plugin has {}", node.op);
+    }
+    if (session.rewriting && node.implementation->overrides) {
+      throw Abandoned(describe_override(*node.implementation));
     }
     node.opset = std::min(node.implementation->functions.last_opset, newest_opset);
   }

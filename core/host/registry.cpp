@@ -4,6 +4,7 @@
 #include <boost/dll/shared_library.hpp>
 #include <cstring>
 #include <span>
+#include <tuple>
 
 #include "core/error.hpp"
 #include "core/host/session.hpp"
@@ -62,7 +63,30 @@ std::string find_gap(const oc_plugin& plugin) {
   return "";
 }
 
+// Built-in rewrites go by their own names, so that moving one to another plugin changes nothing.
+// The others come after them, and keep the order in which they were loaded and listed.
+auto rank(const Rewrite& rewrite) {
+  const oc_rewrite& entry = rewrite.functions;
+  const bool built_in = rewrite.plugin->built_in;
+  return std::tuple(entry.stage, *entry.op == '\0', !built_in,
+                    std::string_view(built_in ? entry.name : ""));
+}
+
 }  // namespace
+
+std::string describe(const Plugin& plugin) {
+  return fmt::format("the plugin {}{}", plugin.name,
+                     plugin.built_in ? "" : fmt::format(" ({})", plugin.file.string()));
+}
+
+std::string describe(const Rewrite& rewrite) {
+  return fmt::format("{:?} of {}", std::string_view(rewrite.functions.name),
+                     describe(*rewrite.plugin));
+}
+
+std::string describe_override(const Op& op) {
+  return fmt::format("{} overrides {}", describe(*op.plugin), op.functions.op);
+}
 
 std::map<std::string, std::string_view, std::less<>> Registry::sdk_sources() {
   std::map<std::string, std::string_view, std::less<>> sources;
@@ -87,9 +111,14 @@ void Registry::load_folder(const std::filesystem::path& folder, bool built_in) {
     if (entry.path().extension() == boost::dll::shared_library::suffix()) files.push_back(entry);
   }
   std::ranges::sort(files);
+  const auto earlier = std::ssize(rewrites_);
   for (const std::filesystem::path& file : files) {
     load(file, built_in);
   }
+  // The names of a folder's plugins decide among them, and not those of their files.
+  std::ranges::stable_sort(rewrites_.begin() + earlier, rewrites_.end(), {},
+                           [](const Rewrite& rewrite) { return rewrite.plugin->name; });
+  std::ranges::stable_sort(rewrites_, {}, rank);
 }
 
 void Registry::load(const std::filesystem::path& file, bool built_in) {

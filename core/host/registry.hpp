@@ -35,6 +35,11 @@ struct Rewrite {
   const Plugin* plugin;
 };
 
+/// For messages: `the plugin NAME`, with its file unless it is built in.
+std::string describe(const Plugin& plugin);
+std::string describe(const Rewrite& rewrite);
+std::string describe_override(const Op& op);
+
 /// It must outlive every model that was converted with it.
 class Registry {
  public:
@@ -48,6 +53,7 @@ class Registry {
   const Op* find_newest(std::string_view op) const;
   /// The forms of each op, the one that counts last.
   const std::map<std::string, std::deque<Op>, std::less<>>& ops() const { return ops_; }
+  /// In the order in which they are tried, which docs/rewrites.md gives.
   const std::vector<Rewrite>& rewrites() const { return rewrites_; }
 
   /// The text of "onnxconv/kernels/FILE" or "onnxconv/runtime/FILE", or null.

@@ -4,6 +4,7 @@
 #include <exception>
 #include <memory>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,8 +18,10 @@ namespace onnxconv::core {
 class Inferrer;
 class StepWriter;
 
-/// Ends a rewrite that needs an op which no plugin has, or which was overridden.
-struct Abandoned : std::exception {};
+/// Ends a rewrite that needs an op which no plugin has, or which was overridden, and says which.
+struct Abandoned : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 struct Session {
   Model& model;

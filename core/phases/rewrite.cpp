@@ -17,15 +17,24 @@ constexpr int max_changes_at_a_node = 1000;
 
 class Stage {
  public:
-  Stage(Model& model, Inferrer& inferrer, std::set<const Plugin*>& used)
-      : model_(model), inferrer_(inferrer), used_(used) {}
+  Stage(int64_t number, Model& model, Inferrer& inferrer, RewriteLimit limit, RewriteLog& log)
+      : number_(number),
+        model_(model),
+        inferrer_(inferrer),
+        most_firings_(number < limit.spared_stage ? limit.changes : SIZE_MAX),
+        log_(log) {}
 
   void add(const Rewrite& rewrite) { by_op_[rewrite.functions.op].push_back(&rewrite); }
 
+  // A node that reaches its limit is met again by the next sweep, so only the last sweep tells.
   void run() {
-    for (int sweep = 0; sweep < max_sweeps && visit(model_.main); ++sweep) {
+    size_t before_sweep = 0;
+    for (int sweep = 0; sweep < max_sweeps; ++sweep) {
+      before_sweep = log_.firings().size();
+      if (!visit(model_.main)) return;
       remove_redundancy(model_);
     }
+    log_.warn_of_cycle(number_, max_sweeps, before_sweep);
   }
 
  private:
@@ -50,7 +59,7 @@ class Stage {
   }
 
   bool try_all(Node& node, std::vector<Node*>& pending) {
-    if (node.graph == nullptr || node.implementation->overrides) return false;
+    if (node.graph == nullptr || log_.firings().size() >= most_firings_) return false;
     // A node that only a symbol keeps alive was rewritten already.
     const auto is_used = [](const Value* output) {
       return output != nullptr && (!output->uses.empty() || output->output_uses > 0);
@@ -60,7 +69,11 @@ class Stage {
       const auto rewrites = by_op_.find(op);
       if (rewrites == by_op_.end()) continue;
       for (const Rewrite* rewrite : rewrites->second) {
-        if (apply(*rewrite, node, pending)) return true;
+        if (!node.implementation->overrides) {
+          if (apply(*rewrite, node, pending)) return true;
+        } else if (!op.empty()) {
+          log_.gave_up(*rewrite, node, describe_override(*node.implementation));
+        }
       }
     }
     return false;
@@ -71,21 +84,26 @@ class Stage {
     try {
       session.call(rewrite.functions.apply, rewrite.functions.data);
     } catch (const ModelError& error) {
-      refuse("{}: the rewrite {} of the plugin {} failed: {}. -O0 turns rewrites off",
-             describe(node), rewrite.functions.name, rewrite.plugin->name, error.what());
-    } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): its nodes are removed below
+      refuse("{}: the rewrite {} failed: {}. --disable-rewrite turns it off", describe(node),
+             describe(rewrite), error.what());
+    } catch (const Abandoned& reason) {
+      log_.abandoned(rewrite, node, reason.what());
     }
     for (Value* value : session.replaced) {
       inherit_origins(*current(value), session.new_nodes, remove_if_dead({value->producer}));
     }
     if (session.replaced.empty()) forget_symbols(session.new_nodes);
     remove_if_dead(session.new_nodes);
-    if (session.replaced.empty()) return false;
+    if (session.replaced.empty()) {
+      if (!session.new_nodes.empty())
+        log_.gave_up(rewrite, node, "it did not use the nodes that it made");
+      return false;
+    }
     for (const Node* added : session.new_nodes) {
       if (added->graph != nullptr) mark_exact_operands(*added);
     }
     pending.insert(pending.end(), session.new_nodes.rbegin(), session.new_nodes.rend());
-    used_.insert(rewrite.plugin);
+    log_.fired(rewrite, node, session.new_nodes, *current(session.replaced.front()));
     return true;
   }
 
@@ -113,25 +131,31 @@ class Stage {
     return removed;
   }
 
+  int64_t number_;
   Model& model_;
   Inferrer& inferrer_;
-  std::set<const Plugin*>& used_;
+  size_t most_firings_;
+  RewriteLog& log_;
   std::map<std::string, std::vector<const Rewrite*>> by_op_;
 };
 
 }  // namespace
 
-std::set<const Plugin*> run_rewrites(Model& model, Inferrer& inferrer) {
+std::vector<Firing> run_rewrites(Model& model, Inferrer& inferrer, const Options& options) {
   find_exact_values(model.main);
-  std::set<const Plugin*> used;
+  RewriteLog log(options);
   std::map<int64_t, Stage> stages;
   for (const Rewrite& rewrite : inferrer.registry().rewrites()) {
-    stages.try_emplace(rewrite.functions.stage, model, inferrer, used).first->second.add(rewrite);
+    if (std::ranges::count(options.disabled_rewrites, rewrite.functions.name) > 0) continue;
+    const int64_t number = rewrite.functions.stage;
+    stages.try_emplace(number, number, model, inferrer, options.rewrite_limit, log)
+        .first->second.add(rewrite);
   }
   for (auto& [number, stage] : stages) {
     stage.run();
   }
-  return used;
+  log.warn_of_abandoned();
+  return log.firings();
 }
 
 }  // namespace onnxconv::core

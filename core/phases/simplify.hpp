@@ -1,9 +1,10 @@
 // Removes repeated and unused work, and runs the rewrites that plugins register.
 #pragma once
 
-#include <set>
+#include <vector>
 
 #include "core/phases/infer.hpp"
+#include "core/phases/rewrite_log.hpp"
 
 namespace onnxconv::core {
 
@@ -13,7 +14,7 @@ void remove_redundancy(Model& model);
 /// Merges the equal constants that were made from one weight, as by the two branches of an If.
 void merge_derived_constants(Model& model);
 
-/// Runs each stage of rewrites until it changes nothing. Gives the plugins that changed something.
-std::set<const Plugin*> run_rewrites(Model& model, Inferrer& inferrer);
+/// Runs each stage of rewrites until it changes nothing. Gives the changes, in order.
+std::vector<Firing> run_rewrites(Model& model, Inferrer& inferrer, const Options& options);
 
 }  // namespace onnxconv::core

@@ -53,10 +53,42 @@ void drop_floor(Rewriter& node) {
 
 void make_scalar(Rewriter& node) { node.replace(constant(node.input(0).element(), {}, {1})); }
 
+// A right rewrite, whose Neg the wrong one after it needs.
+void spell_out_abs(Rewriter& node) {
+  if (!node.input(0).producer().is("Sinh")) return;
+  node.replace(node.add("Max", {node.input(0), node.add("Neg", {node.input(0)})}));
+}
+
+// Right for Max(x, x) alone.
+void take_first(Rewriter& node) {
+  const Value x = node.input(0);
+  if (x == node.input(1) || x.producer().is("Sinh")) node.replace(x);
+}
+
+// These two undo each other.
+void to_acosh(Rewriter& node) { node.replace(node.add("Acosh", {node.input(0)})); }
+void to_atanh(Rewriter& node) { node.replace(node.add("Atanh", {node.input(0)})); }
+
+// Like a layer before its weights are packed, it has no code.
+struct Unpacked : Unary {};
+
+void lower_cosh(Rewriter& node) { node.replace(node.add("test::Unpacked", {node.input(0)})); }
+void pack_wrongly(Rewriter& node) { node.replace(node.add("test::Twice", {node.input(0)})); }
+
+void use_absent_op(Rewriter& node) { node.replace(node.add("test::Absent", {node.input(0)})); }
+
 }  // namespace
 
 ONNXCONV_PLUGIN("faulty", op<Twice>("test::Twice", since(1)), op<Abort>("test::Abort", since(1)),
                 op<Announced>("test::Announced", since(1)), op<Softsign>("Softsign", since(1)),
                 op<Softplus>("Softplus", since(1)),
                 rewrite("drop a floor", stage::tidy, "Ceil", drop_floor),
-                rewrite("make a scalar", stage::tidy, "Sign", make_scalar));
+                rewrite("make a scalar", stage::tidy, "Sign", make_scalar),
+                rewrite("take_first", stage::tidy + 1, "Max", take_first),
+                rewrite("spell_out_abs", stage::tidy + 1, "Abs", spell_out_abs),
+                rewrite("to_acosh", stage::prune, "Atanh", to_acosh),
+                rewrite("to_atanh", stage::prune, "Acosh", to_atanh),
+                op<Unpacked>("test::Unpacked", since(1)),
+                rewrite("lower_cosh", stage::lower, "Cosh", lower_cosh),
+                rewrite("pack_wrongly", stage::pack, "test::Unpacked", pack_wrongly),
+                rewrite("use_absent_op", stage::tidy, "Asinh", use_absent_op));

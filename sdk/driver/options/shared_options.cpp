@@ -5,8 +5,11 @@
 #include <sstream>
 #include <thread>
 
+#include "core/error.hpp"
+#include "core/option_checks.hpp"
 #include "sdk/driver/runner/builder.hpp"
 #include "sdk/driver/system/installation.hpp"
+#include "sdk/driver/system/progress.hpp"
 
 namespace onnxconv::driver {
 namespace {
@@ -35,6 +38,8 @@ std::map<std::string, std::string> assignments(const Arguments& arguments, const
 
 }  // namespace
 
+Listener standard_error() { return {std::cerr, print_warning}; }
+
 OptionGroup conversion_group() {
   return {"Conversion",
           {{"name", "NAME", "name the files, the class and the CMake target"},
@@ -46,11 +51,13 @@ OptionGroup conversion_group() {
            {"to", "VALUE", "cut the model: make this value an output"},
            {"untie-dims", nullptr, "let input dims of the same name differ"},
            {"optimize,O", "LEVEL", "-O0 leaves out the rewrites, and keeps weights as they came"},
+           {"disable-rewrite", "NAME", "leave out one of those that `onnxconv rewrites` lists"},
+           {"trace-rewrites", nullptr, "print each that fired or gave up, to standard error"},
            {"check-shapes", nullptr, "make the code compare inferred shapes with the real ones"},
            {"dump-ir", nullptr, "print the graph after each phase, to standard error"}}};
 }
 
-core::Options conversion_options(const Arguments& arguments) {
+core::Options conversion_options(const Arguments& arguments, const Listener& listener) {
   core::Options options;
   options.name = arguments.text("name", "");
   for (const auto& [name, size] : assignments(arguments, "dim")) {
@@ -67,8 +74,11 @@ core::Options conversion_options(const Arguments& arguments) {
   options.to = arguments.all("to");
   options.untie_dims = arguments.has("untie-dims");
   options.rewrite = arguments.integer("optimize", 1, 0) > 0;
+  options.disabled_rewrites = arguments.all("disable-rewrite");
   options.check_shapes = arguments.has("check-shapes");
-  if (arguments.has("dump-ir")) options.dump = &std::cerr;
+  if (arguments.has("dump-ir")) options.dump = &listener.log;
+  if (arguments.has("trace-rewrites")) options.trace = &listener.log;
+  options.warn = listener.warn;
   return options;
 }
 
@@ -78,7 +88,7 @@ OptionGroup plugin_group() {
            {"no-default-plugins", nullptr, "leave out the built-in plugins"}}};
 }
 
-core::Registry load_plugins(const Arguments& arguments) {
+core::Registry load_plugins(const Arguments& arguments, const Listener& listener) {
   core::Registry registry;
   if (!arguments.has("no-default-plugins")) {
     registry.load_folder(own_prefix() / "lib/onnxconv/plugins", true);
@@ -88,9 +98,12 @@ core::Registry load_plugins(const Arguments& arguments) {
     if (folder.empty()) continue;
     const size_t before = registry.plugins().size();
     registry.load_folder(folder, false);
-    if (registry.plugins().size() == before) {
-      std::cerr << "onnxconv: warning: there is no plugin in " << folder << '\n';
-    }
+    if (registry.plugins().size() == before) listener.warn("there is no plugin in " + folder);
+  }
+  try {
+    core::check_against_plugins(conversion_options(arguments, listener), registry);
+  } catch (const core::ModelError& error) {
+    throw UsageError(error.what());
   }
   return registry;
 }

@@ -9,11 +9,22 @@ namespace onnxconv::driver {
 
 struct BuildSettings;
 
+/// Where a conversion's remarks go.
+struct Listener {
+  /// For --dump-ir and --trace-rewrites.
+  std::ostream& log;
+  core::Warn warn;
+};
+Listener standard_error();
+
 OptionGroup conversion_group();
-core::Options conversion_options(const Arguments& arguments);
+core::Options conversion_options(const Arguments& arguments,
+                                 const Listener& listener = standard_error());
 
 OptionGroup plugin_group();
-core::Registry load_plugins(const Arguments& arguments);
+/// Also checks the options that name what the plugins must have.
+core::Registry load_plugins(const Arguments& arguments,
+                            const Listener& listener = standard_error());
 
 OptionGroup execution_group();
 BuildSettings build_settings(const Arguments& arguments);

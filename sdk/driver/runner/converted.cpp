@@ -43,7 +43,7 @@ std::vector<std::string> inner_values(const core::Conversion& conversion) {
 Converted convert_to_run(const fs::path& file, const core::Options& options,
                          const core::Registry& registry, const fs::path& weights,
                          const std::string& task) {
-  const Progress progress(options.dump == nullptr ? task : "");
+  const Progress progress(options.prints() ? "" : task);
   core::Conversion conversion(file, options, registry);
   // Rewrites hide what the file's own ops tell.
   std::vector<InputFacts> facts = input_facts(conversion.model());

@@ -27,4 +27,7 @@ class Progress {
   std::mutex mutex_;
 };
 
+/// Prints a warning on standard error, in the place of any line of progress.
+void print_warning(const std::string& text);
+
 }  // namespace onnxconv::driver

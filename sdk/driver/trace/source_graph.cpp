@@ -117,8 +117,7 @@ SourceGraph::SourceGraph(fs::path file, const Names& inputs, const Names& output
 
 // Makes an initializer of each input that --value fixes.
 void SourceGraph::fix_inputs(const core::Options& options, const core::Registry& registry) {
-  core::Options only_these = options;
-  only_these.dump = nullptr;
+  core::Options only_these = options.quiet();
   only_these.to.clear();
   for (const auto& [name, elements] : options.values) {
     only_these.to.push_back(name);

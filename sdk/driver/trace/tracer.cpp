@@ -13,6 +13,7 @@
 #include "core/ir/printer.hpp"
 #include "sdk/driver/data/proto_files.hpp"
 #include "sdk/driver/system/progress.hpp"
+#include "sdk/driver/trace/rewrite_search.hpp"
 
 namespace onnxconv::driver {
 namespace {
@@ -75,6 +76,25 @@ Names values_of(const Part& part) {
 
 NameSet as_set(const Names& names) { return {names.begin(), names.end()}; }
 
+// Those of a model's options that hold for any part of it, and the same as the command takes them.
+core::Options for_a_part(const core::Options& whole, bool rewrite) {
+  core::Options options;
+  options.rewrite = rewrite;
+  options.check_shapes = whole.check_shapes;
+  options.disabled_rewrites = whole.disabled_rewrites;
+  return options;
+}
+
+Words as_words(const core::Options& options) {
+  Words words;
+  if (!options.rewrite) words.emplace_back("-O0");
+  if (options.check_shapes) words.emplace_back("--check-shapes");
+  for (const std::string& name : options.disabled_rewrites) {
+    words.push_back("--disable-rewrite=" + name);
+  }
+  return words;
+}
+
 // A part whose output is wrong, although its inputs are right.
 struct Suspect {
   Part part;
@@ -132,9 +152,7 @@ class Tracer {
     for (size_t i = 0; i < smallest_->inputs.size(); ++i) {
       write("input", i, smallest_->inputs[i]);
     }
-    boost::json::array options;
-    if (!smallest_->subject.options.rewrite) options.emplace_back("-O0");
-    if (smallest_->subject.options.check_shapes) options.emplace_back("--check-shapes");
+    const auto options = boost::json::value_from(as_words(smallest_->subject.options));
     const boost::json::object settings{{"max_error", settings_.max_error}, {"options", options}};
     core::write_file(folder / "data.json", boost::json::serialize(settings) + "\n");
     fs::copy_file(smallest_->subject.file, folder / "model.onnx");
@@ -184,6 +202,7 @@ class Tracer {
       finding.message += fmt::format(
           "\nThe fault appears only with rewrites, which -O0 leaves out. They put in {}.",
           fmt::join(survey(group.subject, settings_.registry).ops, ", "));
+      blame_rewrite(group.subject, finding);
       return finding;
     }
     const Names inner = trials_.fetch(values_of(group.part));
@@ -224,9 +243,16 @@ class Tracer {
     plain.options.rewrite = false;
     if (whole_.options.rewrite && !trials_.run(plain, suspect.part.outputs).failed()) {
       finding.message += " With -O0 the value is right.";
+      blame_rewrite(whole_, finding);
     }
     smallest_ = excerpt(graph_.part(suspect.part.outputs), whole_.options.rewrite);
     return finding;
+  }
+
+  void blame_rewrite(const Subject& subject, Finding& finding) {
+    Culprit culprit = find_faulty_rewrite(subject, {finding.value}, trials_);
+    finding.rewrites = std::move(culprit.rewrites);
+    finding.message += culprit.message;
   }
 
   Finding report(const char* cause, const Suspect& suspect) const {
@@ -269,9 +295,8 @@ class Tracer {
   }
 
   Excerpt excerpt(const Part& part, bool rewrite) {
-    Excerpt result{part, {scratch_.path() / fmt::format("{}/model.onnx", excerpts_++), {}}, {}};
-    result.subject.options.rewrite = rewrite;
-    result.subject.options.check_shapes = whole_.options.check_shapes;
+    const fs::path file = scratch_.path() / fmt::format("{}/model.onnx", excerpts_++);
+    Excerpt result{part, {file, for_a_part(whole_.options, rewrite)}, {}};
     Surroundings surroundings;
     surroundings.types[part.outputs[0]] = type_of(part.outputs[0]);
     for (const std::string& name : part.inputs) {

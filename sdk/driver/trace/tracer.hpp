@@ -17,6 +17,8 @@ struct Finding {
   double error = 0;
   /// The nodes in question, each by its name or else by that of its first output.
   Names nodes{};
+  /// The rewrite with which the value goes wrong, or those among which it is.
+  Names rewrites{};
   std::string message{};
 };
 

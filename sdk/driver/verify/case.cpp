@@ -146,11 +146,7 @@ SourceGraph Case::source_graph() const {
           registry_};
 }
 
-Subject Case::subject() const {
-  Subject whole{file_, settings_.options(own_.options)};
-  whole.options.dump = nullptr;
-  return whole;
-}
+Subject Case::subject() const { return {file_, settings_.options(own_.options).quiet()}; }
 
 TrialSettings Case::trial_settings(Builder& builder, size_t data_set) const {
   return {registry_, builder, tolerance_of(data_set).max_error.value_or(usual_max_error),
