@@ -29,7 +29,7 @@ std::string plugin_name(const Arguments& arguments) {
         "NAME is {:?}, but it must be letters, digits and underscores, and no reserved word",
         given));
   }
-  // A kernel file with the name of another plugin's would take its place.
+  // A kernel file with the name of another plugin's would bring a warning at each use.
   const core::Registry registry = load_plugins(arguments);
   if (registry.source("onnxconv/kernels/" + name + ".hpp") != nullptr ||
       registry.source("onnxconv/kernels/" + name + ".cpp") != nullptr) {

@@ -9,12 +9,6 @@
 #include "core/error.hpp"
 #include "core/host/session.hpp"
 
-// Written by onnxconv_embed.
-extern const oc_kernel onnxconv_runtime_files[];  // NOLINT(modernize-avoid-c-arrays)
-extern const size_t onnxconv_runtime_file_count;
-extern const oc_kernel onnxconv_kernels_files[];  // NOLINT(modernize-avoid-c-arrays)
-extern const size_t onnxconv_kernels_file_count;
-
 namespace onnxconv::core {
 namespace {
 
@@ -88,17 +82,6 @@ std::string describe_override(const Op& op) {
   return fmt::format("{} overrides {}", describe(*op.plugin), op.functions.op);
 }
 
-std::map<std::string, std::string_view, std::less<>> Registry::sdk_sources() {
-  std::map<std::string, std::string_view, std::less<>> sources;
-  for (const oc_kernel& file : std::span(onnxconv_runtime_files, onnxconv_runtime_file_count)) {
-    sources[std::string("onnxconv/runtime/") + file.name] = to_view(file.text);
-  }
-  for (const oc_kernel& file : std::span(onnxconv_kernels_files, onnxconv_kernels_file_count)) {
-    sources[std::string("onnxconv/kernels/") + file.name] = to_view(file.text);
-  }
-  return sources;
-}
-
 void Registry::load_folder(const std::filesystem::path& folder, bool built_in) {
   if (!std::filesystem::exists(folder)) {
     refuse("the plugin folder {} does not exist", folder.string());
@@ -154,9 +137,9 @@ void Registry::load(const std::filesystem::path& file, bool built_in) {
   for (const oc_rewrite* rewrite : std::span(description.rewrites, description.rewrite_count)) {
     rewrites_.push_back({widened(*rewrite), &plugin});
   }
-  for (const oc_kernel& kernel : std::span(description.kernels, description.kernel_count)) {
-    sources_[std::string("onnxconv/kernels/") + kernel.name] = to_view(kernel.text);
-  }
+  const std::span kernels(description.kernels, description.kernel_count);
+  std::ranges::move(sources_.add(plugin, kernels, description.op_count > 0),
+                    std::back_inserter(warnings_));
   if (source("onnxconv/kernels/" + plugin.name + ".hpp") != nullptr) {
     plugin.default_kernel = plugin.name + ".hpp";
   }
@@ -178,11 +161,6 @@ const Op* Registry::find_newest(std::string_view op) const {
   return find(op, std::ranges::max(forms->second, {}, [](const Op& form) {
                     return form.functions.last_opset;
                   }).functions.last_opset);
-}
-
-const std::string_view* Registry::source(std::string_view path) const {
-  const auto found = sources_.find(path);
-  return found == sources_.end() ? nullptr : &found->second;
 }
 
 }  // namespace onnxconv::core

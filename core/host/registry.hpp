@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/host/sources.hpp"
 #include "onnxconv/abi.h"
 
 namespace onnxconv::core {
@@ -21,6 +22,13 @@ struct Plugin {
   /// NAME.hpp, if it has that kernel.
   std::string default_kernel;
   std::shared_ptr<void> library;
+  /// The new names of its kernel files whose own were taken.
+  std::map<std::string, std::string> renamed_kernels{};
+
+  /// The name in generated code of the file that the plugin knows by this one.
+  std::string kernel_file(const std::string& own_name) const {
+    return renamed_kernels.contains(own_name) ? renamed_kernels.at(own_name) : own_name;
+  }
 };
 
 struct Op {
@@ -43,10 +51,12 @@ std::string describe_override(const Op& op);
 /// It must outlive every model that was converted with it.
 class Registry {
  public:
-  /// Loads each library in a folder. Its ops and kernels override those that were loaded before.
+  /// Loads each library in a folder. Its ops override those that were loaded before.
   void load_folder(const std::filesystem::path& folder, bool built_in);
 
   const std::deque<Plugin>& plugins() const { return plugins_; }
+  /// What the user should know about the plugins that were loaded.
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// The op as it is in an opset, or in its newest form. Null if no plugin has it.
   const Op* find(std::string_view op, int64_t opset) const;
@@ -57,7 +67,7 @@ class Registry {
   const std::vector<Rewrite>& rewrites() const { return rewrites_; }
 
   /// The text of "onnxconv/kernels/FILE" or "onnxconv/runtime/FILE", or null.
-  const std::string_view* source(std::string_view path) const;
+  const std::string_view* source(std::string_view path) const { return sources_.find(path); }
 
  private:
   void load(const std::filesystem::path& file, bool built_in);
@@ -65,9 +75,8 @@ class Registry {
   std::deque<Plugin> plugins_;
   std::map<std::string, std::deque<Op>, std::less<>> ops_;
   std::vector<Rewrite> rewrites_;
-  std::map<std::string, std::string_view, std::less<>> sources_ = sdk_sources();
-
-  static std::map<std::string, std::string_view, std::less<>> sdk_sources();
+  SourceFiles sources_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace onnxconv::core

@@ -71,8 +71,15 @@ const oc_host& host_table() {
 }
 
 std::set<std::string> Session::needed_kernels() const {
-  const std::string& fallback = node.implementation->plugin->default_kernel;
-  return kernels.empty() && !fallback.empty() ? std::set{fallback} : kernels;
+  const Plugin& plugin = *node.implementation->plugin;
+  std::set<std::string> files;
+  for (const std::string& name : kernels) {
+    files.insert(plugin.kernel_file(name));
+  }
+  if (files.empty() && !plugin.default_kernel.empty()) {
+    files.insert(plugin.kernel_file(plugin.default_kernel));
+  }
+  return files;
 }
 
 Value& from_handle(oc_value* value) { return *current(unwrap<Value>(value)); }

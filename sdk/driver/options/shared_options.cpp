@@ -100,6 +100,7 @@ core::Registry load_plugins(const Arguments& arguments, const Listener& listener
     registry.load_folder(folder, false);
     if (registry.plugins().size() == before) listener.warn("there is no plugin in " + folder);
   }
+  std::ranges::for_each(registry.warnings(), listener.warn);
   try {
     core::check_against_plugins(conversion_options(arguments, listener), registry);
   } catch (const core::ModelError& error) {
