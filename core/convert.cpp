@@ -60,6 +60,7 @@ std::map<std::string, Type> cut_types(const std::filesystem::path& file, const O
   Options before_cut;
   before_cut.to = options.from;
   before_cut.as_inputs = options.as_inputs;
+  before_cut.plugin_options = options.plugin_options;
   const Conversion whole(file, before_cut, registry);
   for (size_t i = 0; const Value* value : whole.model().main.outputs()) {
     Type type = value->type;
@@ -92,6 +93,7 @@ Conversion::Conversion(const std::filesystem::path& file, Options options,
     warn(fmt::format("{}: {}", file.string(), text));
   };
   check_against_plugins(options_, registry);
+  model_.plugin_options = &plugin_options_;
   importer_->import_main(options_, cut_types(file, options_, registry));
   dump("import");
   problems_ = inferrer_->infer_main();
@@ -114,7 +116,9 @@ Generated Conversion::generate() try {
   dump("simplify");
   schedule(model_);
   dump("schedule");
-  return emit(model_, options_, registry_, plugins_of(firings_));
+  Generated generated = emit(model_, options_, registry_, plugins_of(firings_));
+  plugin_options_.warn_of_unread(options_.warn);
+  return generated;
 } catch (const ModelError& error) {
   throw located(error, file_);
 }

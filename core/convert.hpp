@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/emit/generated.hpp"
+#include "core/host/plugin_options.hpp"
 #include "core/host/registry.hpp"
 #include "core/ir/graph.hpp"
 #include "core/options.hpp"
@@ -46,6 +47,7 @@ class Conversion {
 
   std::filesystem::path file_;
   Options options_;
+  PluginOptions plugin_options_{options_.plugin_options};
   const Registry& registry_;
   Model model_;
   std::unique_ptr<Importer> importer_;

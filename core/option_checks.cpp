@@ -56,10 +56,26 @@ void check_disabled_rewrites(const Options& options, const Registry& registry) {
   }
 }
 
+// Which keys a plugin has shows only when it asks for them.
+void check_plugin_options(const Options& options, const Registry& registry) {
+  std::set<std::string> plugins;
+  for (const Plugin& plugin : registry.plugins()) {
+    plugins.insert(plugin.name);
+  }
+  for (const auto& option : options.plugin_options) {
+    const std::string& name = option.first;
+    const auto is_named = [&](const std::string& plugin) { return name.starts_with(plugin + "."); };
+    if (std::ranges::any_of(plugins, is_named)) continue;
+    refuse("--plugin-option {} names no loaded plugin.{}", quote(name),
+           suggest(name.substr(0, name.find('.')), plugins));
+  }
+}
+
 }  // namespace
 
 void check_against_plugins(const Options& options, const Registry& registry) {
   check_disabled_rewrites(options, registry);
+  check_plugin_options(options, registry);
 }
 
 }  // namespace onnxconv::core

@@ -39,6 +39,8 @@ struct Options {
   bool rewrite = true;
   std::vector<std::string> disabled_rewrites;
   RewriteLimit rewrite_limit;
+  /// What plugins may ask for, by PLUGIN.KEY.
+  std::map<std::string, std::string> plugin_options;
   /// Makes the code compare each inferred shape with the real one.
   bool check_shapes = false;
   /// Makes the code call profile_step after each step.

@@ -77,7 +77,7 @@ VerifySettings verify_settings(const Arguments& arguments) {
   }
   settings.options = [&arguments](const std::vector<std::string>& words) {
     Arguments extended = arguments;
-    extended.parse(words, {conversion_group()});
+    extended.parse(words, {case_group()});
     return conversion_options(extended);
   };
   // A mistake on the command line is reported once, not as a failure of each case.

@@ -28,7 +28,10 @@ def with_environment(**variables):
 
 def save_model(folder, graph=JOIN, opset=17):
     folder.mkdir(parents=True, exist_ok=True)
-    onnx.save(parse(graph, opset), folder / "model.onnx")
+    model = parse(graph, opset)
+    if any(node.domain == "test" for node in model.graph.node):
+        model.opset_import.add(domain="test", version=1)
+    onnx.save(model, folder / "model.onnx")
     return folder / "model.onnx"
 
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/host/plugin_options.hpp"
 #include "core/host/registry.hpp"
 #include "onnxconv/extensions.h"
 #include "onnxconv/runtime/shape.hpp"
@@ -41,6 +42,7 @@ void note_permutation(Session& session, oc_value* handle, const int64_t* first, 
 const void* extension([[maybe_unused]] oc_session* session, oc_text name) {
   static constexpr oc_weights_extension weights{guarded<make_weight>};
   static constexpr oc_layout_extension layout{guarded<note_permutation>};
+  if (to_view(name) == OC_OPTIONS_EXTENSION) return &options_extension();
   if (to_view(name) == OC_LAYOUT_EXTENSION) return &layout;
   return to_view(name) == OC_WEIGHTS_EXTENSION ? &weights : nullptr;
 }

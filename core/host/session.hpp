@@ -17,6 +17,7 @@ namespace onnxconv::core {
 
 class Inferrer;
 class StepWriter;
+struct Plugin;
 
 /// Ends a rewrite that needs an op which no plugin has, or which was overridden, and says which.
 struct Abandoned : std::runtime_error {
@@ -30,6 +31,8 @@ struct Session {
   Inferrer* inferrer = nullptr;
   StepWriter* writer = nullptr;
   bool rewriting = false;
+  /// The plugin of the rewrite, which need not be that of the node.
+  const Plugin* rewriter = nullptr;
 
   /// Values from here on were made in this call.
   size_t first_new_value = model.value_count();

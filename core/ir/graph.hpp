@@ -29,6 +29,7 @@ inline constexpr int64_t newest_opset = 27;
 struct Graph;
 struct Node;
 struct Op;
+class PluginOptions;
 struct Scope;
 
 struct Type {
@@ -187,6 +188,8 @@ class Model {
   std::vector<std::string> output_names;
   /// For each input, its place among the file's inputs that have no initializer, or -1.
   std::vector<int> input_positions;
+  /// For the plugins that work on it.
+  PluginOptions* plugin_options = nullptr;
 
  private:
   Storage storage_;

@@ -81,6 +81,7 @@ class Stage {
 
   bool apply(const Rewrite& rewrite, Node& node, std::vector<Node*>& pending) {
     Session session{.model = model_, .node = node, .inferrer = &inferrer_, .rewriting = true};
+    session.rewriter = rewrite.plugin;
     try {
       session.call(rewrite.functions.apply, rewrite.functions.data);
     } catch (const ModelError& error) {

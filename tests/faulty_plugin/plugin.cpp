@@ -3,6 +3,8 @@
 
 #include <cstdlib>
 
+#include "onnxconv/sdk/options.hpp"
+
 using namespace onnxconv::sdk;
 
 namespace {
@@ -77,6 +79,17 @@ void pack_wrongly(Rewriter& node) { node.replace(node.add("test::Twice", {node.i
 
 void use_absent_op(Rewriter& node) { node.replace(node.add("test::Absent", {node.input(0)})); }
 
+struct Repeated : Unary {
+  static void emit(const Config&, Emitter& code) {
+    include_kernel("planted.hpp");
+    code.call("doubled", code.input(0), option_integer("times", 1));
+  }
+};
+
+void skip_erf(Rewriter& node) {
+  if (option_choice("erf", {"keep", "skip"}) == "skip") node.replace(node.input(0));
+}
+
 }  // namespace
 
 ONNXCONV_PLUGIN("faulty", op<Twice>("test::Twice", since(1)), op<Abort>("test::Abort", since(1)),
@@ -91,4 +104,6 @@ ONNXCONV_PLUGIN("faulty", op<Twice>("test::Twice", since(1)), op<Abort>("test::A
                 op<Unpacked>("test::Unpacked", since(1)),
                 rewrite("lower_cosh", stage::lower, "Cosh", lower_cosh),
                 rewrite("pack_wrongly", stage::pack, "test::Unpacked", pack_wrongly),
-                rewrite("use_absent_op", stage::tidy, "Asinh", use_absent_op));
+                rewrite("use_absent_op", stage::tidy, "Asinh", use_absent_op),
+                op<Repeated>("test::Repeated", since(1)),
+                rewrite("skip_erf", stage::tidy, "Erf", skip_erf));

@@ -36,6 +36,23 @@ std::map<std::string, std::string> assignments(const Arguments& arguments, const
   return texts;
 }
 
+constexpr Option plugin_option{"plugin-option", "PLUGIN.KEY=VALUE", "give a plugin an option"};
+
+// Unlike the name of an input, that of an option holds no `=`. Its value may.
+std::map<std::string, std::string> plugin_options(const Arguments& arguments) {
+  std::map<std::string, std::string> values;
+  for (const std::string& given : arguments.all(plugin_option.name)) {
+    const size_t equals = given.find('=');
+    const std::string name = given.substr(0, equals);
+    if (equals == std::string::npos || name.find('.') == std::string::npos || name.ends_with('.')) {
+      throw UsageError(
+          fmt::format("--plugin-option takes {}, not {:?}", plugin_option.value, given));
+    }
+    values[name] = given.substr(equals + 1);
+  }
+  return values;
+}
+
 }  // namespace
 
 Listener standard_error() { return {std::cerr, print_warning}; }
@@ -75,6 +92,7 @@ core::Options conversion_options(const Arguments& arguments, const Listener& lis
   options.untie_dims = arguments.has("untie-dims");
   options.rewrite = arguments.integer("optimize", 1, 0) > 0;
   options.disabled_rewrites = arguments.all("disable-rewrite");
+  options.plugin_options = plugin_options(arguments);
   options.check_shapes = arguments.has("check-shapes");
   if (arguments.has("dump-ir")) options.dump = &listener.log;
   if (arguments.has("trace-rewrites")) options.trace = &listener.log;
@@ -85,7 +103,14 @@ core::Options conversion_options(const Arguments& arguments, const Listener& lis
 OptionGroup plugin_group() {
   return {"Plugins",
           {{"plugins", "DIR", "load the plugins in DIR too, after ONNXCONV_PLUGIN_PATH's"},
-           {"no-default-plugins", nullptr, "leave out the built-in plugins"}}};
+           {"no-default-plugins", nullptr, "leave out the built-in plugins"},
+           plugin_option}};
+}
+
+OptionGroup case_group() {
+  OptionGroup group = conversion_group();
+  group.options.push_back(plugin_option);
+  return group;
 }
 
 core::Registry load_plugins(const Arguments& arguments, const Listener& listener) {

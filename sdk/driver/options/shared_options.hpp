@@ -26,6 +26,9 @@ OptionGroup plugin_group();
 core::Registry load_plugins(const Arguments& arguments,
                             const Listener& listener = standard_error());
 
+/// All that `conversion_options` reads, and so all that a test case may set for itself.
+OptionGroup case_group();
+
 OptionGroup execution_group();
 BuildSettings build_settings(const Arguments& arguments);
 int thread_count(const Arguments& arguments);

@@ -82,6 +82,7 @@ core::Options for_a_part(const core::Options& whole, bool rewrite) {
   options.rewrite = rewrite;
   options.check_shapes = whole.check_shapes;
   options.disabled_rewrites = whole.disabled_rewrites;
+  options.plugin_options = whole.plugin_options;
   return options;
 }
 
@@ -91,6 +92,9 @@ Words as_words(const core::Options& options) {
   if (options.check_shapes) words.emplace_back("--check-shapes");
   for (const std::string& name : options.disabled_rewrites) {
     words.push_back("--disable-rewrite=" + name);
+  }
+  for (const auto& [name, value] : options.plugin_options) {
+    words.push_back(fmt::format("--plugin-option={}={}", name, value));
   }
   return words;
 }

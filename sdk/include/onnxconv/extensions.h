@@ -19,3 +19,10 @@ typedef struct oc_layout_extension {
    * made that step. */
   void (*note_permutation)(oc_session*, oc_value* value, const int64_t* permutation, size_t count);
 } oc_layout_extension;
+
+#define OC_OPTIONS_EXTENSION "options"
+
+typedef struct oc_options_extension {
+  /* Whether the user gave the running plugin the option `key`. If so, it sets `value`. */
+  int32_t (*option)(oc_session*, oc_text key, oc_text* value);
+} oc_options_extension;

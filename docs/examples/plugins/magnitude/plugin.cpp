@@ -1,5 +1,6 @@
 // Fuses Sqrt(a * a + b * b), the magnitude of a spectrum, into an op of a private domain.
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/sdk/options.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -13,7 +14,13 @@ struct Magnitude : NoConfig {
   }
 
   static void emit(const Config&, Emitter& code) {
-    code.call("custom::magnitude", code.input(0), code.input(1));
+    // --plugin-option magnitude.formula=hypot asks for the slower form whose squares cannot
+    // overflow.
+    if (option_choice("formula", {"plain", "hypot"}) == "hypot") {
+      code.call("custom::magnitude<true>", code.input(0), code.input(1));
+    } else {
+      code.call("custom::magnitude", code.input(0), code.input(1));
+    }
   }
 };
 

@@ -23,6 +23,13 @@ TEST_CASE("Four nodes become one") {
       .gives({"float[2] {5, 13}"});
 }
 
+TEST_CASE("An option chooses the formula that does not overflow") {
+  magnitude_of("float[n] a, float[n] b")
+      .with_options({"--plugin-option", "magnitude.formula=hypot"})
+      .given({"float[1] {3e30}", "float[1] {4e30}"})
+      .gives({"float[1] {5e30}"});
+}
+
 TEST_CASE("Operands that broadcast are left alone") {
   magnitude_of("float[n] a, float[1] b").omits("custom::magnitude(");
 }
