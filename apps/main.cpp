@@ -5,6 +5,7 @@
 
 #include "apps/commands/commands.hpp"
 #include "core/error.hpp"
+#include "sdk/driver/library/to_folder.hpp"
 
 namespace onnxconv::apps {
 namespace {
@@ -77,11 +78,7 @@ int main(int count, char** words) {
     return std::fflush(stdout) == 0 ? status : complain("cannot write to standard output", 1);
   } catch (const onnxconv::apps::UsageError& error) {
     return complain(fmt::format("{}\nSee `onnxconv --help`.", error.what()), 2);
-  } catch (const std::runtime_error& error) {
-    return complain(error.what(), 1);
-  } catch (const std::bad_alloc&) {
-    return complain("out of memory", 1);
   } catch (const std::exception& error) {
-    return complain(fmt::format("a bug in onnxconv or in a plugin: {}", error.what()), 1);
+    return complain(onnxconv::driver::describe_failure(error), 1);
   }
 }

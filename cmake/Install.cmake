@@ -2,13 +2,15 @@
 # The folders are fixed, since the command and the CMake package find the rest by relative paths.
 include(CMakePackageConfigHelpers)
 
-get_property(plugins GLOBAL PROPERTY ONNXCONV_BUILT_IN_PLUGINS)
 # CMake would otherwise make room for a new search path with empty entries, which stand for the
 # current folder. relocate.cmake takes out the folders of this machine.
 set(search_path BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH)
 set_target_properties(onnxconv PROPERTIES ${search_path} $ORIGIN/../lib/onnxconv)
 install(TARGETS onnxconv RUNTIME_DEPENDENCY_SET libraries DESTINATION bin)
-install(TARGETS ${plugins} DESTINATION lib/onnxconv/plugins)
+install(TARGETS ${_onnxconv_plugins} DESTINATION lib/onnxconv/plugins)
+set(driver onnxconv_driver onnxconv_converter)
+set_target_properties(${driver} PROPERTIES ${search_path} $ORIGIN/onnxconv)
+install(TARGETS ${driver} RUNTIME_DEPENDENCY_SET libraries DESTINATION lib)
 install(FILES cmake/tools.json DESTINATION lib/onnxconv)
 
 get_target_property(eigen Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)

@@ -53,7 +53,7 @@ ModelError located(const ModelError& error, const std::filesystem::path& file) {
 }
 
 // The types of the values at which --from cuts, as inference finds them in the whole model.
-std::map<std::string, Type> cut_types(const std::filesystem::path& file, const Options& options,
+std::map<std::string, Type> cut_types(const ModelFile& file, const Options& options,
                                       const Registry& registry) {
   std::map<std::string, Type> types;
   if (options.from.empty()) return types;
@@ -81,15 +81,14 @@ std::set<const Plugin*> plugins_of(const std::vector<Firing>& firings) {
 
 }  // namespace
 
-Conversion::Conversion(const std::filesystem::path& file, Options options,
-                       const Registry& registry) try
-    : file_(file),
+Conversion::Conversion(const ModelFile& file, Options options, const Registry& registry) try
+    : file_(file.path),
       options_(std::move(options)),
       registry_(registry),
       importer_(std::make_unique<Importer>(model_, file)),
       inferrer_(std::make_unique<Inferrer>(model_, *importer_, registry)) {
-  options_.name = model_name(file, options_.name);
-  options_.warn = [file, warn = options_.warn](const std::string& text) {
+  options_.name = model_name(file_, options_.name);
+  options_.warn = [file = file_, warn = options_.warn](const std::string& text) {
     warn(fmt::format("{}: {}", file.string(), text));
   };
   check_against_plugins(options_, registry);
@@ -99,7 +98,7 @@ Conversion::Conversion(const std::filesystem::path& file, Options options,
   problems_ = inferrer_->infer_main();
   dump("infer");
 } catch (const ModelError& error) {
-  throw located(error, file);
+  throw located(error, file.path);
 }
 
 Conversion::~Conversion() = default;

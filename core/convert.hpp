@@ -10,6 +10,7 @@
 #include "core/emit/generated.hpp"
 #include "core/host/plugin_options.hpp"
 #include "core/host/registry.hpp"
+#include "core/import/model_file.hpp"
 #include "core/ir/graph.hpp"
 #include "core/options.hpp"
 #include "core/phases/rewrite_log.hpp"
@@ -23,7 +24,7 @@ class Inferrer;
 class Conversion {
  public:
   /// Imports the model and infers its types.
-  Conversion(const std::filesystem::path& file, Options options, const Registry& registry);
+  Conversion(const ModelFile& file, Options options, const Registry& registry);
   Conversion(const Conversion&) = delete;
   Conversion& operator=(const Conversion&) = delete;
   ~Conversion();

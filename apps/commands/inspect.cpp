@@ -89,7 +89,7 @@ int inspect(const Arguments& arguments) {
   const core::Registry registry = load_plugins(arguments);
   const core::Conversion conversion = [&] {
     const Progress progress(options.prints() ? "" : "reading");
-    return core::Conversion(file, options, registry);
+    return core::Conversion({file}, options, registry);
   }();
   if (arguments.has("dot")) {
     fmt::print("{}", draw_graph(conversion.model()));

@@ -67,8 +67,11 @@ bool refers(const onnx::AttributeProto& attribute) { return !attribute.ref_attr_
 
 }  // namespace
 
-Importer::Importer(Model& model, const std::filesystem::path& file)
-    : model_(model), proto_(read_model_file(file)), tensors_(model, file), functions_(*proto_) {}
+Importer::Importer(Model& model, const ModelFile& file)
+    : model_(model),
+      proto_(read_model_file(file)),
+      tensors_(model, file.bytes ? std::filesystem::path() : file.path),
+      functions_(*proto_) {}
 
 void Importer::import_main(const Options& options, const std::map<std::string, Type>& cut_types) {
   const onnx::GraphProto& source = proto_->graph();

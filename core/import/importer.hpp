@@ -13,6 +13,7 @@
 
 #include "core/import/dropped_input.hpp"
 #include "core/import/local_functions.hpp"
+#include "core/import/model_file.hpp"
 #include "core/import/tensors.hpp"
 #include "core/ir/graph.hpp"
 #include "core/options.hpp"
@@ -43,7 +44,7 @@ struct Scope {
 
 class Importer {
  public:
-  Importer(Model& model, const std::filesystem::path& file);
+  Importer(Model& model, const ModelFile& file);
 
   /// Builds the main graph. `cut_types` has the types of values in `options.from`, as far as known.
   void import_main(const Options& options, const std::map<std::string, Type>& cut_types = {});

@@ -72,11 +72,11 @@ void parse_text(const std::string& text, onnx::ModelProto& model) {
 
 }  // namespace
 
-std::shared_ptr<onnx::ModelProto> read_model_file(const std::filesystem::path& file) {
-  const MappedFile mapped = map_file(file);
+std::shared_ptr<onnx::ModelProto> read_model_file(const ModelFile& file) {
+  const MappedFile mapped = file.bytes ? MappedFile{*file.bytes, nullptr} : map_file(file.path);
   refuse_lookalikes(mapped.bytes);
   auto model = std::make_shared<onnx::ModelProto>();
-  if (file.extension() == ".onnxtxt") {
+  if (file.path.extension() == ".onnxtxt") {
     parse_text(to_utf8(mapped.bytes), *model);
   } else if (mapped.bytes.size() > INT_MAX) {
     refuse("the file is larger than protobuf's 2 GiB: save the model with external data");

@@ -63,6 +63,10 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
 }  // namespace
 
 fs::path TensorReader::locate(const std::string& location) const {
+  if (file_.empty()) {
+    refuse("its data is in the external file {}, but bytes lie in no folder: give the model's path",
+           quote(location));
+  }
   const fs::path relative(location);
   if (location.empty() || location.find('\0') != std::string::npos || relative.is_absolute() ||
       std::ranges::count(relative, "..") > 0) {
@@ -90,7 +94,8 @@ fs::path TensorReader::locate(const std::string& location) const {
 }
 
 std::vector<fs::path> TensorReader::files() const {
-  std::vector<fs::path> files{file_};
+  std::vector<fs::path> files;
+  if (!file_.empty()) files.push_back(file_);
   for (const auto& [location, mapped] : mapped_) {
     files.push_back(file_.parent_path() / location);
   }

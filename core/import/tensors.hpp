@@ -18,7 +18,7 @@ namespace onnxconv::core {
 
 class TensorReader {
  public:
-  /// External data is looked for beside `file`.
+  /// External data is looked for beside `file`, and refused if that is empty.
   TensorReader(Model& model, std::filesystem::path file) : model_(model), file_(std::move(file)) {}
 
   /// The constant may point into `tensor`, which must outlive it.

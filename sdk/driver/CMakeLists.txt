@@ -1,8 +1,27 @@
-# Converting, building, running and comparing, for the command and the test library.
+# Converting, building, running and comparing, for the command and the two libraries.
 file(GLOB sources CONFIGURE_DEPENDS
   data/*.cpp options/*.cpp runner/*.cpp system/*.cpp trace/*.cpp verify/*.cpp)
-add_library(onnxconv_driver_parts STATIC ${sources} harness/messages.cpp)
+add_library(onnxconv_driver_parts STATIC ${sources} harness/messages.cpp library/to_folder.cpp)
 target_link_libraries(onnxconv_driver_parts PUBLIC onnxconv_core PRIVATE Boost::program_options)
+
+# onnxconv::driver is the loader of the converter, which has all the dependencies.
+function(_onnxconv_add_driver_library target type name)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/library/${name}.map)
+  add_library(${target} ${type} library/${name}.cpp)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${_onnxconv_build_prefix}/lib
+    LINK_DEPENDS ${exports})
+endfunction()
+
+_onnxconv_add_driver_library(onnxconv_converter MODULE entry)
+target_link_libraries(onnxconv_converter PRIVATE onnxconv_driver_parts)
+
+_onnxconv_add_driver_library(onnxconv_driver SHARED loader)
+add_library(onnxconv::driver ALIAS onnxconv_driver)
+target_include_directories(onnxconv_driver PUBLIC ../include PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_features(onnxconv_driver PUBLIC cxx_std_20)
+target_link_libraries(onnxconv_driver PRIVATE ${CMAKE_DL_LIBS})
 
 # GCC sees an uninitialised member in Boost.JSON's conversions where there is none.
 set_source_files_properties(runner/isolation.cpp PROPERTIES

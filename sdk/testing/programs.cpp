@@ -1,6 +1,5 @@
 #include "sdk/testing/programs.hpp"
 
-#include <boost/dll/runtime_symbol_info.hpp>
 #include <cstdlib>
 
 #include "sdk/driver/system/installation.hpp"
@@ -10,22 +9,16 @@
 extern "C" [[gnu::weak]] const char* const onnxconv_tested_plugins;
 
 namespace onnxconv::testing {
-namespace {
-
-std::filesystem::path prefix() {
-  return std::filesystem::canonical(boost::dll::this_line_location()).parent_path().parent_path();
-}
-
-}  // namespace
 
 const std::string& onnxconv_program() {
-  static const std::string program = prefix() / "bin/onnxconv";
+  static const std::string program = driver::own_prefix() / "bin/onnxconv";
   return program;
 }
 
 const std::string& python_program() {
   static const std::string given = driver::environment("ONNXCONV_PYTHON");
-  static const std::string program = given.empty() ? driver::read_tools(prefix()).python : given;
+  static const std::string program =
+      given.empty() ? driver::read_tools(driver::own_prefix()).python : given;
   return program;
 }
 

@@ -9,7 +9,7 @@ import onnxruntime
 import pytest
 
 from tests.end_to_end.support import ROOT, parse, run, with_random_weights
-from tests.install.support import as_user, build_as_user
+from tests.install.support import as_user, build_as_user, install_and_move
 
 pytestmark = pytest.mark.skipif(
     not all(Path("/usr/bin", tool).exists() for tool in ("clang++", "cmake", "make")),
@@ -19,9 +19,7 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    run("cmake", "--install", ROOT / "build", "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved here")
+    return install_and_move(tmp_path_factory.mktemp("installed"))
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +30,7 @@ def examples(prefix, tmp_path_factory):
 
 
 def test_it_needs_nothing_from_the_checkout(prefix):
-    libraries = as_user(
-        prefix, "ldd", prefix / "bin/onnxconv", prefix / "lib/libonnxconv_testing.so"
-    )
+    libraries = as_user(prefix, "ldd", prefix / "bin/onnxconv", *prefix.glob("lib/*.so"))
     found = [line.split(" => ")[1] for line in libraries.stdout.splitlines() if " => " in line]
     assert any(path.startswith(str(prefix)) for path in found)
     assert all(path.startswith((str(prefix), "/lib", "/usr/lib")) for path in found), found

@@ -2,10 +2,15 @@
 
 import os
 
-from tests.end_to_end.support import run
+from tests.end_to_end.support import ROOT, run
 
 # Our environment's Python has the reference implementations that plugin suites compare with.
 KEPT = {"ONNXCONV_PYTHON": os.environ["CONDA_PREFIX"] + "/bin/python", "HOME": os.environ["HOME"]}
+
+
+def install_and_move(folder):
+    run("cmake", "--install", ROOT / "build", "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved here")
 
 
 def as_user(prefix, *command, **options):

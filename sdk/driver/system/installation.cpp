@@ -1,5 +1,8 @@
 #include "sdk/driver/system/installation.hpp"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <boost/json.hpp>
 
 #include "core/error.hpp"
@@ -9,7 +12,16 @@ namespace onnxconv::driver {
 
 namespace fs = std::filesystem;
 
-fs::path own_prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
+fs::path own_file() {
+  Dl_info info{};
+  void* entry = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_file), &info, &entry, RTLD_DL_LINKMAP);
+  // The loader has no name for the program itself.
+  const std::string library = static_cast<const link_map*>(entry)->l_name;
+  return library.empty() ? fs::read_symlink("/proc/self/exe") : fs::canonical(library);
+}
+
+fs::path own_prefix() { return own_file().parent_path().parent_path(); }
 
 Tools read_tools(const fs::path& prefix) {
   const fs::path file = prefix / "lib/onnxconv/tools.json";

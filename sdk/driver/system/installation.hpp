@@ -16,7 +16,9 @@ struct Tools {
   std::filesystem::path libraries;
 };
 
-/// The folder that holds bin/onnxconv, for use in that program.
+/// The program or the shared library that this code is a part of.
+std::filesystem::path own_file();
+/// The folder whose bin or lib holds that.
 std::filesystem::path own_prefix();
 
 /// Reads lib/onnxconv/tools.json, whose folders may be relative to the prefix.
