@@ -7,10 +7,11 @@ import pytest
 from apps.tests.support import COMMAND, FAULTY, as_json, save_model, save_plugin, with_environment
 from tests.end_to_end.support import ROOT, onnxconv, run
 
-CONVS = """g (float[1, 2, 5, 5] x) => (float[] y) <float[2, 2, 1, 1] w = {1, 2, 3, 4}> {
+CONVS = """g (float[1, 2, 5, 5] x) => (float[] y)
+  <float[2, 2, 1, 1] w = {1, 2, 3, 4}, float[1, 2, 1, 1] v = {5, 6}> {
   a = Conv(x, w)
   b = Relu(a)
-  y = Conv(b, w)
+  y = Conv(b, v)
 }"""
 KERNEL = [("own.hpp", "#pragma once\n")]
 
