@@ -97,7 +97,7 @@ static void bypass(oc_session* s, oc_node* n, const void* data) {
   host->replace(s, info.outputs[0], info.inputs[0]);
 }
 #define OP(name, kernel) \\
-  &(oc_op){sizeof(oc_op), name, 1, 99, 0, kernel, configure, destroy, infer, 0, emit}
+  &(oc_op){sizeof(oc_op), name, 1, INT64_MAX, 0, kernel, configure, destroy, infer, 0, emit}
 #define REWRITE(name, op, stage) &(oc_rewrite){sizeof(oc_rewrite), name, op, stage, 0, bypass}
 #define KERNEL(name, data) {name, {data, sizeof(data) - 1}}
 static const oc_op* const ops[] = {%s};

@@ -89,6 +89,9 @@ std::string describe(const Node& node) {
     return fmt::format("{}, at {} in its function body", describe(*node.expanded_from), node.op);
   }
   const bool by_output = node.name.empty() && !node.outputs.empty() && node.outputs[0] != nullptr;
+  if (by_output && node.outputs[0]->name.empty() && node.origin != nullptr) {
+    return fmt::format("the {} that was made for {}", node.op, describe(*node.origin));
+  }
   return fmt::format("{} {} ({}, opset {})", by_output ? "the node that computes" : "node",
                      quote(by_output ? node.outputs[0]->name : node.name), node.op, node.opset);
 }

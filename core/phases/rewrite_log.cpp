@@ -31,7 +31,7 @@ void RewriteLog::fired(const Rewrite& rewrite, const Node& node, const std::vect
     if (part->graph != nullptr) parts.push_back(part->op);
   }
   if (parts.empty()) {
-    parts.push_back(result.has_contents() ? "a constant" : "the value " + quote(result.name));
+    parts.push_back(result.has_contents() ? "a constant" : "an existing value");
   }
   trace(rewrite, "fired", node, fmt::format("it became {}", fmt::join(parts, ", ")));
 }
