@@ -1,11 +1,11 @@
-"""Checks the C++ with clang-format and clang-tidy, and the Python with ruff and mypy."""
+"""Checks the layers, the C++ with clang-format and clang-tidy, and the Python with ruff and mypy."""
 
 import argparse
 import subprocess
 import sys
 from pathlib import Path
 
-from tests.lint import tidy
+from tests.lint import layers, tidy
 from tests.lint.flags import ROOT
 
 CPP_SUFFIXES = {".c", ".cpp", ".h", ".hpp"}
@@ -33,6 +33,7 @@ def reformat(cpp: list[Path], python: list[Path]) -> dict[str, bool]:
 def check(cpp: list[Path], python: list[Path]) -> dict[str, bool]:
     source = [file for file in python if "tests" not in file.relative_to(ROOT).parts]
     return {
+        "layers": layers.passes(),
         "clang-format": passes(["clang-format", "--dry-run", "--Werror"], cpp),
         "ruff check": passes(["ruff", "check", "--quiet"], python),
         "ruff format": passes(["ruff", "format", "--quiet", "--diff"], python),

@@ -81,7 +81,7 @@ TEST_CASE("Known conditions leave the operand that they choose") {
                  y = Where(no, x, negated)
                })")
       .also_without_rewrites()
-      .omits("logic.hpp")
+      .omits("logic")
       .given({"bool[2] {1, 0}", "float[2] {1, 2}"})
       .gives({"bool[2] {1, 0}", "float[2] {-1, -2}"});
 }
