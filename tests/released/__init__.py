@@ -1,0 +1,1 @@
+"""What was built against the first release, or written for it."""
