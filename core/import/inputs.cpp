@@ -12,7 +12,7 @@
 #include "core/import/importer.hpp"
 #include "core/import/types.hpp"
 #include "core/ir/printer.hpp"
-#include "onnxconv/internal/visit.hpp"
+#include "onnxconv/sdk/visit.hpp"
 
 namespace onnxconv::core {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/error.hpp"
 #include "onnxconv/abi.h"
-#include "onnxconv/internal/visit.hpp"
+#include "onnxconv/sdk/visit.hpp"
 
 namespace onnxconv::core {
 

@@ -1,7 +1,7 @@
 #include "onnxconv/sdk/type.hpp"
 
 #include "host.hpp"
-#include "onnxconv/internal/visit.hpp"
+#include "onnxconv/sdk/visit.hpp"
 
 namespace onnxconv::sdk {
 

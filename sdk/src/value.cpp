@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "host.hpp"
-#include "onnxconv/internal/visit.hpp"
 #include "onnxconv/sdk/shapes.hpp"
+#include "onnxconv/sdk/visit.hpp"
 
 namespace onnxconv::sdk {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "entries.hpp"
-#include "onnxconv/internal/visit.hpp"
+#include "onnxconv/sdk/visit.hpp"
 
 using namespace onnxconv::sdk;
 using onnxconv::CastOptions;

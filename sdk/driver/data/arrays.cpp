@@ -9,7 +9,7 @@
 #include "core/error.hpp"
 #include "core/ir/graph.hpp"
 #include "core/ir/printer.hpp"
-#include "onnxconv/internal/visit.hpp"
+#include "onnxconv/sdk/visit.hpp"
 
 namespace onnxconv::driver {
 namespace {
