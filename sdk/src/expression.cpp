@@ -26,14 +26,16 @@ std::string replace_operands(std::string_view text, const Visit& visit) {
   return result += text;
 }
 
-// Whether an operator, which has spaces around it, stands outside all parentheses.
+// Whether an operator stands outside all parentheses. The sign of an exponent is none.
 bool is_compound(std::string_view text) {
   int depth = 0;
-  for (const char c : text) {
-    depth += static_cast<int>(c == '(') - static_cast<int>(c == ')');
-    if (depth == 0 && c == ' ') return true;
+  for (size_t i = 0; i < text.size(); ++i) {
+    depth += static_cast<int>(text[i] == '(') - static_cast<int>(text[i] == ')');
+    const bool in_number = i > 1 && text[i - 1] == 'e' && std::isdigit(text[i - 2]) != 0;
+    const std::string_view signs = in_number ? " */?" : " +-*/?";
+    if (depth == 0 && signs.find(text[i]) != std::string_view::npos) return true;
   }
-  return text.starts_with('-');
+  return false;
 }
 
 bool stands_alone(std::string_view before, std::string_view after) {
