@@ -124,13 +124,13 @@ struct Packing {
       if (!scales.empty()) return plan.pack(result, scaled, begin, end);
     }
     if constexpr (std::is_same_v<To, uint8_t>) {
-      const auto word = [=, this](int64_t offset, int64_t, int64_t) {
+      const auto word = [&](int64_t offset, int64_t, int64_t) {
         return packed_word(weights + offset, static_cast<int>(bits));
       };
       auto* const words = reinterpret_cast<uint32_t*>(result);
       if (layout == block_codes) return plan.pack(words, word, begin, end);
     }
-    const auto read = [=, this](int64_t offset, int64_t, int64_t) {
+    const auto read = [&](int64_t offset, int64_t, int64_t) {
       if constexpr (std::is_same_v<From, uint8_t>) {
         return static_cast<To>(code_at(weights, offset, bits) - (std::is_signed_v<To> ? 128 : 0));
       } else {
