@@ -55,4 +55,4 @@ void store_packed(Rewriter& pack) {
 }  // namespace
 
 ONNXCONV_PLUGIN("packing", op<Pack>(pack_op, since(1), trait::at_load_time),
-                rewrite("store_packed", stage::pack + 50, pack_op, store_packed));
+                rewrite("store_packed", stage::store, pack_op, store_packed));

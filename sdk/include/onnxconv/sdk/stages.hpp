@@ -59,8 +59,10 @@ inline constexpr int64_t finish = 800;
 
 // Packing: how the target stores it. Up to here, the graph suits any target.
 
-/// Layers get their weights in the order in which their kernels read them.
+/// Layers, whose weights are still in the file's order, get a node that packs them for a kernel.
 inline constexpr int64_t pack = 900;
+/// Constants are packed. Equal nodes have merged by now, so shared weights are packed once.
+inline constexpr int64_t store = 950;
 
 struct Named {
   int64_t number;
@@ -90,6 +92,7 @@ inline constexpr auto all = std::to_array<Named>({
     {fuse, "fuse"},
     {finish, "finish"},
     {pack, "pack"},
+    {store, "store"},
 });
 
 }  // namespace onnxconv::sdk::stage
