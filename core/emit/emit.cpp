@@ -113,7 +113,7 @@ std::string print_forward_head(const Program& program, const ProgramPrinter& pri
   }
   bool uses_weights = false;
   for (const Line& line : program.forward) {
-    for (const Mark mark : find_marks(line.text)) {
+    for (const Mark mark : line.marks) {
       const Variable& variable = program.variables[mark.variable];
       uses_weights = uses_weights || variable.needs_weights();
       if (variable.kind == Variable::Kind::value && variable.value->graph->owner == nullptr &&
@@ -161,9 +161,10 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
   const std::string forward_steps = count_steps(program, program.forward, "forward_steps");
   const std::vector<Function> functions = outline(program);
   const std::string includes = print_includes(program, options);
-  ProgramPrinter printer(model, program, functions, library_functions(includes, registry));
+  ProgramPrinter printer(model, program, functions, library_files(includes, registry));
   const auto file = std::make_shared<WeightsFile>();
   std::string definitions =
+      printer.formulas() +
       print_weights(program, printer, *file,
                     load_steps.empty() ? "" : print_context(2, options.name, "load_steps"));
   for (const Function& function : functions) {

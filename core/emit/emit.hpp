@@ -34,12 +34,8 @@ void embed_weights(Generated& generated);
 std::string forward_signature(const Generated& generated, const std::set<std::string>& unused = {},
                               const std::string& context = "ctx");
 
-/// The runtime and kernel files that `code` needs, by their paths.
-std::map<std::string, std::string_view> library_files(std::string_view code,
-                                                      const Registry& registry);
-
-/// The names of the functions in the headers that `code` includes, directly or not.
-std::set<std::string> library_functions(std::string_view code, const Registry& registry);
+/// The runtime and kernel files that `code` needs.
+Library library_files(std::string_view code, const Registry& registry);
 
 /// Sets the library and the packages of a result that has its header, source and companions.
 void add_library(Generated& generated, const Registry& registry);

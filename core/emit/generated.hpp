@@ -12,6 +12,9 @@
 
 namespace onnxconv::core {
 
+/// The text of runtime and kernel files, by their paths.
+using Library = std::map<std::string, std::string_view>;
+
 /// An input or an output of `forward`.
 struct Port {
   std::string name;        // in the model
@@ -36,8 +39,8 @@ struct Generated {
   std::string cmake;
   /// The other files that options add for this model, by their names: NAME_c.h, say.
   std::map<std::string, std::string> companions;
-  /// The runtime and the kernels that the model uses, by their paths in the folder.
-  std::map<std::string, std::string_view> library;
+  /// The runtime and the kernels that the model uses.
+  Library library;
   /// The target of each CMake package that a kernel names: `// onnxconv-package: re2 re2::re2`.
   std::map<std::string, std::string> packages;
   /// NAME.safetensors, in pieces.

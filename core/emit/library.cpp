@@ -48,28 +48,11 @@ void gather(Generated& generated, const Registry& registry) {
 
 }  // namespace
 
-std::map<std::string, std::string_view> library_files(std::string_view code,
-                                                      const Registry& registry) {
+Library library_files(std::string_view code, const Registry& registry) {
   Generated sample;
   sample.source = code;
   gather(sample, registry);
   return sample.library;
-}
-
-std::set<std::string> library_functions(std::string_view code, const Registry& registry) {
-  std::set<std::string> names;
-  for (const auto& [path, text] : library_files(code, registry)) {
-    if (path.ends_with(".cpp")) continue;
-    std::istringstream lines{std::string(text)};
-    for (std::string line; std::getline(lines, line);) {
-      // What a namespace holds is not indented.
-      const size_t end = line.find('(');
-      if (end == std::string::npos || line.starts_with(' ') || line.starts_with('/')) continue;
-      const size_t begin = line.find_last_of(" &*", end) + 1;
-      names.insert(line.substr(begin, end - begin));
-    }
-  }
-  return names;
 }
 
 void add_library(Generated& generated, const Registry& registry) {

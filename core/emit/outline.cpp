@@ -1,10 +1,11 @@
 #include "core/emit/outline.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
 #include <unordered_set>
+#include <utility>
 
 #include "core/emit/names.hpp"
 
@@ -78,7 +79,7 @@ class Outliner {
   std::vector<Function> run() {
     lines_ = std::exchange(program_.forward, {});
     for (size_t i = 0; i < lines_.size(); ++i) {
-      for (const Mark mark : find_marks(lines_[i].text)) {
+      for (const Mark mark : lines_[i].marks) {
         last_use_[mark.variable] = i;
       }
     }
@@ -191,7 +192,7 @@ class Outliner {
   static std::vector<Mark> marks_of(const Step& step) {
     std::vector<Mark> marks;
     for (const Line& line : step.lines) {
-      std::ranges::copy(find_marks(line.text), std::back_inserter(marks));
+      std::ranges::copy(line.marks, std::back_inserter(marks));
     }
     return marks;
   }
@@ -245,7 +246,7 @@ class Outliner {
   void find_parameters(Function& function) const {
     std::unordered_set<size_t> known;
     for (const Line& line : function.lines) {
-      for (const Mark mark : find_marks(line.text)) {
+      for (const Mark mark : line.marks) {
         const Variable& variable = program_.variables[mark.variable];
         function.uses_weights = function.uses_weights || variable.needs_weights();
         const bool is_passed = variable.kind == Kind::value || variable.kind == Kind::dim;
@@ -276,23 +277,14 @@ class Outliner {
   }
 
   Line call_line(const Function& function) const {
-    std::vector<std::string> arguments{"ctx"};
-    if (function.uses_weights) arguments.emplace_back("w");
+    TermTable& terms = *program_.terms;
+    Terms arguments{terms.add({Term::Kind::steps})};
+    if (function.uses_weights) arguments.push_back(terms.text("w"));
     for (const size_t variable : function.parameters) {
-      const bool is_dim = program_.variables[variable].kind == Kind::dim;
-      arguments.push_back(Mark{variable, is_dim ? Mark::Use::reads : Mark::Use::may_move}.text());
+      arguments.push_back(terms.variable(variable, program_.variables[variable].kind != Kind::dim));
     }
-    std::vector<std::string> results;
-    for (const size_t variable : function.results) {
-      results.push_back(Mark{variable, Mark::Use::defines}.text());
-    }
-    Line line{fmt::format("{}({});", Mark{function.name}.text(), fmt::join(arguments, ", "))};
-    if (results.size() == 1) {
-      line.text = fmt::format("auto {} = {}", results.front(), line.text);
-      line.shown = program_.variables[function.results.front()].value;
-    } else if (!results.empty()) {
-      line.text = fmt::format("auto [{}] = {}", fmt::join(results, ", "), line.text);
-    }
+    Line line(terms.call(terms.variable(function.name), arguments), function.results);
+    if (line.results.size() == 1) line.shown = program_.variables[line.results.front()].value;
     return line;
   }
 

@@ -1,18 +1,11 @@
 #include "core/emit/program.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <charconv>
 #include <unordered_map>
 #include <unordered_set>
 
 namespace onnxconv::core {
 namespace {
-
-// Literals escape control characters, so text from a model never holds these.
-constexpr char mark_begin = '\1';
-constexpr char mark_end = '\2';
 
 // For each line, the number of loops that repeat it. A loop repeats its own head.
 std::vector<size_t> loop_depths(const Lines& lines) {
@@ -29,31 +22,23 @@ std::vector<size_t> loop_depths(const Lines& lines) {
 
 }  // namespace
 
-std::string Mark::text() const {
-  return fmt::format("{}{}{}{}", mark_begin, static_cast<char>(use), variable, mark_end);
-}
-
-std::string replace_marks(std::string_view text, const std::function<std::string(Mark)>& replace) {
-  std::string result;
-  for (size_t begin = text.find(mark_begin); begin != std::string_view::npos;
-       begin = text.find(mark_begin)) {
-    const size_t end = text.find(mark_end, begin);
-    Mark mark{0, static_cast<Mark::Use>(text.at(begin + 1))};
-    std::from_chars(&text.at(begin + 2), &text.at(end), mark.variable);
-    result += text.substr(0, begin);
-    result += replace(mark);
-    text.remove_prefix(end + 1);
+Line::Line(const Term* code, std::vector<size_t> results, Form form)
+    : code(code), results(std::move(results)), form(form) {
+  for (const size_t result : this->results) {
+    marks.push_back({result, Mark::Use::defines});
   }
-  return result += text;
+  visit([&](const Term& term) {
+    const bool may_move = term.kind == Term::Kind::movable;
+    if (term.is_variable()) {
+      marks.push_back({term.number, may_move ? Mark::Use::may_move : Mark::Use::reads});
+    }
+  });
 }
 
-std::vector<Mark> find_marks(std::string_view text) {
-  std::vector<Mark> marks;
-  replace_marks(text, [&](Mark mark) {
-    marks.push_back(mark);
-    return std::string();
-  });
-  return marks;
+Line return_line(TermTable& terms, const Terms& results) {
+  const Term* code = results.size() == 1 ? results.front()
+                                         : terms.add({.kind = Term::Kind::list, .parts = results});
+  return Line(code, {}, Line::Form::returns);
 }
 
 void remove_unused_lines(const Program& program, Lines& lines) {
@@ -64,9 +49,8 @@ void remove_unused_lines(const Program& program, Lines& lines) {
   };
   Lines kept;
   for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    const std::vector<Mark> marks = find_marks(line->text);
-    if (line->is_pure && std::ranges::none_of(marks, defines_needed)) continue;
-    for (const Mark mark : marks) {
+    if (line->is_pure && std::ranges::none_of(line->marks, defines_needed)) continue;
+    for (const Mark mark : line->marks) {
       read.insert(mark.variable);
     }
     kept.push_back(std::move(*line));
@@ -83,7 +67,7 @@ void settle_moves(Lines& lines) {
   const std::vector<size_t> depths = loop_depths(lines);
   std::unordered_map<size_t, Life> lives;
   for (size_t i = 0; i < lines.size(); ++i) {
-    for (const Mark mark : find_marks(lines[i].text)) {
+    for (const Mark mark : lines[i].marks) {
       Life& life = lives[mark.variable];
       if (mark.use == Mark::Use::defines) life.defined_depth = depths[i];
       life.uses_there = life.last_line == i ? life.uses_there + 1 : 1;
@@ -91,15 +75,14 @@ void settle_moves(Lines& lines) {
     }
   }
   for (size_t i = 0; i < lines.size(); ++i) {
-    lines[i].text = replace_marks(lines[i].text, [&](Mark mark) {
+    for (Mark& mark : lines[i].marks) {
       const Life& life = lives[mark.variable];
       // Arguments are evaluated in any order, so a variable that a line names twice stays.
       const bool is_last = life.last_line == i && life.uses_there == 1;
       if (mark.use == Mark::Use::may_move && !(is_last && depths[i] == life.defined_depth)) {
         mark.use = Mark::Use::reads;
       }
-      return mark.text();
-    });
+    }
   }
 }
 

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/emit/formula_printer.hpp"
 #include "core/emit/layout.hpp"
 #include "core/emit/literals.hpp"
 #include "core/ir/dim_printer.hpp"
 #include "core/ir/printer.hpp"
+#include "core/ir/term_printer.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -16,8 +18,6 @@ namespace {
 using Kind = Variable::Kind;
 
 constexpr size_t widest_dim_in_comment = 28;
-// A longer line is a long list of operands, which is not worth a search for options.
-constexpr size_t longest_call = 1000;
 
 // The part of a path that lies inside a module, or all of one that does not.
 Words words_inside(const std::vector<std::string>& path, const std::vector<std::string>& module) {
@@ -44,18 +44,45 @@ Words member_words(const Variable& member) {
 std::vector<size_t> variables_in(const Lines& lines, std::vector<size_t> first = {}) {
   std::unordered_set<size_t> seen(first.begin(), first.end());
   for (const Line& line : lines) {
-    for (const Mark mark : find_marks(line.text)) {
+    for (const Mark mark : line.marks) {
       if (seen.insert(mark.variable).second) first.push_back(mark.variable);
     }
   }
   return first;
 }
 
+// Keeps free whatever the lines refer to.
+void reserve_names(const Lines& lines, Identifiers& scope) {
+  scope.reserve("ctx");
+  std::unordered_set<const Term*> seen;
+  for (const Line& line : lines) {
+    for (const Term* term : line.code != nullptr ? distinct_terms(*line.code) : Terms()) {
+      const bool is_code = term->kind == Term::Kind::text || term->kind == Term::Kind::literal;
+      if (is_code && seen.insert(term).second) scope.reserve_identifiers(term->text);
+    }
+  }
+}
+
+// A call also finds kernels that the code does not use, through the types of its arguments.
+bool may_declare(const Library& library, const std::string& function) {
+  return std::ranges::any_of(library, [wanted = " " + function + "("](const auto& file) {
+    return !file.first.ends_with(".cpp") && file.second.find(wanted) != std::string_view::npos;
+  });
+}
+
+bool uses_context(const Line& line) {
+  bool uses = false;
+  line.visit([&](const Term& term) {
+    using enum Term::Kind;
+    uses = uses || term.kind == context || term.kind == context_member || term.kind == steps;
+  });
+  return uses;
+}
+
 }  // namespace
 
 ProgramPrinter::ProgramPrinter(const Model& model, const Program& program,
-                               const std::vector<Function>& functions,
-                               const std::set<std::string>& kernels)
+                               const std::vector<Function>& functions, const Library& library)
     : model_(model), program_(program) {
   std::vector<const Lines*> all{&program.load, &program.forward};
   for (const Function& function : functions) {
@@ -66,43 +93,55 @@ ProgramPrinter::ProgramPrinter(const Model& model, const Program& program,
   }
   std::set<size_t> members;
   for (const Lines* lines : all) {
-    for (const Line& line : *lines) {
-      outer_scope_.reserve_identifiers(replace_marks(line.text, [&](Mark mark) {
-        if (program.variables[mark.variable].is_member()) members.insert(mark.variable);
-        return " ";
-      }));
+    reserve_names(*lines, outer_scope_);
+    for (const size_t variable : variables_in(*lines)) {
+      if (program.variables[variable].is_member()) members.insert(variable);
     }
+  }
+  for (const Lines* lines : all) {
+    name_formulas(*lines);
   }
   for (const Function& function : functions) {
     find_roles(function);
   }
   members_.assign(members.begin(), members.end());
   name_members();
-  name_globals(functions, kernels);
+  name_globals(functions, library);
+}
+
+// One that needs a name gets that of the first module which uses it.
+void ProgramPrinter::name_formulas(const Lines& lines) {
+  for (const Line& line : lines) {
+    line.visit([&](const Term& term) {
+      if (term.kind != Term::Kind::function || formulas_.contains(&term)) return;
+      std::optional<std::string> text = print_inline_function(term);
+      if (!text) {
+        const Words module = line.node != nullptr ? to_words(line.node->path) : Words();
+        text = outer_scope_.take(module.empty() ? "formula" : module.back() + "_formula");
+        formula_definitions_ += print_named_function(term, *text, outer_scope_);
+      }
+      formulas_.emplace(&term, *text);
+    });
+  }
 }
 
 // A value that several blocks get as the same option, such as a mask, is named after that option.
 void ProgramPrinter::find_roles(const Function& function) {
   for (const Line& line : function.lines) {
-    if (line.shown == nullptr || line.node == nullptr || line.text.size() > longest_call) continue;
-    const std::vector<Mark> marks = find_marks(line.text);
-    for (const Mark mark : marks) {
-      if (roles_.contains(mark.variable)) continue;
-      const Variable& variable = program_.variables[mark.variable];
-      const bool is_shared = variable.kind == Kind::value && variable.node != nullptr &&
-                             variable.value->uses.size() > 1;
-      const size_t end = is_shared ? line.text.find(" = " + mark.text()) : std::string::npos;
-      if (end == std::string::npos || mark.use == Mark::Use::defines) continue;
-      const size_t begin = line.text.rfind('.', end) + 1;
-      const std::string option = line.text.substr(begin, end - begin);
-      const std::string& callee = program_.variables[marks.front().variable].callee;
+    if (line.shown == nullptr || line.node == nullptr) continue;
+    line.visit([&](const Term& option) {
+      if (option.kind != Term::Kind::option || !option.parts.front()->is_variable()) return;
+      const size_t index = option.parts.front()->number;
+      const Variable& variable = program_.variables[index];
       const auto is_alike = [&](Value::Use use) { return use.node->op == line.node->op; };
-      const bool is_outer = variable.node->path.size() < function.path.size();
-      if (is_identifier(option) && is_outer &&
+      const bool is_shared = variable.kind == Kind::value && variable.node != nullptr &&
+                             variable.value->uses.size() > 1 &&
+                             variable.node->path.size() < function.path.size();
+      if (is_shared && !roles_.contains(index) &&
           std::ranges::all_of(variable.value->uses, is_alike)) {
-        roles_.emplace(mark.variable, callee + "_" + option);
+        roles_.emplace(index, program_.variables[line.results.front()].callee + "_" + option.text);
       }
-    }
+    });
   }
 }
 
@@ -114,16 +153,16 @@ void ProgramPrinter::name_members() {
   Identifiers member_scope;
   member_scope.reserve_identifiers("unpack_strings");
   // The steps at load time run among the members, which would hide the kernels that they call.
-  for (const Line& line : program_.load) {
-    member_scope.reserve_identifiers(replace_marks(line.text, [](Mark) { return " "; }));
+  reserve_names(program_.load, member_scope);
+  for (const auto& [function, text] : formulas_) {
+    member_scope.reserve(text);
   }
   for (size_t i = 0; const std::string& wanted : short_names(paths, 2, true)) {
     global_names_[members_[i++]] = member_scope.take(wanted);
   }
 }
 
-void ProgramPrinter::name_globals(const std::vector<Function>& functions,
-                                  const std::set<std::string>& kernels) {
+void ProgramPrinter::name_globals(const std::vector<Function>& functions, const Library& library) {
   Identifiers inputs = outer_scope_;
   for (const size_t input : program_.inputs) {
     const std::string& given = program_.variables[input].value->name;
@@ -136,9 +175,8 @@ void ProgramPrinter::name_globals(const std::vector<Function>& functions,
     paths.push_back(program_.variables[function.name].words);
   }
   for (size_t i = 0; const std::string& wanted : short_names(paths, 2, true)) {
-    // A call finds the kernels too, through the types of its arguments.
     const bool serves =
-        is_identifier(wanted) && outer_scope_.is_free(wanted) && !kernels.contains(wanted);
+        is_identifier(wanted) && outer_scope_.is_free(wanted) && !may_declare(library, wanted);
     const std::string name = inputs.take(serves ? wanted : "block_" + wanted);
     outer_scope_.reserve(name);
     global_names_[functions[i++].name] = name;
@@ -226,36 +264,78 @@ std::string ProgramPrinter::shape_comment(const Value& value) const {
   return fmt::format("[{}]", fmt::join(texts, ", "));
 }
 
+std::string ProgramPrinter::variable_name(size_t index) const {
+  const auto local = local_names_.find(index);
+  const std::string& plain = local != local_names_.end() ? local->second : name(index);
+  return program_.variables[index].is_member() ? "w." + plain : plain;
+}
+
+std::string ProgramPrinter::print_code(const Line& line) const {
+  std::unordered_set<size_t> moved;
+  for (const Mark mark : line.marks) {
+    if (mark.use == Mark::Use::may_move) moved.insert(mark.variable);
+  }
+  return print_term(*line.code, [&](const Term& term) -> std::optional<std::string> {
+    switch (term.kind) {
+      case Term::Kind::variable:
+      case Term::Kind::movable:
+        return moved.contains(term.number)
+                   ? fmt::format("std::move({})", variable_name(term.number))
+                   : variable_name(term.number);
+      case Term::Kind::context:
+        return line.is_counted ? "ctx" : "ctx.context()";
+      case Term::Kind::context_member:
+        return (line.is_counted ? "ctx->" : "ctx.context().") + term.text;
+      case Term::Kind::function:
+        return formulas_.at(&term);
+      default:
+        return std::nullopt;
+    }
+  });
+}
+
+std::string ProgramPrinter::print_statement(const Line& line) const {
+  if (line.code == nullptr) return declaration(line.results.front()) + ";";
+  std::string code = print_code(line);
+  if (line.form == Line::Form::raw) return code;
+  if (line.form == Line::Form::returns) return fmt::format("return {};", code);
+  std::vector<std::string> names;
+  for (const size_t result : line.results) {
+    names.push_back(variable_name(result));
+  }
+  if (names.empty()) return code + ";";
+  if (names.size() > 1) return fmt::format("auto [{}] = {};", fmt::join(names, ", "), code);
+  const Kind kind = program_.variables[line.results.front()].kind;
+  const char* head = kind == Kind::derived ? "" : kind == Kind::value ? "auto " : "const auto ";
+  return fmt::format("{}{} = {};", head, names.front(), code);
+}
+
 std::string ProgramPrinter::print_lines(Lines lines, size_t depth) const {
   settle_moves(lines);
   std::string text;
   for (const Line& line : lines) {
-    const std::string code = replace_marks(line.text, [&](Mark mark) {
-      const auto local = local_names_.find(mark.variable);
-      const std::string& plain = local != local_names_.end() ? local->second : name(mark.variable);
-      if (program_.variables[mark.variable].is_member()) return "w." + plain;
-      return mark.use == Mark::Use::may_move ? fmt::format("std::move({})", plain) : plain;
-    });
     if (line.kind == OC_LINE_CLOSES || line.kind == OC_LINE_CLOSES_AND_OPENS) --depth;
-    text += lay_out(depth, code, line.shown != nullptr ? shape_comment(*line.shown) : "");
+    text += lay_out(depth, print_statement(line),
+                    line.shown != nullptr ? shape_comment(*line.shown) : "");
     if (line.kind != OC_LINE && line.kind != OC_LINE_CLOSES) ++depth;
   }
   return text;
 }
 
-std::string ProgramPrinter::declaration(size_t index) const {
+std::string ProgramPrinter::type_of(size_t index) const {
   const Variable& variable = program_.variables[index];
-  return fmt::format("{} {}",
-                     variable.kind == Kind::dim ? "int64_t" : spell_type(variable.value->type),
-                     local_names_.at(index));
+  return variable.kind == Kind::dim ? "int64_t" : spell_type(variable.value->type);
+}
+
+std::string ProgramPrinter::declaration(size_t index) const {
+  return fmt::format("{} {}", type_of(index), local_names_.at(index));
 }
 
 std::string ProgramPrinter::print(const Function& function) {
   name_locals(function, outer_scope_, false);
-  const bool uses_context = std::ranges::any_of(
-      function.lines, [](const Line& line) { return line.text.find("(ctx") != std::string::npos; });
-  std::vector<std::string> parameters{uses_context ? "StepContext& ctx"
-                                                   : "[[maybe_unused]] StepContext& ctx"};
+  std::vector<std::string> parameters{std::ranges::any_of(function.lines, uses_context)
+                                          ? "StepContext& ctx"
+                                          : "[[maybe_unused]] StepContext& ctx"};
   if (function.uses_weights) parameters.emplace_back("const Weights& w");
   for (const size_t parameter : function.parameters) {
     parameters.push_back(declaration(parameter));
@@ -265,21 +345,20 @@ std::string ProgramPrinter::print(const Function& function) {
   std::string type = "void";
   Lines lines = function.lines;
   std::vector<std::string> fields;
-  std::vector<std::string> results;
+  Terms results;
   for (const size_t result : function.results) {
     const bool moves = function.results.size() > 1 && program_.variables[result].kind != Kind::dim;
     fields.push_back(declaration(result));
-    results.push_back(Mark{result, moves ? Mark::Use::may_move : Mark::Use::reads}.text());
+    results.push_back(program_.terms->variable(result, moves));
   }
   if (results.size() == 1) {
-    type = fields.front().substr(0, fields.front().rfind(' '));
-    lines.push_back({fmt::format("return {};", results.front())});
+    type = type_of(function.results.front());
   } else if (!results.empty()) {
     type = fmt::format("{}_results", name(function.name));
     type.front() = static_cast<char>(std::toupper(type.front()));
     text += fmt::format("struct {} {{\n  {};\n}};\n\n", type, fmt::join(fields, ";\n  "));
-    lines.push_back({fmt::format("return {{{}}};", fmt::join(results, ", "))});
   }
+  if (!results.empty()) lines.push_back(return_line(*program_.terms, results));
   text += lay_out(
       0, fmt::format("{} {}({}) {{", type, name(function.name), fmt::join(parameters, ", ")));
   return text + print_lines(std::move(lines), 1) + "}\n\n";

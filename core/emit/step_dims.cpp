@@ -7,6 +7,7 @@
 #include "core/emit/step_writer.hpp"
 #include "core/error.hpp"
 #include "core/ir/dim_printer.hpp"
+#include "core/ir/term_printer.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -15,57 +16,64 @@ namespace {
 constexpr size_t widest_inline_dim = 16;
 constexpr size_t longest_name_in_message = 60;
 
-size_t width(const std::string& text) {
-  return replace_marks(text, [](Mark) { return "abcd"; }).size();
+size_t width(const Term& term) {
+  const auto short_name = [](const Term& part) {
+    return part.is_variable() ? std::optional<std::string>("abcd") : std::nullopt;
+  };
+  return print_term(term, short_name).size();
 }
 
-std::string name_for_messages(const std::string& name) {
-  return string_literal(name.substr(0, longest_name_in_message));
-}
-
-std::string read_size(const Atom& symbol, const std::string& size) {
-  return symbol.fits_int32 ? fmt::format("int32_dim({})", size) : size;
-}
+bool compares(const Atom& atom) { return atom.operation == OC_EQUAL || atom.operation == OC_LESS; }
 
 }  // namespace
 
-std::string StepWriter::define_dim(int atom, std::vector<std::string> words,
-                                   const std::string& expression) {
+const Term* StepWriter::name_for_messages(const std::string& name) {
+  return terms_.add({Term::Kind::string, string_literal(name.substr(0, longest_name_in_message))});
+}
+
+const Term* StepWriter::member_call(const Term* tensor, const std::string& call) {
+  return terms_.add({.kind = Term::Kind::joined, .parts = {tensor, terms_.text("." + call)}});
+}
+
+const Term* StepWriter::size_of(const Atom& symbol, const Term* tensor, int64_t axis) {
+  const Term* size = member_call(tensor, fmt::format("dim({})", axis));
+  return symbol.fits_int32 ? call("int32_dim", {size}) : size;
+}
+
+const Term* StepWriter::define_dim(int atom, std::vector<std::string> words, const Term* code) {
   const size_t variable =
       program_.add({.kind = Variable::Kind::dim, .words = std::move(words), .atom = atom});
   atoms_[atom] = variable;
   blocks_.back().push_back(atom);
-  add_line(
-      fmt::format("const auto {} = {};", Mark{variable, Mark::Use::defines}.text(), expression),
-      nullptr, true);
-  return Mark{variable}.text();
+  add_line(Line(code, {variable}), nullptr, true);
+  return terms_.variable(variable);
 }
 
 std::string StepWriter::atom_name(int atom) {
   if (const auto found = atoms_.find(atom); found != atoms_.end())
-    return Mark{found->second}.text();
+    return TermTable::piece(*terms_.variable(found->second));
   const DimTable& table = model_.dims;
   const Atom& given = table.atom(atom);
   if (given.operation == Atom::symbol) refuse("its plugin used a dim that is not known there yet");
   std::string text = print_atom(table, atom, [&](int inner) { return atom_name(inner); });
   // A comparison reads best in the `if` that tests it, where it also sheds its conversion.
-  const bool compares = given.operation == OC_EQUAL || given.operation == OC_LESS;
-  const size_t widest = compares ? 3 * widest_inline_dim : widest_inline_dim;
+  const size_t widest = compares(given) ? 3 * widest_inline_dim : widest_inline_dim;
   const bool divides = given.operation == OC_FLOOR_DIV || given.operation == OC_TRUNCATED_DIV ||
                        given.operation == OC_RATIO;
   if (divides && !given.b.is_constant() && table.lowest(given.b) < 1) may_fail_early_ = true;
   if (given.operation == OC_BROADCAST && !computed_atoms_.contains(atom)) may_fail_early_ = true;
   const bool is_real =
       given.operation == OC_RATIO || (given.operation == OC_TO_FLOAT32 && table.is_real(given.a));
-  if (width(text) <= widest || is_real) return text;
+  const Term* code = terms_.read(text);
+  if (width(*code) <= widest || is_real) return text;
   std::set<std::string> names;
   for (const Dim side : {given.a, given.b}) {
     for (const int symbol : table.symbols(side)) {
       names.insert(table.atom(symbol).name);
     }
   }
-  return define_dim(atom, {names.size() == 1 && !names.begin()->empty() ? *names.begin() : "size"},
-                    text);
+  const std::string word = names.size() == 1 && !names.begin()->empty() ? *names.begin() : "size";
+  return TermTable::piece(*define_dim(atom, {word}, code));
 }
 
 std::string StepWriter::dim(Dim dim) {
@@ -73,10 +81,25 @@ std::string StepWriter::dim(Dim dim) {
   return print_dim(model_.dims, dim, [&](int atom) { return atom_name(atom); });
 }
 
-std::string StepWriter::dims(const std::vector<Dim>& list) {
+const Term* StepWriter::dims(const std::vector<Dim>& list) {
   std::vector<std::string> texts(list.size());
   std::ranges::transform(list, texts.begin(), [&](Dim entry) { return dim(entry); });
-  return fmt::format("{{{}}}", fmt::join(texts, ", "));
+  return terms_.read(fmt::format("{{{}}}", fmt::join(texts, ", ")));
+}
+
+// A dim that is 0 or 1, as a bool.
+std::string StepWriter::condition(Dim truth) {
+  DimTable& table = model_.dims;
+  const std::string number = dim(truth);
+  const Dim opposite =
+      table.apply(OC_ADD, Dim::of(1), table.apply(OC_MULTIPLY, Dim::of(-1), truth));
+  for (const Dim test : {truth, opposite}) {
+    const std::optional<int> index = table.as_atom(test);
+    if (!index || !compares(table.atom(*index)) || atoms_.contains(*index)) continue;
+    const std::string text = print_comparison(table, *index, [&](int a) { return atom_name(a); });
+    return test == truth ? text : "!(" + text + ")";
+  }
+  return number + " != 0";
 }
 
 std::string StepWriter::symbolic_elements(const Value& value) {
@@ -86,17 +109,13 @@ std::string StepWriter::symbolic_elements(const Value& value) {
     const std::optional<int> index = model_.dims.as_atom(entry);
     const bool rounds = value.type.element == element::float32 && index &&
                         model_.dims.atom(*index).operation == OC_TO_FLOAT32;
-    const std::string text = dim(rounds ? model_.dims.atom(*index).a : entry);
-    constexpr std::string_view comparison = "int64_t{";
     if (value.type.element == element::int64) {
-      texts.push_back(text);
-    } else if (value.type.element != element::boolean) {
-      texts.push_back(
-          fmt::format("static_cast<{}>({})", element_type(value.type.element).spelled, text));
-    } else if (text.starts_with(comparison) && index) {
-      texts.push_back(text.substr(comparison.size(), text.size() - comparison.size() - 1));
+      texts.push_back(dim(entry));
+    } else if (value.type.element == element::boolean) {
+      texts.push_back(condition(entry));
     } else {
-      texts.push_back(text + " != 0");
+      texts.push_back(fmt::format("static_cast<{}>({})", element_type(value.type.element).spelled,
+                                  dim(rounds ? model_.dims.atom(*index).a : entry)));
     }
   }
   return fmt::format("{}", fmt::join(texts, ", "));
@@ -104,18 +123,18 @@ std::string StepWriter::symbolic_elements(const Value& value) {
 
 void StepWriter::settle(const Value& value) {
   if (!variables_.contains(&value)) return;
-  const std::string tensor = operand(value, false);
+  const Term* tensor = operand(value, false);
   for (const Dim axis : value.type.shape.value_or(std::vector<Dim>())) {
     if (const std::optional<int> atom = model_.dims.as_atom(axis)) computed_atoms_.insert(*atom);
   }
   for (const int symbol : value.symbols) {
     const Atom& atom = model_.dims.atom(symbol);
-    define_dim(symbol, {atom.name.empty() ? "size" : atom.name},
-               read_size(atom, fmt::format("{}.dim({})", tensor, atom.axis)));
+    define_dim(symbol, {atom.name.empty() ? "size" : atom.name}, size_of(atom, tensor, atom.axis));
   }
   if (options_.check_shapes && value.type.is_tensor() && value.type.shape) {
-    add_line(fmt::format("check_inferred({}, {}.shape(), {});", name_for_messages(value.name),
-                         tensor, dims(*value.type.shape)));
+    add_line(
+        Line(call("check_inferred", {name_for_messages(value.name), member_call(tensor, "shape()"),
+                                     dims(*value.type.shape)})));
   }
 }
 
@@ -124,22 +143,22 @@ void StepWriter::write_inputs() {
     program_.inputs.push_back(new_value_variable(*input, Variable::Kind::value));
     if (!input->type.is_tensor() || !input->type.shape) continue;
     const std::vector<Dim>& shape = *input->type.shape;
-    const std::string tensor = operand(*input, false);
-    const std::string name = name_for_messages(input->name);
+    const Term* tensor = operand(*input, false);
+    const Term* name = name_for_messages(input->name);
     std::vector<Dim> fixed = shape;
     std::ranges::replace_if(fixed, std::not_fn(&Dim::is_constant), Dim::of(-1));
-    add_line(fmt::format("check_input({}, {}.shape(), {});", name, tensor, dims(fixed)));
+    add_line(Line(call("check_input", {name, member_call(tensor, "shape()"), dims(fixed)})));
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       const std::optional<int> symbol = model_.dims.as_atom(shape[axis]);
       if (!symbol) continue;
       const std::string& label = model_.dims.atom(*symbol).name;
-      const std::string size = fmt::format("{}.dim({})", tensor, axis);
       if (atoms_.contains(*symbol)) {
-        add_line(fmt::format("check_symbol({}, {}, {}, {});", name_for_messages(label),
-                             dim(shape[axis]), name, size));
+        add_line(
+            Line(call("check_symbol", {name_for_messages(label), terms_.read(dim(shape[axis])),
+                                       name, member_call(tensor, fmt::format("dim({})", axis))})));
       } else {
         define_dim(*symbol, {label.empty() ? fmt::format("{}_dim{}", input->name, axis) : label},
-                   read_size(model_.dims.atom(*symbol), size));
+                   size_of(model_.dims.atom(*symbol), tensor, static_cast<int64_t>(axis)));
       }
     }
   }

@@ -7,50 +7,48 @@
 #include <boost/algorithm/string/erase.hpp>
 
 #include "core/emit/literals.hpp"
-#include "core/identifiers.hpp"
 #include "core/ir/origins.hpp"
 #include "core/ir/printer.hpp"
 
 namespace onnxconv::core {
 namespace {
 
-constexpr std::string_view context = "ctx";
+using Kind = Term::Kind;
 
-// The code with blanks in place of its string literals, which hold text from the model.
-std::string without_strings(std::string code) {
-  bool inside = false;
-  for (size_t i = 0; i < code.size(); ++i) {
-    if (code[i] == '"') {
-      inside = !inside;
-    } else if (inside && std::exchange(code[i], ' ') == '\\' && i + 1 < code.size()) {
-      code[++i] = ' ';
-    }
-  }
-  return code;
-}
-
-std::vector<size_t> find_context(std::string_view code) {
-  std::vector<size_t> places;
-  for (size_t at = code.find(context); at != std::string::npos; at = code.find(context, at + 1)) {
-    const size_t end = at + context.size();
-    const bool starts = at == 0 || (!is_word_part(code[at - 1]) && code[at - 1] != '.');
-    if (starts && (end == code.size() || !is_word_part(code[end]))) places.push_back(at);
-  }
-  return places;
-}
-
-// Whether what follows this code on its line runs exactly once.
-bool is_unconditional(std::string_view code) {
+// Of raw text, this and the next are all that can be told. Both err on the safe side.
+bool may_branch(std::string_view raw) {
   constexpr std::array doubts{"?", "&&", "||", "[&", "[=", "if (", "for (", "while ("};
-  return std::ranges::none_of(
-      doubts, [&](const char* doubt) { return code.find(doubt) != std::string::npos; });
+  return std::ranges::any_of(
+      doubts, [&](const char* doubt) { return raw.find(doubt) != std::string::npos; });
 }
 
-bool calls_a_kernel(std::string code) {
-  for (const char* harmless : {"std::move(", ".item(", ".dim(", "if (", "for (", "while (", "!("}) {
-    boost::erase_all(code, harmless);
+bool may_call(std::string raw) {
+  for (const char* harmless : {"std::move(", ".dim(", "if (", "for (", "while (", "!("}) {
+    boost::erase_all(raw, harmless);
   }
-  return code.find('(') != std::string::npos;
+  return raw.find('(') != std::string::npos;
+}
+
+struct Work {
+  size_t context_uses = 0;
+  /// Whether each of those uses runs exactly once.
+  bool is_unconditional = true;
+  bool calls = false;
+};
+
+Work work_of(const Line& line) {
+  Work work;
+  bool branched = false;
+  line.visit([&](const Term& term) {
+    if (term.kind == Kind::context || term.kind == Kind::context_member) {
+      ++work.context_uses;
+      work.is_unconditional = !branched;
+    }
+    const bool is_raw = term.kind == Kind::text;
+    branched = branched || (is_raw && may_branch(term.text)) || term.kind == Kind::infix;
+    work.calls = work.calls || term.kind == Kind::call || (is_raw && may_call(term.text));
+  });
+  return work;
 }
 
 struct Row {
@@ -85,22 +83,16 @@ class Counter {
   void add(Line line) {
     const bool closes = line.kind == OC_LINE_CLOSES || line.kind == OC_LINE_CLOSES_AND_OPENS;
     if (closes) close();
-    const std::string code = without_strings(line.text);
-    const std::vector<size_t> places = find_context(code);
-    const bool counts = !places.empty() && (line.kind == OC_LINE || line.kind == OC_LINE_OPENS) &&
-                        is_unconditional(code.substr(0, places.back()));
+    const Work work = work_of(line);
+    line.is_counted = work.context_uses > 0 && work.is_unconditional &&
+                      (line.kind == OC_LINE || line.kind == OC_LINE_OPENS);
     const bool fails_uncounted =
-        line.may_fail_early || (!counts && !program_.is_dim(line) && calls_a_kernel(code));
+        line.may_fail_early || (!line.is_counted && !program_.is_dim(line) && work.calls);
     if (fails_uncounted && !closes && blocks_.back().running != line.node) {
-      lines.push_back({"ctx.step();", OC_LINE, line.node});
+      lines.emplace_back(on_steps(".step()")).node = line.node;
       count(line.node, 1);
     }
-    if (counts) count(line.node, places.size());
-    for (auto place = places.rbegin(); place != places.rend(); ++place) {
-      const size_t end = *place + context.size();
-      if (!counts) line.text.insert(end, ".context()");
-      if (counts && code[end] == '.') line.text.replace(end, 1, "->");
-    }
+    if (line.is_counted) count(line.node, work.context_uses);
     lines.push_back(std::move(line));
     if (lines.back().kind != OC_LINE && lines.back().kind != OC_LINE_CLOSES) open();
   }
@@ -117,6 +109,11 @@ class Counter {
     /// How many bodies have followed the last step.
     int bodies = 0;
   };
+
+  const Term* on_steps(const std::string& call) const {
+    TermTable& terms = *program_.terms;
+    return terms.add({.kind = Kind::joined, .parts = {terms.add({Kind::steps}), terms.text(call)}});
+  }
 
   void count(const Node* node, size_t uses) {
     rows.push_back({node, uses});
@@ -135,11 +132,10 @@ class Counter {
     Row& row = rows[block.row];
     row.body = rows.size() - block.row - 1;
     if (row.body == 0) return rows.pop_back();
-    const Mark variable{program_.add({Variable::Kind::helper, {"body"}})};
-    const std::string text = fmt::format("const auto {} = ctx.enter_body({});", variable.text(),
-                                         blocks_.back().bodies++);
-    lines.insert(lines.begin() + static_cast<ptrdiff_t>(block.first_line),
-                 {text, OC_LINE, row.node});
+    Line enter(on_steps(fmt::format(".enter_body({})", blocks_.back().bodies++)),
+               {program_.add({Variable::Kind::scope, {"body"}})});
+    enter.node = row.node;
+    lines.insert(lines.begin() + static_cast<ptrdiff_t>(block.first_line), std::move(enter));
   }
 
   Program& program_;

@@ -16,17 +16,19 @@ namespace {
 
 using Kind = Variable::Kind;
 
-std::string definition(size_t variable) { return Mark{variable, Mark::Use::defines}.text(); }
-
 bool is_needed_after_loading(const Value& value) {
   return value.producer != nullptr && value.producer->at_load_time &&
          (value.output_uses > 0 ||
           std::ranges::any_of(value.uses, [](Value::Use use) { return !use.node->at_load_time; }));
 }
 
-std::string leading_call(std::string_view expression) {
-  const std::string_view name = expression.substr(0, expression.find_first_of("(<"));
-  return is_identifier(name) ? std::string(name) : "";
+// Whether a term reads the only element of a tensor that may have more. Raw text does not say
+// which.
+bool may_be_no_scalar(const Program& program, const Term& term) {
+  if (term.kind == Term::Kind::text) return term.text.find(".item(") != std::string::npos;
+  if (term.kind != Term::Kind::item || !term.parts.front()->is_variable()) return false;
+  const Value* value = program.variables[term.parts.front()->number].value;
+  return value != nullptr && value->type.fixed_size() != 1;
 }
 
 }  // namespace
@@ -84,20 +86,29 @@ void StepWriter::write_node(Node& node) {
   nodes_.pop_back();
 }
 
-void StepWriter::add_line(std::string text, const Value* shown, bool is_pure) {
-  const auto may_be_no_scalar = [&](Mark mark) {
-    const Value* value = program_.variables[mark.variable].value;
-    return value != nullptr && value->type.fixed_size() != 1 &&
-           text.find(mark.text() + ".item()") != std::string::npos;
-  };
-  const bool may_fail_early = std::exchange(may_fail_early_, false) ||
-                              (text.find(".item()") != std::string::npos &&
-                               std::ranges::any_of(find_marks(text), may_be_no_scalar));
-  lines_->push_back({std::move(text), OC_LINE, nodes_.empty() ? nullptr : nodes_.back(), shown,
-                     is_pure, may_fail_early});
+void StepWriter::add_line(Line line, const Value* shown, bool is_pure) {
+  line.node = nodes_.empty() ? nullptr : nodes_.back();
+  line.shown = shown;
+  line.is_pure = is_pure;
+  line.may_fail_early = std::exchange(may_fail_early_, false);
+  line.visit([&](const Term& term) { line.may_fail_early |= may_be_no_scalar(program_, term); });
+  lines_->push_back(std::move(line));
 }
 
-void StepWriter::write_line(std::string code, int32_t kind) {
+const Term* StepWriter::call(const std::string& function, Terms arguments) {
+  return terms_.call(terms_.text(function), std::move(arguments));
+}
+
+// `function<types>(ctx, arguments...)`.
+const Term* StepWriter::make_tensor(const char* function, const std::string& types,
+                                    Terms arguments) {
+  arguments.insert(arguments.begin(), terms_.add({Term::Kind::context}));
+  const Terms name{terms_.text(function), terms_.text(types)};
+  return terms_.call(terms_.add({.kind = Term::Kind::templated, .parts = name}),
+                     std::move(arguments));
+}
+
+void StepWriter::write_line(const Term* code, int32_t kind) {
   if (kind == OC_LINE_CLOSES || kind == OC_LINE_CLOSES_AND_OPENS) {
     if (blocks_.size() == 1) refuse("its plugin closed a block that it had not opened");
     for (const int atom : blocks_.back()) {
@@ -106,12 +117,12 @@ void StepWriter::write_line(std::string code, int32_t kind) {
     blocks_.pop_back();
   }
   if (kind != OC_LINE && kind != OC_LINE_CLOSES) blocks_.emplace_back();
-  add_line(std::move(code));
+  add_line(Line(code, {}, Line::Form::raw));
   lines_->back().kind = kind;
 }
 
-std::string StepWriter::new_variable(const std::string& name) {
-  return Mark{program_.add({Kind::helper, {name}})}.text();
+const Term* StepWriter::new_variable(const std::string& name) {
+  return terms_.variable(program_.add({Kind::helper, {name}}));
 }
 
 // An output that was folded or rewritten is no longer this node's to define.
@@ -126,59 +137,52 @@ size_t StepWriter::new_value_variable(const Value& value, Kind kind) {
              {.kind = kind, .value = &value, .node = value.producer, .callee = callee_});
 }
 
-void StepWriter::define(const std::vector<Value*>& values, std::string_view expression) {
-  callee_ = leading_call(expression);
-  if (values.size() != 1) return define_tuple(values, expression);
+void StepWriter::define(const std::vector<Value*>& values, const Term* code) {
+  callee_ = code != nullptr && is_identifier(code->callee()) ? code->callee() : "";
+  if (values.size() != 1) return define_tuple(values, code);
   if (!may_define(values.front())) return;
   const Value& value = *values.front();
-  if (is_needed_after_loading(value)) {
-    const std::string member = definition(new_value_variable(value, Kind::derived));
-    if (!expression.empty()) add_line(fmt::format("{} = {};", member, expression), &value);
-    return;
-  }
-  const std::string local = definition(new_value_variable(value, Kind::value));
-  add_line(expression.empty() ? fmt::format("{} {};", spell_type(value.type), local)
-                              : fmt::format("auto {} = {};", local, expression),
-           &value, true);
+  const bool is_member = is_needed_after_loading(value);
+  const size_t result = new_value_variable(value, is_member ? Kind::derived : Kind::value);
+  if (code != nullptr || !is_member) add_line(Line(code, {result}), &value, !is_member);
 }
 
-void StepWriter::define_tuple(const std::vector<Value*>& values, std::string_view expression) {
-  std::vector<std::string> locals;
+void StepWriter::define_tuple(const std::vector<Value*>& values, const Term* code) {
+  if (values.empty() || code == nullptr) refuse("its plugin unpacked nothing");
+  std::vector<size_t> locals;
   std::vector<const Value*> defined;
   for (const Value* value : values) {
     const bool wanted = may_define(value);
     if (wanted) defined.push_back(value);
-    locals.push_back(definition(wanted ? new_value_variable(*value, Kind::value)
-                                       : program_.add({Kind::helper, {"unused"}})));
+    locals.push_back(wanted ? new_value_variable(*value, Kind::value)
+                            : program_.add({Kind::helper, {"unused"}}));
   }
-  add_line(fmt::format("auto [{}] = {};", fmt::join(locals, ", "), expression),
-           defined.empty() ? nullptr : defined.front(), true);
+  add_line(Line(code, locals), defined.empty() ? nullptr : defined.front(), true);
   for (const Value* value : defined) {
     if (!is_needed_after_loading(*value)) continue;
-    const std::string local = operand(*value, true);
-    add_line(fmt::format("{} = {};", definition(new_value_variable(*value, Kind::derived)), local));
+    const Term* local = operand(*value, true);
+    add_line(Line(local, {new_value_variable(*value, Kind::derived)}));
   }
 }
 
-std::string StepWriter::operand(const Value& value, bool movable) {
+const Term* StepWriter::operand(const Value& value, bool movable) {
   if (value.symbolic || is_literal(value)) {
     const std::string elements =
         value.symbolic ? symbolic_elements(value) : literal_elements(value);
-    const std::string_view element = element_type(value.type.element).spelled;
-    if (value.type.shape == std::vector<Dim>()) {
-      return fmt::format("scalar<{}>(ctx, {})", element, elements);
+    const std::string element(element_type(value.type.element).spelled);
+    const std::vector<Dim> shape = value.type.shape.value_or(std::vector<Dim>());
+    if (value.type.shape && shape.empty()) {
+      return make_tensor("scalar", element, {terms_.read(elements)});
     }
-    return fmt::format("tensor<{}>(ctx, {}, {{{}}})", element,
-                       dims(value.type.shape.value_or(std::vector<Dim>())), elements);
+    return make_tensor("tensor", element, {dims(shape), terms_.read("{" + elements + "}")});
   }
   if (value.constant) return weight(value);
   const auto found = variables_.find(&value);
   if (found == variables_.end()) refuse("a plugin used {} before defining it", quote(value.name));
-  const bool moves = movable && program_.variables[found->second].is_local();
-  return Mark{found->second, moves ? Mark::Use::may_move : Mark::Use::reads}.text();
+  return terms_.variable(found->second, movable && program_.variables[found->second].is_local());
 }
 
-std::string StepWriter::weight(const Value& value) {
+const Term* StepWriter::weight(const Value& value) {
   const std::vector<Dim> shape = value.type.shape.value_or(std::vector<Dim>());
   const auto [entry, is_new] =
       weights_.try_emplace({value.constant.get(), value.type.element, shape}, 0);
@@ -186,21 +190,22 @@ std::string StepWriter::weight(const Value& value) {
     entry->second = program_.add(
         {.kind = Kind::weight, .value = &value, .node = nodes_.empty() ? nullptr : nodes_.back()});
   }
-  std::string member = Mark{entry->second}.text();
+  const Term* member = terms_.variable(entry->second);
   const ElementType& type = element_type(value.type.element);
   if (type.bits == 0 || type.bits >= 8) return member;
-  return fmt::format("unpack<{}, {}>(ctx, {}, {})", type.spelled, type.bits, member, dims(shape));
+  return make_tensor("unpack", fmt::format("{}, {}", type.spelled, type.bits),
+                     {member, dims(shape)});
 }
 
 void StepWriter::write_return() {
-  std::vector<std::string> results;
+  Terms results;
   for (const Value* output : model_.main.outputs()) {
-    const std::string value = operand(*output, true);
-    results.push_back(output->type.is_tensor() ? fmt::format("ctx.own({})", value)
-                                               : fmt::format("detach(ctx, {})", value));
+    const Term* value = operand(*output, true);
+    results.push_back(output->type.is_tensor()
+                          ? terms_.call(terms_.add({Term::Kind::context_member, "own"}), {value})
+                          : call("detach", {terms_.add({Term::Kind::context}), value}));
   }
-  add_line(results.size() == 1 ? fmt::format("return {};", results.front())
-                               : fmt::format("return {{{}}};", fmt::join(results, ", ")));
+  add_line(return_line(terms_, results));
 }
 
 void StepWriter::write_profile_mark(Node& node) {
@@ -222,14 +227,17 @@ void StepWriter::write_profile_mark(Node& node) {
     flops = from_raw(session.call(count, node.config.get()));
   }
   const auto number = [&](Dim amount) {
-    return amount.known() ? fmt::format("static_cast<double>({})", dim(amount)) : "0";
+    return amount.known() ? call("static_cast<double>", {terms_.read(dim(amount))})
+                          : terms_.text("0");
   };
   const std::string name = node.path.empty()
                                ? fmt::format("{} {}", ++steps_, node.name)
                                : fmt::format("{} {}", ++steps_, fmt::join(node.path, "/"));
   const std::string kind = callee_.empty() || !node.bodies().empty() ? node.op : callee_;
-  add_line(fmt::format("profile_step({}, {}, {}, {});", string_literal(name), string_literal(kind),
-                       number(flops), number(bytes)));
+  const auto string = [&](const std::string& text) {
+    return terms_.add({Term::Kind::string, string_literal(text)});
+  };
+  add_line(Line(call("profile_step", {string(name), string(kind), number(flops), number(bytes)})));
 }
 
 }  // namespace onnxconv::core

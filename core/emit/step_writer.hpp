@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -16,17 +15,19 @@ namespace onnxconv::core {
 
 class StepWriter {
  public:
-  StepWriter(Model& model, const Options& options) : model_(model), options_(options) {}
+  StepWriter(Model& model, const Options& options)
+      : model_(model), terms_(model.terms), options_(options), program_{&model.terms} {}
 
   Program write_model();
 
-  // What the ABI offers to plugins.
-  std::string operand(const Value& value, bool movable);
+  // What the ABI offers to plugins. Arithmetic on dims is text, with marks for its variables.
+  const Term* operand(const Value& value, bool movable);
   std::string symbolic_elements(const Value& value);
   std::string dim(Dim dim);
-  std::string new_variable(const std::string& name);
-  void define(const std::vector<Value*>& values, std::string_view expression);
-  void write_line(std::string code, int32_t kind);
+  const Term* new_variable(const std::string& name);
+  /// Without code, it declares.
+  void define(const std::vector<Value*>& values, const Term* code);
+  void write_line(const Term* code, int32_t kind);
   void write_body(Graph& graph);
 
  private:
@@ -37,18 +38,25 @@ class StepWriter {
   void write_profile_mark(Node& node);
   /// What follows a value's definition: its symbols, and the check of its shape.
   void settle(const Value& value);
-  void add_line(std::string text, const Value* shown = nullptr, bool is_pure = false);
+  void add_line(Line line, const Value* shown = nullptr, bool is_pure = false);
+  const Term* call(const std::string& function, Terms arguments);
+  const Term* make_tensor(const char* function, const std::string& types, Terms arguments);
 
   bool may_define(const Value* value) const;
   size_t new_value_variable(const Value& value, Variable::Kind kind);
-  void define_tuple(const std::vector<Value*>& values, std::string_view expression);
-  std::string weight(const Value& value);
-  std::string dims(const std::vector<Dim>& list);
+  void define_tuple(const std::vector<Value*>& values, const Term* code);
+  const Term* weight(const Value& value);
+  const Term* dims(const std::vector<Dim>& list);
 
   std::string atom_name(int atom);
-  std::string define_dim(int atom, std::vector<std::string> words, const std::string& expression);
+  std::string condition(Dim truth);
+  const Term* define_dim(int atom, std::vector<std::string> words, const Term* code);
+  const Term* member_call(const Term* tensor, const std::string& call);
+  const Term* size_of(const Atom& symbol, const Term* tensor, int64_t axis);
+  const Term* name_for_messages(const std::string& name);
 
   Model& model_;
+  TermTable& terms_;
   const Options& options_;
   Program program_;
   Lines* lines_ = nullptr;

@@ -1,8 +1,5 @@
 // The host functions with which a plugin looks at the graph.
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <cstring>
 
 #include "core/host/registry.hpp"
 #include "core/host/session.hpp"
@@ -10,13 +7,6 @@
 
 namespace onnxconv::core {
 namespace {
-
-// An older plugin's struct is shorter.
-template <class Info>
-void fill(Info* target, Info info) {
-  info.size = std::min(target->size, sizeof(Info));
-  std::memcpy(target, &info, info.size);
-}
 
 oc_value* const* to_handles(const std::vector<Value*>& values) {
   return reinterpret_cast<oc_value* const*>(values.data());
@@ -105,17 +95,6 @@ oc_attribute attribute(Session& session, oc_node* node, oc_text name) {
   }
 }
 
-oc_expression expression(Session& session, oc_node* handle) {
-  Node& node = from_handle(handle);
-  if (node.implementation == nullptr || node.implementation->functions.expression == nullptr) {
-    return {};
-  }
-  Session inner{session.model, node};
-  inner.call(node.implementation->functions.expression, node.config.get());
-  return {session.keep_text(inner.expression),
-          session.keep_text(fmt::format("{}", fmt::join(inner.needed_kernels(), " ")))};
-}
-
 oc_dim dim_apply(Session& session, int32_t operation, oc_dim a, oc_dim b) {
   const Dim result = session.model.dims.apply(operation, from_raw(a), from_raw(b));
   return {result.constant, result.expression};
@@ -134,7 +113,6 @@ void add_reading_functions(oc_host& host) {
   host.graph_info = guarded<graph_info>;
   host.users = guarded<users>;
   host.attribute = guarded<attribute>;
-  host.expression = guarded<expression>;
   host.dim_apply = guarded<dim_apply>;
   host.dim_text = guarded<dim_text>;
 }

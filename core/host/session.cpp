@@ -66,6 +66,7 @@ const oc_host& host_table() {
     };
     add_reading_functions(host);
     add_building_functions(host);
+    add_composing_functions(host);
     add_writing_functions(host);
     return host;
   }();

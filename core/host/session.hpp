@@ -1,6 +1,8 @@
 // The host's side of one call into a plugin.
 #pragma once
 
+#include <algorithm>
+#include <cstring>
 #include <exception>
 #include <memory>
 #include <set>
@@ -38,7 +40,7 @@ struct Session {
   size_t first_new_value = model.value_count();
   std::vector<Node*> new_nodes{};
   std::vector<Value*> replaced{};
-  std::string expression{};
+  const Term* formula = nullptr;
   std::set<std::string> kernels{};
 
   std::exception_ptr failure{};
@@ -81,6 +83,7 @@ const oc_host& host_table();
 // Each of these sets its share of the table.
 void add_reading_functions(oc_host& host);
 void add_building_functions(oc_host& host);
+void add_composing_functions(oc_host& host);
 void add_writing_functions(oc_host& host);
 
 /// Makes a C function of one that takes a Session and may throw.
@@ -100,6 +103,13 @@ struct Guarded<Function> {
 };
 template <auto Function>
 inline constexpr auto guarded = &Guarded<Function>::call;
+
+/// Fills an info struct. An older plugin's is shorter.
+template <class Info>
+void fill(Info* target, Info info) {
+  info.size = std::min(target->size, sizeof(Info));
+  std::memcpy(target, &info, info.size);
+}
 
 inline std::string_view to_view(oc_text text) { return {text.data, text.size}; }
 inline oc_text to_text(std::string_view text) { return {text.data(), text.size()}; }

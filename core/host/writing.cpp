@@ -13,14 +13,18 @@ StepWriter& writer_of(const Session& session) {
   return *session.writer;
 }
 
-void set_expression(Session& session, oc_text text) { session.expression = to_view(text); }
-
-void use_kernel(Session& session, oc_text file) { session.kernels.emplace(to_view(file)); }
+void use_kernel(Session& session, oc_text file) {
+  const std::string_view name = to_view(file);
+  if (name.find_first_of("\"\r\n") != std::string_view::npos)
+    refuse("{:?} is no kernel's file", name);
+  session.kernels.emplace(name);
+}
 
 oc_text value_code(Session& session, oc_value* handle, int32_t form) {
   Value& value = from_handle(handle);
   if (form != OC_CODE_ELEMENTS) {
-    return session.keep_text(writer_of(session).operand(value, form == OC_CODE_OPERAND));
+    return session.keep_text(
+        TermTable::piece(*writer_of(session).operand(value, form == OC_CODE_OPERAND)));
   }
   // An expression is written before there is a writer, and can hold literals only.
   if (value.symbolic && session.writer != nullptr) {
@@ -44,15 +48,17 @@ oc_text literal_code(Session& session, int32_t element, const void* data) {
 }
 
 oc_text new_variable(Session& session, oc_text name) {
-  return session.keep_text(writer_of(session).new_variable(std::string(to_view(name))));
+  return session.keep_text(
+      TermTable::piece(*writer_of(session).new_variable(std::string(to_view(name)))));
 }
 
 void define(Session& session, oc_value* const* values, size_t count, oc_text expression) {
-  writer_of(session).define(from_handles(values, count), to_view(expression));
+  const Term* code = expression.size == 0 ? nullptr : session.model.terms.read(to_view(expression));
+  writer_of(session).define(from_handles(values, count), code);
 }
 
 void write_line(Session& session, oc_text code, int32_t kind) {
-  writer_of(session).write_line(std::string(to_view(code)), kind);
+  writer_of(session).write_line(session.model.terms.read(to_view(code)), kind);
 }
 
 oc_graph* node_graph(Session& session, oc_text name) {
@@ -68,7 +74,6 @@ void write_graph(Session& session, oc_graph* graph) {
 }  // namespace
 
 void add_writing_functions(oc_host& host) {
-  host.set_expression = guarded<set_expression>;
   host.use_kernel = guarded<use_kernel>;
   host.value_code = guarded<value_code>;
   host.dim_code = guarded<dim_code>;

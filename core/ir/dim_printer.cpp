@@ -8,8 +8,8 @@
 namespace onnxconv::core {
 namespace {
 
-std::string print_term(const DimTable& table, const Monomial& monomial, int64_t magnitude,
-                       const AtomNames& names) {
+std::string print_monomial(const DimTable& table, const Monomial& monomial, int64_t magnitude,
+                           const AtomNames& names) {
   std::vector<std::string> factors;
   if (magnitude != 1 || monomial.empty()) factors.push_back(std::to_string(magnitude));
   const bool alone = factors.size() + monomial.size() == 1;
@@ -19,6 +19,10 @@ std::string print_term(const DimTable& table, const Monomial& monomial, int64_t 
     factors.push_back(alone ? text : parenthesized(text));
   }
   return fmt::format("{}", fmt::join(factors, " * "));
+}
+
+std::string spell_comparison(const Atom& atom, const std::string& a, const std::string& b) {
+  return fmt::format("{} {} {}", a, atom.operation == OC_EQUAL ? "==" : "<", b);
 }
 
 }  // namespace
@@ -52,9 +56,8 @@ std::string print_atom(const DimTable& table, int index, const AtomNames& names)
     case OC_BROADCAST:
       return fmt::format("broadcast_dim({}, {})", a, b);
     case OC_EQUAL:
-      return fmt::format("int64_t{{{} == {}}}", a, b);
     case OC_LESS:
-      return fmt::format("int64_t{{{} < {}}}", a, b);
+      return fmt::format("int64_t{{{}}}", spell_comparison(atom, a, b));
     case OC_FLOOR:
       return fmt::format("floor_dim({})", a);
     case OC_CEIL:
@@ -73,6 +76,12 @@ std::string print_atom(const DimTable& table, int index, const AtomNames& names)
   }
 }
 
+std::string print_comparison(const DimTable& table, int index, const AtomNames& names) {
+  const Atom& atom = table.atom(index);
+  const std::string a = print_dim(table, atom.a, names);
+  return spell_comparison(atom, a, print_dim(table, atom.b, names));
+}
+
 std::string print_dim(const DimTable& table, Dim dim, const AtomNames& names) {
   if (!dim.known()) return "?";
   if (dim.is_constant()) {
@@ -86,7 +95,7 @@ std::string print_dim(const DimTable& table, Dim dim, const AtomNames& names) {
   std::ranges::stable_partition(terms, [](const auto& term) { return term.second > 0; });
   std::string text;
   for (const auto& [monomial, coefficient] : terms) {
-    const std::string term = print_term(table, monomial, std::abs(coefficient), names);
+    const std::string term = print_monomial(table, monomial, std::abs(coefficient), names);
     if (text.empty()) {
       text = coefficient < 0 ? "-" + parenthesized(term) : term;
     } else {

@@ -19,6 +19,9 @@ std::string print_dims(const DimTable& table, const std::vector<Dim>& dims);
 /// An atom written out, with names for those inside it.
 std::string print_atom(const DimTable& table, int index, const AtomNames& names);
 
+/// The same for an atom that is a comparison, as a bool.
+std::string print_comparison(const DimTable& table, int index, const AtomNames& names);
+
 /// The expression, in parentheses if an operator stands outside all others.
 std::string parenthesized(const std::string& expression);
 

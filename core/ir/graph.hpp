@@ -14,6 +14,7 @@
 #include "core/ir/dims.hpp"
 #include "core/ir/element.hpp"
 #include "core/ir/storage.hpp"
+#include "core/ir/terms.hpp"
 #include "onnxconv/abi.h"
 
 namespace onnx {
@@ -184,6 +185,7 @@ class Model {
   size_t value_count() const { return values_.size(); }
 
   DimTable dims;
+  TermTable terms;
   Graph main;
   std::vector<std::string> output_names;
   /// For each input, its place among the file's inputs that have no initializer, or -1.

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "core/ir/dim_printer.hpp"
+#include "core/ir/formulas.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -35,14 +36,22 @@ std::string print_values(const Model& model, const std::vector<Value*>& values, 
   return fmt::format("{}", fmt::join(texts, ", "));
 }
 
-std::string print_attributes(const Node& node) {
+std::string print_strings(const Model& model, std::vector<std::string> strings) {
+  for (std::string& text : strings) {
+    const Term* formula = model.terms.find(text);
+    if (formula != nullptr) text = print_flat(*formula).value_or("...");
+  }
+  return fmt::format("{}", strings);
+}
+
+std::string print_attributes(const Model& model, const Node& node) {
   constexpr size_t longest = 12;
   std::vector<std::string> texts;
   for (const Attribute& a : node.attributes) {
     std::string text = "...";
     if (a.kind == OC_INTS && a.ints.size() <= longest) text = fmt::format("{}", a.ints);
     if (a.kind == OC_FLOATS && a.floats.size() <= longest) text = fmt::format("{}", a.floats);
-    if (a.kind == OC_STRINGS && a.strings.size() <= longest) text = fmt::format("{}", a.strings);
+    if (a.kind == OC_STRINGS && a.strings.size() <= longest) text = print_strings(model, a.strings);
     texts.push_back(fmt::format("{} = {}", a.name, text));
   }
   return texts.empty() ? "" : fmt::format("<{}>", fmt::join(texts, ", "));
@@ -53,11 +62,11 @@ void print_graph(const Model& model, const Graph& graph, const std::string& inde
   text += fmt::format("{}({}) {{\n", indent, print_values(model, graph.inputs, true));
   for (const Node* node : graph.nodes) {
     const Value* first = node->outputs.empty() ? nullptr : node->outputs.front();
-    text +=
-        fmt::format("{}  {} = {}{}({})  # {}{}\n", indent, print_values(model, node->outputs, true),
-                    node->op, print_attributes(*node), print_values(model, node->inputs, false),
-                    quote(first != nullptr ? first->name : node->name),
-                    node->at_load_time ? ", at load time" : "");
+    text += fmt::format("{}  {} = {}{}({})  # {}{}\n", indent,
+                        print_values(model, node->outputs, true), node->op,
+                        print_attributes(model, *node), print_values(model, node->inputs, false),
+                        quote(first != nullptr ? first->name : node->name),
+                        node->at_load_time ? ", at load time" : "");
     for (const Graph* body : node->bodies()) {
       print_graph(model, *body, indent + "    ", text);
     }

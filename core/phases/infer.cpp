@@ -123,7 +123,9 @@ void Inferrer::run_plugin(Node& node) {
     }
   }
   node.traits = op.traits | (op.node_traits != nullptr ? session.call(op.node_traits, config) : 0);
-  if (op.expression != nullptr) node.traits |= OC_ELEMENTWISE;
+  if (op.expression != nullptr || (node.traits & OC_ANY_LAYOUT) != 0) node.traits |= OC_ELEMENTWISE;
+  if ((node.traits & OC_RESHAPES) != 0) node.traits |= OC_SELECTS;
+  if ((node.traits & OC_SELECTS) != 0) node.traits |= OC_MOVES_DATA;
   session.call(op.infer_types, config);
   if (is_replaced(node)) return;
   if (const auto found = std::ranges::find_if(node.outputs, is_untyped);

@@ -17,17 +17,23 @@ Code value_code(Value value, int32_t form) {
   return Code::raw(detail::from_text(detail::host(&oc_host::value_code, value.handle(), form)));
 }
 
-Code with_commas(const std::vector<Code>& items) {
-  std::string text;
-  for (const Code& item : items) {
-    if (item.empty()) continue;
-    text += text.empty() ? "" : ", ";
-    text += item.text();
-  }
-  return Code::raw(text);
+// Those that are narrower than a byte are classes.
+bool has_plain_literal(Element element) {
+  using enum Element;
+  return is_integer(element) && element != int4 && element != uint4 && element != int2 &&
+         element != uint2;
 }
 
 }  // namespace
+
+Code detail::compose(int32_t term, const std::vector<Code>& parts) {
+  std::vector<oc_text> texts;
+  texts.reserve(parts.size());
+  for (const Code& part : parts) {
+    texts.push_back(to_text(part.text()));
+  }
+  return Code::raw(from_text(host(&oc_host::compose, term, texts.data(), texts.size())));
+}
 
 Code::Code(float number) : text_(literal(Element::float32, &number)) {}
 Code::Code(double number) : text_(literal(Element::float64, &number)) {}
@@ -49,7 +55,15 @@ Code Code::raw(std::string text) {
   return code;
 }
 
-Code Code::braced(const std::vector<Code>& items) { return "{" + with_commas(items) + "}"; }
+Code Code::braced(const std::vector<Code>& items) {
+  std::string text;
+  for (const Code& item : items) {
+    if (item.empty()) continue;
+    text += text.empty() ? "" : ", ";
+    text += item.text();
+  }
+  return raw("{" + text + "}");
+}
 
 Code operator+(const Code& a, const Code& b) { return Code::raw(a.text_ + b.text_); }
 
@@ -66,11 +80,12 @@ Code int_list(Value value) {
 
 Code item(Value value) {
   const Code elements = value.size() == 1 ? value_code(value, OC_CODE_ELEMENTS) : Code();
-  if (elements.empty()) return peek(value) + ".item()";
+  if (elements.empty()) return detail::compose(OC_TERM_ITEM, {peek(value)});
   // A plain integer literal would be an int.
-  const bool untyped = is_integer(value.element()) && value.element() != Element::int32 &&
-                       (value.is_constant() && !elements.text().ends_with(')'));
-  return untyped ? Code(value.element()) + "{" + elements + "}" : elements;
+  const Element element = value.element();
+  const bool untyped =
+      value.is_constant() && has_plain_literal(element) && element != Element::int32;
+  return untyped ? Code(element) + "{" + elements + "}" : elements;
 }
 
 Code operand(Value value) {
@@ -84,7 +99,9 @@ Code peek(Value value) { return value_code(value, OC_CODE_PEEK); }
 Options& Options::add(const char* name, const Code& value) { return add(name, value, "{}"); }
 
 Options& Options::add(const char* name, const Code& value, const Code& fallback) {
-  if (!value.empty() && value != fallback) fields_.push_back(Code(".") + name + " = " + value);
+  if (!value.empty() && value != fallback) {
+    fields_.push_back(detail::compose(OC_TERM_OPTION, {name, value}));
+  }
   return *this;
 }
 
@@ -93,12 +110,19 @@ Options& Options::add_unless_all(const char* name, const Int64s& list, int64_t f
                                                                             : add(name, list);
 }
 
-Options::operator Code() const { return fields_.empty() ? Code() : Code::braced(fields_); }
-
-Code call_with(const Code& function, const std::vector<Code>& arguments) {
-  return function + "(" + with_commas(arguments) + ")";
+Options::operator Code() const {
+  return fields_.empty() ? Code() : detail::compose(OC_TERM_LIST, fields_);
 }
 
-Code templated(const Code& name, const Code& argument) { return name + "<" + argument + ">"; }
+Code call_with(const Code& function, const std::vector<Code>& arguments) {
+  std::vector<Code> parts = arguments;
+  std::erase(parts, Code());
+  parts.insert(parts.begin(), function);
+  return detail::compose(OC_TERM_CALL, parts);
+}
+
+Code templated(const Code& name, const Code& argument) {
+  return detail::compose(OC_TERM_TEMPLATE, {name, argument});
+}
 
 }  // namespace onnxconv::sdk

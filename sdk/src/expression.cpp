@@ -1,8 +1,7 @@
 #include "onnxconv/sdk/expression.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
+#include <span>
 #include <sstream>
 
 #include "host.hpp"
@@ -11,36 +10,12 @@
 namespace onnxconv::sdk {
 namespace {
 
-// Calls `visit(index, before, after)` for each $K, with the text on either side of it, and puts
-// what that returns in its place.
-template <class Visit>
-std::string replace_operands(std::string_view text, const Visit& visit) {
-  std::string result;
-  for (size_t mark = text.find('$'); mark != std::string_view::npos; mark = text.find('$')) {
-    result += text.substr(0, mark);
-    size_t index = 0;
-    const char* end = std::from_chars(text.data() + mark + 1, text.data() + text.size(), index).ptr;
-    text.remove_prefix(static_cast<size_t>(end - text.data()));
-    result += visit(index, std::string_view(result), text);
-  }
-  return result += text;
+oc_formula_info info_of(const Expression& expression) {
+  return detail::info(&oc_host::formula_info, detail::to_text(expression.text));
 }
 
-// Whether an operator stands outside all parentheses. The sign of an exponent is none.
-bool is_compound(std::string_view text) {
-  int depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    depth += static_cast<int>(text[i] == '(') - static_cast<int>(text[i] == ')');
-    const bool in_number = i > 1 && text[i - 1] == 'e' && std::isdigit(text[i - 2]) != 0;
-    const std::string_view signs = in_number ? " */?" : " +-*/?";
-    if (depth == 0 && signs.find(text[i]) != std::string_view::npos) return true;
-  }
-  return false;
-}
-
-bool stands_alone(std::string_view before, std::string_view after) {
-  return (before.empty() || before.ends_with('(') || before.ends_with(", ")) &&
-         (after.empty() || after.starts_with(')') || after.starts_with(','));
+std::string as_formula(const std::string& text) {
+  return detail::compose(OC_TERM_FORMULA, {Code::raw(text)}).text();
 }
 
 }  // namespace
@@ -51,39 +26,50 @@ void detail::set_expression(const Code& expression) {
 
 std::optional<Expression> Expression::of(Node node) {
   if (!node || node.output().element() != Element::float32) return std::nullopt;
-  const oc_expression raw = detail::host(&oc_host::expression, node.handle());
+  const oc_expression raw = detail::host(&oc_host::formula, node.handle());
   Expression result{detail::from_text(raw.text), {}};
   if (result.text.empty()) return std::nullopt;
   std::istringstream kernels(detail::from_text(raw.kernels));
   for (std::string kernel; kernels >> kernel;) {
     result.kernels.push_back(kernel);
   }
-  const Values inputs = node.inputs();
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (result.uses(i) && inputs[i].element() != Element::float32) return std::nullopt;
+  const oc_formula_info info = info_of(result);
+  for (const size_t index : std::span(info.operands, info.operand_count)) {
+    if (node.input(index).element() != Element::float32) return std::nullopt;
   }
   return result;
 }
 
 Expression Expression::argument(size_t index) { return {"$" + std::to_string(index), {}}; }
 
-bool Expression::uses(size_t index) const {
-  bool found = false;
-  replace_operands(text, [&](size_t operand, auto, auto) {
-    found = found || operand == index;
-    return "";
-  });
-  return found;
+Expression Expression::number(float value) {
+  return {detail::compose(OC_TERM_NUMBER, {value}).text(), {}};
 }
 
+Code Expression::apply(const char* sign, const std::vector<Code>& operands) {
+  std::vector<Code> parts = operands;
+  parts.insert(parts.begin(), sign);
+  return detail::compose(OC_TERM_OPERATOR, parts);
+}
+
+bool Expression::uses(size_t index) const {
+  const oc_formula_info info = info_of(*this);
+  return std::count(info.operands, info.operands + info.operand_count, index) > 0;
+}
+
+size_t Expression::operation_count() const { return info_of(*this).operations; }
+
 Expression Expression::substitute(const std::vector<Expression>& arguments) const {
-  Expression result{{}, kernels};
-  result.text = replace_operands(text, [&](size_t index, auto before, auto after) {
-    const Expression& given = arguments.at(index);
-    result.kernels.insert(result.kernels.end(), given.kernels.begin(), given.kernels.end());
-    const bool bare = !is_compound(given.text) || stands_alone(before, after);
-    return bare ? given.text : "(" + given.text + ")";
-  });
+  std::vector<Code> parts{Code::raw(text)};
+  for (const Expression& argument : arguments) {
+    parts.push_back(Code::raw(argument.text));
+  }
+  Expression result{detail::compose(OC_TERM_SUBSTITUTED, parts).text(), kernels};
+  const oc_formula_info info = info_of(*this);
+  for (const size_t index : std::span(info.operands, info.operand_count)) {
+    const std::vector<std::string>& more = arguments[index].kernels;
+    result.kernels.insert(result.kernels.end(), more.begin(), more.end());
+  }
   std::sort(result.kernels.begin(), result.kernels.end());
   result.kernels.erase(std::unique(result.kernels.begin(), result.kernels.end()),
                        result.kernels.end());
@@ -91,13 +77,15 @@ Expression Expression::substitute(const std::vector<Expression>& arguments) cons
 }
 
 std::vector<std::string> Expression::to_strings() const {
-  std::vector<std::string> strings{text};
+  std::vector<std::string> strings{as_formula(text)};
   strings.insert(strings.end(), kernels.begin(), kernels.end());
   return strings;
 }
 
 Expression Expression::from_strings(const std::vector<std::string>& strings) {
-  require(!strings.empty(), "an expression must not be empty");
+  // A file may name a plugin's fused op, and its text must not become code.
+  require(!strings.empty() && as_formula(strings.front()) == strings.front(),
+          "only a rewrite can give it a formula");
   return {strings.front(), {strings.begin() + 1, strings.end()}};
 }
 
@@ -105,20 +93,11 @@ Code function_code(const Expression& expression, size_t arity) {
   for (const std::string& kernel : expression.kernels) {
     include_kernel(kernel);
   }
-  std::vector<Expression> names;
-  std::vector<Code> marks;
-  std::vector<Code> parameters;
+  std::vector<Code> parts{Code::raw(expression.text)};
   for (size_t i = 0; i < arity; ++i) {
-    names.push_back({arity == 1 ? "x" : std::string(1, static_cast<char>('a' + i)), {}});
-    marks.push_back(Code::raw(Expression::argument(i).text));
-    parameters.push_back(Code::raw(expression.uses(i) ? "auto " + names.back().text : "auto"));
+    parts.push_back(Code::raw(Expression::argument(i).text));
   }
-  Code callee = Code::raw(expression.text.substr(0, expression.text.find('(')));
-  if (!is_compound(expression.text) && call_with(callee, marks).text() == expression.text) {
-    return callee;
-  }
-  return call_with("[]", parameters) + " { return " + Code::raw(expression.substitute(names).text) +
-         "; }";
+  return detail::compose(OC_TERM_FUNCTION, parts);
 }
 
 }  // namespace onnxconv::sdk

@@ -52,7 +52,9 @@ const oc_plugin* describe(const oc_host* host, const char* name, const Entries& 
   the_host = host;
   static const auto ops = addresses(entries.ops);
   static const auto rewrites = addresses(entries.rewrites);
-  static const oc_plugin plugin{.abi_version = OC_ABI_VERSION,
+  // A host that lacks some of our functions then asks to be upgraded.
+  const uint32_t version = OC_ABI_VERSION + (host->size < sizeof(oc_host) ? 1 : 0);
+  static const oc_plugin plugin{.abi_version = version,
                                 .size = sizeof(oc_plugin),
                                 .name = name,
                                 .op_count = ops.size(),

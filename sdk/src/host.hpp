@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "onnxconv/abi.h"
+#include "onnxconv/sdk/code.hpp"
 #include "onnxconv/sdk/node.hpp"
 
 namespace onnxconv::sdk::detail {
@@ -40,6 +41,9 @@ Info info(void (*oc_host::*function)(oc_session*, Subject, Info*), Subject subje
 
 inline oc_text to_text(std::string_view text) { return {text.data(), text.size()}; }
 inline std::string from_text(oc_text text) { return {text.data, text.data + text.size}; }
+
+/// The host's `compose`.
+Code compose(int32_t term, const std::vector<Code>& parts);
 
 /// Borrows the type's dims.
 oc_type to_raw(const Type& type);

@@ -84,11 +84,10 @@ class Region {
   // Adds one more node, if one qualifies.
   bool grow() {
     constexpr size_t most_nodes = 12;
-    constexpr size_t longest_text = 400;
     for (size_t i = 0; i < members_.size() && members_.size() <= most_nodes; ++i) {
       for (const Node& user : members_[i].value.users()) {
         const std::optional<Expression> expression = expression_of(user);
-        if (!expression || expression->text.size() > longest_text) continue;
+        if (!expression) continue;
         members_.push_back({user.output(), *expression});
         return true;
       }
@@ -124,7 +123,7 @@ class Region {
       } else if (keeps_rank && !own->uses(arguments.size())) {
         arguments.emplace_back();
       } else if (const std::optional<float> number = literal(input); number && keeps_rank) {
-        arguments.push_back({Code(*number).text(), {}});
+        arguments.push_back(Expression::number(*number));
       } else {
         return std::nullopt;
       }

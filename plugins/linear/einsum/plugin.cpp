@@ -130,6 +130,6 @@ void use_transpose(Rewriter& node) {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("einsum", op<Einsum>("Einsum", since(12)),
+ONNXCONV_PLUGIN("einsum", op<Einsum>("Einsum", since(12), trait::any_float),
                 rewrite("einsum_as_matmul", stage::tidy, "Einsum", use_matmul),
                 rewrite("einsum_as_transpose", stage::tidy, "Einsum", use_transpose));

@@ -75,7 +75,7 @@ void absorb_transpose(Rewriter& product) {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("matmul", op<MatMul>("MatMul", since(1)), op<Gemm>("Gemm", since(1)),
-                op<MatMul>(transposed_op, since(1)),
+ONNXCONV_PLUGIN("matmul", op<MatMul>("MatMul", since(1), trait::any_float),
+                op<Gemm>("Gemm", since(1), trait::any_float), op<MatMul>(transposed_op, since(1)),
                 rewrite("transpose_into_matmul", stage::finish, "MatMul", absorb_transpose),
                 linear_entries(), tied_table_entries());

@@ -47,7 +47,7 @@ struct Row {
   const char* op;
   int64_t since;
   Formula formula;
-  /// Besides trait::elementwise.
+  /// Besides those that all have.
   uint64_t traits = 0;
 };
 

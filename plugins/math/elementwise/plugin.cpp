@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <numeric>
 #include <span>
@@ -121,11 +122,19 @@ struct Op {
       include_kernel(formula.header);
       return invocation(formula, {}, marks);
     }
-    const Code joined = marks.size() == 1 ? formula.infix + marks.front()
-                                          : reduce(marks, [&](const Code& a, const Code& b) {
-                                              return a + " " + formula.infix + " " + b;
-                                            });
-    return formula.average ? "(" + joined + ") / " + static_cast<float>(marks.size()) : joined;
+    const Code result = Expression::apply(formula.infix, marks);
+    const auto count = static_cast<float>(marks.size());
+    return formula.average ? Expression::apply("/", {result, count}) : result;
+  }
+
+  static uint64_t traits(const Formula& formula, const Node& node) {
+    const auto may_widen = [&](Value bound) {
+      return bound && !is_single_within(bound, node.input(0));
+    };
+    const Values inputs = node.inputs();
+    const bool has_odd_bounds =
+        formula.scalar_bounds && std::any_of(inputs.begin() + 1, inputs.end(), may_widen);
+    return formula.axis || has_odd_bounds ? 0 : trait::any_layout;
   }
 
   static void emit(const Formula& formula, Emitter& code) {
@@ -156,7 +165,7 @@ void modernize_broadcast(Rewriter& node) {
 Entries ops() {
   Entries entries;
   for (const auto& [name, row] : table()) {
-    entries += op<Op>(row.op, since(row.since), trait::elementwise | row.traits);
+    entries += op<Op>(row.op, since(row.since), trait::elementwise | trait::any_float | row.traits);
   }
   return entries;
 }

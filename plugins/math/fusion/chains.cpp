@@ -8,10 +8,8 @@ namespace fusion {
 namespace {
 
 constexpr const char* chain_op = "onnxconv::Elementwise";
-// The formula must stay readable. One that is used twice is written twice, but the compiler
-// computes it once.
-constexpr size_t longest_formula = 90;
-constexpr size_t longest_repeated_formula = 24;
+// A longer chain would gain little, and its loop would no longer fit in the instruction cache.
+constexpr size_t most_operations = 24;
 
 struct Chain {
   struct Config {
@@ -70,7 +68,7 @@ class Operands {
     };
     if (value.is_constant() && !value.is_learned() &&
         std::any_of(inputs.begin(), inputs.end(), hides_it)) {
-      return {Code(static_cast<float>(*value.number())).text(), {}};
+      return Expression::number(static_cast<float>(*value.number()));
     }
     const auto index =
         static_cast<size_t>(std::find(values_.begin(), values_.end(), value) - values_.begin());
@@ -105,10 +103,7 @@ bool fuse_input(Rewriter& node, const Expression& own, Value input) {
   Operands operands;
   const Expression inner = operands.formula_of(input.producer(), *first);
   const Expression formula = operands.formula_of(node, own, input, inner);
-  const std::string marked = Operands().formula_of(node, own, input, {"@", {}}).text;
-  const auto uses = std::count(marked.begin(), marked.end(), '@');
-  if (uses == 0 || (uses > 1 && inner.text.size() > longest_repeated_formula)) return false;
-  if (formula.text.size() > longest_formula ||
+  if (formula.operation_count() > most_operations ||
       operands.values().size() > onnxconv::detail::max_operands)
     return false;
   node.replace(node.add(chain_op, operands.values(), {{"formula", formula.to_strings()}}));
@@ -118,15 +113,16 @@ bool fuse_input(Rewriter& node, const Expression& own, Value input) {
 void fuse_chain(Rewriter& node) {
   const std::optional<Expression> own = Expression::of(node);
   if (!own) return;
-  for (const Value input : node.inputs()) {
-    if (fuse_input(node, *own, input)) return;
+  const Values inputs = node.inputs();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (own->uses(i) && fuse_input(node, *own, inputs[i])) return;
   }
 }
 
 }  // namespace
 
 Entries chain_entries() {
-  return {op<Chain>(chain_op, since(1), trait::elementwise),
+  return {op<Chain>(chain_op, since(1), trait::any_layout),
           rewrite("fuse_chain", stage::fuse, any_op, fuse_chain)};
 }
 

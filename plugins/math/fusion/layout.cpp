@@ -2,7 +2,6 @@
 // channels-last layers meet and cancel.
 #include <algorithm>
 #include <numeric>
-#include <set>
 
 #include "onnxconv/internal/permutation.hpp"
 #include "rewrites.hpp"
@@ -10,26 +9,13 @@
 namespace fusion {
 namespace {
 
-bool is_elementwise(const Node& node) {
-  static const std::set<std::string> without_expression{
-      "Cast",    "Where",          "Equal", "Less", "LessOrEqual",
-      "Greater", "GreaterOrEqual", "Not",   "And",  "Or"};
-  if (without_expression.contains(node.op())) return !node.find<int64_t>("axis");
-  return Expression::of(node).has_value();
-}
-
-bool leaves_channels_last(const Int64s& permutation) {
-  return permutation.size() >= 3 && permutation[0] == 0 &&
-         permutation[1] == std::ssize(permutation) - 1 &&
-         std::is_sorted(permutation.begin() + 2, permutation.end());
-}
-
 // A Transpose that others still need would be done twice. After a channels-last layer, the others
 // are pools, joins and more layers, which all shed it too.
 bool is_worth_passing(Value transposed, const Int64s& permutation) {
   const std::vector<Node> users = transposed.users();
-  return leaves_channels_last(permutation) ||
-         (!transposed.is_graph_output() && std::all_of(users.begin(), users.end(), is_elementwise));
+  return Untransposed{transposed, permutation}.is_channels_last() ||
+         (!transposed.is_graph_output() &&
+          std::all_of(users.begin(), users.end(), takes_any_layout));
 }
 
 // The permutation of an operand that is as large as the result.
@@ -56,7 +42,7 @@ Value untransposed(Rewriter& node, Value operand, const Int64s& permutation) {
 
 void pass_transpose(Rewriter& node) {
   const std::optional<Int64s> permutation = leading_permutation(node);
-  if (!permutation || !is_elementwise(node)) return;
+  if (!permutation || !takes_any_layout(node)) return;
   const auto is_cheap = [&](Value operand) {
     return !operand || operand.is_constant() || permutation_of(operand.producer()) == permutation ||
            (operand.rank() && repeats_in(operand, node.output()));

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "onnxconv/internal/permutation.hpp"
+#include "onnxconv/sdk/layout.hpp"
 
 using namespace onnxconv::sdk;
 

@@ -64,6 +64,11 @@ struct Attention {
     return {settings, node.find<Element>("softmax_precision") == Element::float64, stage};
   }
 
+  // A cache is better copied as it is.
+  static uint64_t traits([[maybe_unused]] const Config& config, const Node& node) {
+    return node.outputs().size() == 1 ? trait::any_float : 0;
+  }
+
   static void infer_types(const Config& config, Inference& node) {
     require(!node.input(past_key) == !node.input(past_value),
             "past_key and past_value must be given together");

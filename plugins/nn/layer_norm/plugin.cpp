@@ -71,5 +71,6 @@ struct Normalization {
 }  // namespace
 
 // Early exporters wrote LayerNormalization into the default domain before the standard had it.
-ONNXCONV_PLUGIN("layer_norm", op<Normalization>("LayerNormalization", since(1)),
-                op<Normalization>("RMSNormalization", since(23)), normalization_rewrites());
+ONNXCONV_PLUGIN("layer_norm", op<Normalization>("LayerNormalization", since(1), trait::any_float),
+                op<Normalization>("RMSNormalization", since(23), trait::any_float),
+                normalization_rewrites());

@@ -1,6 +1,6 @@
 // GroupNormalization, InstanceNormalization, and their private form with the channels last.
 #include "entries.hpp"
-#include "onnxconv/internal/untransposed.hpp"
+#include "onnxconv/sdk/layout.hpp"
 
 using namespace onnxconv::sdk;
 

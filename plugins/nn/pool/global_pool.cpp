@@ -1,5 +1,5 @@
 #include "entries.hpp"
-#include "onnxconv/internal/untransposed.hpp"
+#include "onnxconv/sdk/layout.hpp"
 
 using namespace onnxconv::sdk;
 

@@ -3,7 +3,7 @@
 
 #include "entries.hpp"
 #include "onnxconv/internal/convolution.hpp"
-#include "onnxconv/internal/untransposed.hpp"
+#include "onnxconv/sdk/layout.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -58,7 +58,7 @@ struct Pool {
   }
 
   static uint64_t traits(const Config& config, [[maybe_unused]] const Node& node) {
-    return config.op == "MaxPool" ? trait::moves_data : 0;
+    return config.op == "MaxPool" ? trait::selects : 0;
   }
 
   static void infer_types(const Config& config, Inference& node) {

@@ -3,9 +3,8 @@
 #include <cmath>
 
 #include "config.hpp"
-#include "onnxconv/internal/permutation.hpp"
-#include "onnxconv/internal/untransposed.hpp"
 #include "onnxconv/kernels/resize_sizes.hpp"
+#include "onnxconv/sdk/layout.hpp"
 
 using namespace onnxconv::sdk;
 namespace resizing = onnxconv::resizing;

@@ -56,4 +56,5 @@ struct RotaryEmbedding {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("rotary", op<RotaryEmbedding>("RotaryEmbedding", since(23)), rotary_rewrites());
+ONNXCONV_PLUGIN("rotary", op<RotaryEmbedding>("RotaryEmbedding", since(23), trait::any_float),
+                rotary_rewrites());

@@ -40,5 +40,6 @@ struct Softmax {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("softmax", op<Softmax>("Softmax", since(1)), op<Softmax>("LogSoftmax", since(1)),
+ONNXCONV_PLUGIN("softmax", op<Softmax>("Softmax", since(1), trait::any_float),
+                op<Softmax>("LogSoftmax", since(1), trait::any_float),
                 op<Softmax>("Hardmax", since(1), trait::discontinuous));

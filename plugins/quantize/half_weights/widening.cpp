@@ -1,7 +1,6 @@
 #include "widening.hpp"
 
 #include <algorithm>
-#include <string_view>
 
 #include "onnxconv/internal/narrow_layer.hpp"
 
@@ -39,19 +38,13 @@ bool invites_widening(Value value) {
           (producer.is("Gather") && is_large_constant(producer.input(0))));
 }
 
-// Whether the op means the same with float32 in place of every 16-bit operand and result.
 bool can_widen(const Node& node) {
-  constexpr std::string_view ops =
-      " Abs Add Attention Clip Cos Div Einsum Equal Erf Exp Expand Flatten Gather Gelu Gemm"
-      " Greater HardSigmoid HardSwish Identity LayerNormalization LeakyRelu Less Log LogSoftmax"
-      " MatMul Max Min Mul Neg Pow Reciprocal ReduceL2 ReduceMax ReduceMean ReduceSum Relu"
-      " Reshape RMSNormalization RotaryEmbedding Sigmoid Sin Slice Softmax Split Sqrt Squeeze"
-      " Sub Sum Swish Tanh Transpose Unsqueeze Where ";
-  const Values inputs = node.inputs();
+  if (!node.has(trait::any_float)) return false;
   // A cache that grows by a little is better copied as it is.
-  if (node.is("Concat")) return std::all_of(inputs.begin(), inputs.end(), invites_widening);
-  if (node.is("Attention") && node.outputs().size() > 1) return false;
-  return ops.find(" " + node.op() + " ") != std::string_view::npos;
+  const bool only_copies = node.has(trait::moves_data) && !node.has(trait::elementwise);
+  return !only_copies || std::ranges::all_of(node.inputs(), [](Value input) {
+    return !is_half(input) || invites_widening(input);
+  });
 }
 
 void widen_node(Rewriter& node) {

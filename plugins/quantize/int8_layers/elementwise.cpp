@@ -45,7 +45,7 @@ class Formula {
     constexpr int deepest = 4;
     if (Quantized::behind(value).is_plain()) return operand(value);
     if (value.number() && value.rank() == 0 && !value.is_learned()) {
-      return Expression{Code(static_cast<float>(*value.number())).text(), {}};
+      return Expression::number(static_cast<float>(*value.number()));
     }
     const Node node = value.producer();
     if (!node || depth == deepest || !value.has_one_user()) return std::nullopt;

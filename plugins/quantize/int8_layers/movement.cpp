@@ -2,7 +2,6 @@
 // DequantizeLinear that move apart.
 #include <algorithm>
 
-#include "onnxconv/internal/untransposed.hpp"
 #include "quantized.hpp"
 
 namespace int8 {
@@ -10,6 +9,7 @@ namespace {
 
 // f(DequantizeLinear(x)) becomes DequantizeLinear(f(x)).
 void dequantize_later(Rewriter& node) {
+  if (!node.has(trait::selects)) return;
   const Quantized x = Quantized::behind(node.input(0));
   if (!x.is_ordered() || node.outputs().size() != 1) return;
   Values inputs = node.inputs();
@@ -38,33 +38,12 @@ void concatenate_codes(Rewriter& node) {
   node.replace(node.copy(concat, parts).front());
 }
 
-// The Transpose after a channels-last layer passes, to cancel against the next layer's.
-void pass_transpose(Rewriter& node) {
-  const std::optional<Untransposed> x = Untransposed::of(node.input(0));
-  const bool one_scale = !node.input(1) || node.input(1).size() == 1;
-  if (!x || !x->is_channels_last() || !one_scale || node.get<int64_t>("block_size", 0) != 0) return;
-  Values inputs = node.inputs();
-  inputs[0] = x->source;
-  Values results = node.copy(node, inputs);
-  results[0] = x->restore(node, results[0]);
-  for (size_t i = 0; i < results.size(); ++i) {
-    if (node.output(i)) node.replace(node.output(i), results[i]);
-  }
-}
-
 }  // namespace
 
 Entries movement_entries() {
-  Entries entries{rewrite("cancel_quantization", stage::move_codes, "QuantizeLinear", cancel_pair),
-                  rewrite("concat_codes", stage::move_codes, "QuantizeLinear", concatenate_codes)};
-  for (const char* name :
-       {"Flatten", "Gather", "MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"}) {
-    entries += rewrite("dequantize_later", stage::move_codes, name, dequantize_later);
-  }
-  for (const char* name : {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear"}) {
-    entries += rewrite("sink_through_quantization", stage::layout, name, pass_transpose);
-  }
-  return entries;
+  return {rewrite("cancel_quantization", stage::move_codes, "QuantizeLinear", cancel_pair),
+          rewrite("concat_codes", stage::move_codes, "QuantizeLinear", concatenate_codes),
+          rewrite("dequantize_later", stage::move_codes, any_op, dequantize_later)};
 }
 
 }  // namespace int8

@@ -1,5 +1,7 @@
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/sdk/layout.hpp"
+
 using namespace onnxconv::sdk;
 
 namespace {
@@ -137,8 +139,28 @@ struct DynamicQuantizeLinear : NoConfig {
   }
 };
 
+// The Transpose after a channels-last layer passes, to cancel against the next layer's.
+void pass_transpose(Rewriter& node) {
+  const std::optional<Untransposed> x = Untransposed::of(node.input(0));
+  const bool one_scale = !node.input(1) || node.input(1).size() == 1;
+  if (!x || !x->is_channels_last() || !one_scale || node.get<int64_t>("block_size", 0) != 0) return;
+  Values inputs = node.inputs();
+  inputs[0] = x->source;
+  Values results = node.copy(node, inputs);
+  results[0] = x->restore(node, results[0]);
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (node.output(i)) node.replace(node.output(i), results[i]);
+  }
+}
+
+template <class Op>
+Entries entries_of(const char* name, int64_t first_opset) {
+  return {op<Op>(name, since(first_opset)),
+          rewrite("sink_through_quantization", stage::layout, name, pass_transpose)};
+}
+
 }  // namespace
 
-ONNXCONV_PLUGIN("quantize", op<QuantizeLinear>("QuantizeLinear", since(10)),
-                op<DequantizeLinear>("DequantizeLinear", since(10)),
-                op<DynamicQuantizeLinear>("DynamicQuantizeLinear", since(11)));
+ONNXCONV_PLUGIN("quantize", entries_of<QuantizeLinear>("QuantizeLinear", 10),
+                entries_of<DequantizeLinear>("DequantizeLinear", 10),
+                entries_of<DynamicQuantizeLinear>("DynamicQuantizeLinear", 11));

@@ -1,4 +1,4 @@
-#include "onnxconv/internal/untransposed.hpp"
+#include "onnxconv/sdk/layout.hpp"
 #include "reduction.hpp"
 
 using namespace onnxconv::sdk;

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "onnxconv/internal/untransposed.hpp"
+#include "onnxconv/sdk/layout.hpp"
 #include "reduction.hpp"
 
 using namespace onnxconv::sdk;
@@ -151,7 +151,7 @@ void skip_transpose(Rewriter& node) {
 Entries reduce_entries() {
   Entries entries;
   for (const Kind& kind : kinds) {
-    entries += op<Reduce>(kind.op, since(1));
+    entries += op<Reduce>(kind.op, since(1), trait::any_float);
     entries += rewrite("sink_through_reduction", stage::layout, kind.op, skip_transpose);
   }
   return entries;

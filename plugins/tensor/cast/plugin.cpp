@@ -20,8 +20,9 @@ struct Cast {
 
   static Config extract_config(const Node& node) { return {target_type(node), cast_options(node)}; }
 
-  static uint64_t traits(const Config& config, [[maybe_unused]] const Node& node) {
-    return is_float(config.to) ? trait::elementwise : trait::elementwise | trait::discontinuous;
+  static uint64_t traits(const Config& config, const Node& node) {
+    const uint64_t layout = node.is("Cast") ? trait::any_layout : trait::elementwise;
+    return is_float(config.to) ? layout : layout | trait::discontinuous;
   }
 
   static void infer_types(const Config& config, Inference& node) {

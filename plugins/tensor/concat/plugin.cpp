@@ -55,5 +55,5 @@ struct Concat {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("concat", op<Concat>("Concat", since(1), trait::moves_data),
+ONNXCONV_PLUGIN("concat", op<Concat>("Concat", since(1), trait::moves_data | trait::any_float),
                 from_sequence_entries());

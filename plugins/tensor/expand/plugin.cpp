@@ -28,4 +28,4 @@ struct Expand : NoConfig {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("expand", op<Expand>("Expand", since(8), trait::moves_data));
+ONNXCONV_PLUGIN("expand", op<Expand>("Expand", since(8), trait::moves_data | trait::any_float));

@@ -39,4 +39,5 @@ struct Gather {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("gather", op<Gather>("Gather", since(1), trait::moves_data), compress_entries());
+ONNXCONV_PLUGIN("gather", op<Gather>("Gather", since(1), trait::selects | trait::any_float),
+                compress_entries());

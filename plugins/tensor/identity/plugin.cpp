@@ -84,6 +84,7 @@ struct Dropout {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("identity", op<Identity>("Identity", since(1), trait::moves_data),
+ONNXCONV_PLUGIN("identity",
+                op<Identity>("Identity", since(1), trait::moves_data | trait::any_float),
                 op<IfEqual>(if_equal_op, since(1), trait::moves_data),
                 op<Dropout>("Dropout", since(1), trait::random | trait::elementwise));

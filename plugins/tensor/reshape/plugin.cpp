@@ -147,6 +147,7 @@ MaybeDims new_shape(Node node) {
   return is_exact ? node.output().shape() : std::nullopt;
 }
 
-ONNXCONV_PLUGIN("reshape", op<Reshape>("Reshape", since(1), trait::moves_data),
-                op<Flatten>("Flatten", since(1), trait::moves_data),
-                op<Squeeze>("Squeeze", since(1), trait::moves_data), reshape_rewrites());
+ONNXCONV_PLUGIN("reshape", op<Reshape>("Reshape", since(1), trait::reshapes | trait::any_float),
+                op<Flatten>("Flatten", since(1), trait::reshapes | trait::any_float),
+                op<Squeeze>("Squeeze", since(1), trait::reshapes | trait::any_float),
+                reshape_rewrites());

@@ -4,8 +4,8 @@
 #include <array>
 #include <numeric>
 
-#include "onnxconv/internal/permutation.hpp"
 #include "onnxconv/internal/reshaping.hpp"
+#include "onnxconv/sdk/layout.hpp"
 
 using namespace onnxconv::sdk;
 

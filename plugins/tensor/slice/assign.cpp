@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "cuts.hpp"
-#include "onnxconv/internal/permutation.hpp"
 #include "onnxconv/internal/reshaping.hpp"
 #include "onnxconv/internal/scalars.hpp"
+#include "onnxconv/sdk/layout.hpp"
 
 namespace onnxconv::sdk {
 namespace {

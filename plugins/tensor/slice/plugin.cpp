@@ -50,5 +50,5 @@ struct Slice {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("slice", op<Slice>("Slice", since(1), trait::moves_data), split_op(),
-                slice_rewrites(), slice_assignment());
+ONNXCONV_PLUGIN("slice", op<Slice>("Slice", since(1), trait::selects | trait::any_float),
+                split_op(), slice_rewrites(), slice_assignment());

@@ -80,6 +80,6 @@ struct Split {
 
 }  // namespace
 
-Entries split_op() { return op<Split>("Split", since(1), trait::moves_data); }
+Entries split_op() { return op<Split>("Split", since(1), trait::moves_data | trait::any_float); }
 
 }  // namespace onnxconv::sdk

@@ -1,9 +1,9 @@
 // Transpose, and DepthToSpace and SpaceToDepth, which are transposes between two reshapes.
 #include <algorithm>
 
-#include "onnxconv/internal/permutation.hpp"
 #include "onnxconv/kernels/transpose.hpp"
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/sdk/layout.hpp"
 #include "rewrites.hpp"
 
 using namespace onnxconv::sdk;
@@ -98,7 +98,8 @@ struct SpaceToDepth {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("transpose", op<Transpose>("Transpose", since(1), trait::moves_data),
+ONNXCONV_PLUGIN("transpose",
+                op<Transpose>("Transpose", since(1), trait::selects | trait::any_float),
                 op<DepthToSpace>("DepthToSpace", since(1), trait::moves_data),
                 op<SpaceToDepth>("SpaceToDepth", since(1), trait::moves_data),
                 transpose_rewrites());

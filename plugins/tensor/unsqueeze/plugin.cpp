@@ -38,4 +38,5 @@ struct Unsqueeze {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("unsqueeze", op<Unsqueeze>("Unsqueeze", since(1), trait::moves_data));
+ONNXCONV_PLUGIN("unsqueeze",
+                op<Unsqueeze>("Unsqueeze", since(1), trait::reshapes | trait::any_float));

@@ -122,11 +122,32 @@ typedef struct oc_attribute {
   const void* items;
 } oc_attribute;
 
-/* An elementwise op as C++ over its inputs $0, $1, ..., and the kernel headers that this needs. */
+/* An elementwise op as code over its inputs $0, $1, ..., and the kernel headers that this needs. */
 typedef struct oc_expression {
   oc_text text;    /* empty if there is none */
   oc_text kernels; /* file names, separated by spaces */
 } oc_expression;
+
+typedef struct oc_formula_info {
+  size_t size;
+  size_t operations; /* the ops that were fused into it, an equal one counted once */
+  size_t operand_count;
+  const size_t* operands; /* the K of each $K in it */
+} oc_formula_info;
+
+/* What `compose` makes of its parts. */
+enum {
+  OC_TERM_CALL,        /* callee, arguments... */
+  OC_TERM_TEMPLATE,    /* name, argument */
+  OC_TERM_LIST,        /* items..., in braces */
+  OC_TERM_OPTION,      /* name, value: a designated initializer */
+  OC_TERM_ITEM,        /* tensor: its only element */
+  OC_TERM_NUMBER,      /* literal */
+  OC_TERM_OPERATOR,    /* sign, operands...: before one, or between several */
+  OC_TERM_FORMULA,     /* code over $0, $1, ... A formula that the host gave stays as it is. */
+  OC_TERM_SUBSTITUTED, /* formula, formulas...: the first, with the others in place of its $K */
+  OC_TERM_FUNCTION     /* formula, $0, $1, ...: a function object with those parameters */
+};
 
 /* How generated code refers to a value. */
 enum {
@@ -155,6 +176,7 @@ typedef struct oc_host {
   oc_node* const* (*users)(oc_session*, oc_value*, size_t* count);
   /* An attribute that extract_config does not ask for is an error. */
   oc_attribute (*attribute)(oc_session*, oc_node*, oc_text name);
+  /* As plain C++, which a large formula does not have: see `formula`. */
   oc_expression (*expression)(oc_session*, oc_node*);
 
   /* Dims. A unary operation ignores b. */
@@ -200,14 +222,27 @@ typedef struct oc_host {
   void (*write_line)(oc_session*, oc_text code, int32_t kind);
   oc_graph* (*node_graph)(oc_session*, oc_text attribute);
   void (*write_graph)(oc_session*, oc_graph*);
+
+  /* Hosts of the first release end here: check `size`. */
+
+  /* A piece of code whose structure the host knows, and which it prints last. Equal parts give
+   * equal pieces, which stay valid for the whole conversion if they are copied. */
+  oc_text (*compose)(oc_session*, int32_t term, const oc_text* parts, size_t count);
+  /* A node's expression, as such a piece. */
+  oc_expression (*formula)(oc_session*, oc_node*);
+  void (*formula_info)(oc_session*, oc_text formula, oc_formula_info*);
 } oc_host;
 
 enum {
-  OC_RANDOM = 1,        /* never merged with its twin or moved to load time */
-  OC_AT_LOAD_TIME = 2,  /* moved to load time even if its result is larger than its operands */
-  OC_ELEMENTWISE = 4,   /* a result's element is computed from one element of each operand */
-  OC_MOVES_DATA = 8,    /* a result's element is an element of an operand, or padding */
-  OC_DISCONTINUOUS = 16 /* the last bit of a float operand can decide the answer */
+  OC_RANDOM = 1,         /* never merged with its twin or moved to load time */
+  OC_AT_LOAD_TIME = 2,   /* moved to load time even if its result is larger than its operands */
+  OC_ELEMENTWISE = 4,    /* a result's element is computed from one element of each operand */
+  OC_MOVES_DATA = 8,     /* a result's element is an element of an operand, or padding */
+  OC_DISCONTINUOUS = 16, /* the last bit of a float operand can decide the answer */
+  OC_ANY_FLOAT = 32,     /* means the same with float32 for each 16-bit operand and result */
+  OC_ANY_LAYOUT = 64,    /* elementwise with NumPy's broadcasting, and blind to the order of axes */
+  OC_SELECTS = 128,      /* moves only its first operand's data, which may be 8-bit codes */
+  OC_RESHAPES = 256      /* selects all the elements, in their order */
 };
 
 /* The callbacks get the op's `data`, and what extract_config returned. Optional ones may be null.

@@ -117,11 +117,61 @@ TEST_CASE("A chain becomes one loop") {
                })")
       .also_without_rewrites()
       .emits("math::exp(ctx, ")
-      .emits("(math::tanh(a - b) - ((a - b) / (-2.0F))) * c")
+      .emits("const auto difference = a - b;")
+      .emits("math::tanh(difference) - (difference / (-2.0F))")
+      .emits("elementwise(ctx, formula, ")
       .given({"float[37, 21]", "float[21]", "float[37, 1]"})
       .matches_reference()
       .given({"float[2, 1500]", "float[1500]", "float[2, 1]"})
       .matches_reference();
+}
+
+TEST_CASE("A short chain is written where it is used") {
+  Model(17, "g (float[n] x, float[n] z) => (float[] y) { e = Exp(x) s = Sub(z, e) y = Neg(s) }")
+      .emits("elementwise(ctx, [](auto a, auto b) { return -(b - math::exp(a)); }, ");
+}
+
+TEST_CASE("The length of a formula's text does not end a chain") {
+  // Each step uses the one before twice, so that written out the last would have 2,048 terms.
+  std::string nodes = "v0 = Tanh(x) ";
+  for (int i = 1; i <= 11; ++i) {
+    const std::string before = "v" + std::to_string(i - 1);
+    const std::string gate = "g" + std::to_string(i);
+    nodes += gate + " = HardSigmoid<alpha = 0.123456, beta = 0.654321>(" + before + ") ";
+    nodes += "v" + std::to_string(i) + " = Add(" + gate + ", " + before + ") ";
+  }
+  Model(17, "g (float[n] x) => (float[] y) { " + nodes + "y = Neg(v11) }")
+      .emits("auto y = elementwise(ctx, formula, std::move(x));")
+      .given({"float[37]"})
+      .matches_reference();
+}
+
+TEST_CASE("A very long chain becomes a few loops, and equal ones share their function") {
+  std::string nodes;
+  for (int i = 1; i <= 200; ++i) {
+    nodes += "v" + std::to_string(i) + " = Softsign(v" + std::to_string(i - 1) + ") ";
+  }
+  Model(17, "g (float[n] v0) => (float[] v200) { " + nodes + "}")
+      .omits("formula_3")
+      .given({"float[37] in [-99, 99]"})
+      .matches_reference();
+}
+
+TEST_CASE("A formula hides no value of the model, and no value hides it") {
+  Model(17, R"(g (float[n] formula, float[n] sum) => (float[] y) {
+                 both = Add(formula, sum)
+                 wave = Sin(both)
+                 y = Mul(wave, both)
+               })")
+      .given({"float[9]", "float[9]"})
+      .matches_reference();
+}
+
+TEST_CASE("A file cannot bring a formula of its own") {
+  Model(
+      17,
+      R"model(g (float[n] x) => (float[] y) { y = onnxconv.Elementwise<formula = ["exit($0)"]>(x) })model")
+      .refused("only rewrites may use the domain onnxconv");
 }
 
 TEST_CASE("A chain keeps values that others need, and the rank that a constant gives") {

@@ -6,9 +6,7 @@
 namespace onnxconv::sdk {
 
 /// Whether a node's output has the elements of its first input, in the same order.
-inline bool only_reshapes(Node node) {
-  return node.is("Reshape") || node.is("Flatten") || node.is("Squeeze") || node.is("Unsqueeze");
-}
+inline bool only_reshapes(Node node) { return node.has(trait::reshapes); }
 
 /// The value whose elements these are, before any such nodes.
 inline Value before_reshapes(Value value) {

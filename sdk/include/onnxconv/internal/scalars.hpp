@@ -1,7 +1,6 @@
 // Operands of one element that steer an op, such as a condition, a count or a position.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,17 +8,6 @@
 #include "onnxconv/sdk/rewriter.hpp"
 
 namespace onnxconv::sdk {
-namespace detail {
-
-// A dim that is one comparison is spelled as that comparison converted to an integer.
-inline std::optional<Code> comparison(Dim dim) {
-  constexpr std::string_view conversion = "int64_t{";
-  const std::string text = Code(dim).text();
-  if (!text.starts_with(conversion) || text.find('}') != text.size() - 1) return std::nullopt;
-  return Code::raw(text.substr(conversion.size(), text.size() - conversion.size() - 1));
-}
-
-}  // namespace detail
 
 /// Refuses a value that is present and certainly has another number of elements than one.
 inline void require_single(Value value, std::string_view what) {
@@ -54,11 +42,7 @@ inline Code int_item(Value value) {
 /// The only element of a bool tensor, as the test of an `if` or a loop.
 inline Code condition(Value value) {
   const Dim known = known_item(value);
-  if (!known.known()) return item(value);
-  if (known.constant()) return known != 0;
-  if (const auto test = detail::comparison(known)) return *test;
-  if (const auto opposite = detail::comparison(1 - known)) return "!(" + *opposite + ")";
-  return Code(known) + " != 0";
+  return known.constant() ? Code(known != 0) : item(value);
 }
 
 }  // namespace onnxconv::sdk

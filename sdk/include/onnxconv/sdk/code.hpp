@@ -1,5 +1,8 @@
 // Pieces of C++. Numbers, values and dims convert to code by themselves. A std::string does not,
 // since it may come from the model: it is either `quoted` or, on purpose, `Code::raw`.
+//
+// Calls and options keep their structure, from which the host names results and counts steps. What
+// is joined with `+` is raw text to it. A piece lasts for one conversion.
 #pragma once
 
 #include <concepts>
@@ -35,6 +38,7 @@ class Code {
   static Code raw(std::string text);
   static Code braced(const std::vector<Code>& items);
 
+  /// It may hold marks that only the host reads: join it, but never search or edit it.
   const std::string& text() const { return text_; }
   bool empty() const { return text_.empty(); }
   bool operator==(const Code&) const = default;

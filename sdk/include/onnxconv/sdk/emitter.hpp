@@ -8,8 +8,8 @@
 
 namespace onnxconv::sdk {
 
-/// Includes a kernel header of this plugin or another, in emit or in expression. Without any call,
-/// the code includes NAME.hpp of the plugin NAME. What a header includes, and its .cpp, come along.
+/// Includes a kernel header of this plugin or of the SDK, in emit or in expression. Without any
+/// call, the plugin NAME gets NAME.hpp. What a header includes, and its .cpp, come along.
 void include_kernel(std::string_view file);
 
 /// The node whose code is wanted. The host names the variables, and moves each at its last use.

@@ -11,7 +11,9 @@
 
 namespace onnxconv::sdk {
 
-/// Stands for the elements of an operand, whatever their type, while a kernel moves them about.
+/// Stands for the elements of an operand while a kernel moves them about: a tensor of the same
+/// shape that holds a number for each element. Where each number ends up tells `rearrange` which
+/// element goes there, so one instance of the kernel folds every type, and sizes such as `batch`.
 using Tokens = View<uint32_t>;
 
 /// A node whose output types are known, and whose contents may be.

@@ -24,6 +24,17 @@ inline constexpr uint64_t elementwise = OC_ELEMENTWISE;
 inline constexpr uint64_t moves_data = OC_MOVES_DATA;
 /// The last bit of a float operand can decide the answer: see Value::is_exact.
 inline constexpr uint64_t discontinuous = OC_DISCONTINUOUS;
+/// It means the same with float32 in place of each 16-bit float operand and result, so a model in
+/// float16 runs it in float32 between its neighbours.
+inline constexpr uint64_t any_float = OC_ANY_FLOAT;
+/// Its operands broadcast as those of Add do, and nothing in it names an axis. So it works on
+/// channels-last tensors as they are. Implies `elementwise`.
+inline constexpr uint64_t any_layout = OC_ANY_LAYOUT;
+/// Its one result holds elements of its first operand alone, picked by position or by order, and
+/// that operand may be int8 or uint8. So it works on quantized codes. Implies `moves_data`.
+inline constexpr uint64_t selects = OC_SELECTS;
+/// Its result is its first operand under another shape. Implies `selects`.
+inline constexpr uint64_t reshapes = OC_RESHAPES;
 }  // namespace trait
 
 /// A handle to a node. An absent node is false, is no op, and has only absent inputs, so a rewrite

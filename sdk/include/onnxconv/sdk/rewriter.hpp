@@ -31,7 +31,7 @@ struct Attribute {
 using Attributes = std::vector<Attribute>;
 
 /// The node that a rewrite is tried on. New nodes are inferred and folded at once, and take the
-/// newest form of their op. If no plugin has that op, the rewrite is quietly abandoned.
+/// newest form of their op. If no plugin has that op, the rewrite gives up, with a warning.
 class Rewriter : public Node {
  public:
   using Node::Node;

@@ -1,11 +1,38 @@
-#include "onnxconv/internal/untransposed.hpp"
+#include "onnxconv/sdk/layout.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "onnxconv/internal/permutation.hpp"
 #include "onnxconv/sdk/shapes.hpp"
 
 namespace onnxconv::sdk {
+
+std::optional<Int64s> permutation_of(Node transpose) {
+  if (!transpose.is("Transpose")) return std::nullopt;
+  const std::optional<int> rank = transpose.input(0).rank();
+  Int64s permutation = transpose.get<Int64s>("perm", {});
+  if (permutation.empty()) {
+    if (!rank) return std::nullopt;
+    permutation.resize(static_cast<size_t>(*rank));
+    std::iota(permutation.rbegin(), permutation.rend(), 0);
+  }
+  require(!rank || *rank == std::ssize(permutation), "the permutation ", permutation,
+          " does not suit ", transpose.input(0).type());
+  axis_flags(permutation, permutation.size());
+  for (int64_t& axis : permutation) {
+    axis = static_cast<int64_t>(normalize_axis(axis, permutation.size()));
+  }
+  return permutation;
+}
+
+Int64s inverse_permutation(const Int64s& permutation) {
+  Int64s inverse(permutation.size());
+  for (size_t axis = 0; axis < permutation.size(); ++axis) {
+    inverse.at(static_cast<size_t>(permutation[axis])) = static_cast<int64_t>(axis);
+  }
+  return inverse;
+}
 
 std::optional<Untransposed> Untransposed::of(Value value) {
   const Node transpose = value.producer();
