@@ -2,15 +2,27 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
-#include "onnxconv/kernels/matrix_product.hpp"
+#include "onnxconv/kernels/matrix_tile.hpp"
+#include "onnxconv/runtime/elementwise.hpp"
 
 namespace onnxconv {
+
+/// Bounds for a result. Unlike an Activation, they apply while it is still in registers.
+struct Clamp {
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+
+  explicit operator bool() const { return low != Clamp{}.low || high != Clamp{}.high; }
+  simd::Floats operator()(simd::Floats x) const { return simd::min(simd::max(x, low), high); }
+};
 
 /// A layer's result in memory, and the steps that finish it. The last axis holds the channels.
 struct Epilogue {
   float* y = nullptr;
   const float* bias = nullptr;
+  /// Laid out like y. It may be y itself, which accumulates.
   const float* residual = nullptr;
   Clamp clamp = {};
   Activation activation = {};
@@ -26,13 +38,38 @@ struct Epilogue {
     clamp(sums).store(y + offset, lanes);
   }
 
-  /// Makes `product` write the channels from `channel` on, and finish them.
-  void attach(MatrixProduct& product, int64_t channel = 0) const {
-    product.c = y + channel;
-    product.bias = bias != nullptr ? bias + channel : nullptr;
-    product.residual = residual != nullptr ? residual + channel : nullptr;
-    product.clamp = clamp;
-    product.activation = activation;
+  /// Takes a tile through all the steps, for `columns` channels from `column` on. Its rows start at
+  /// row `first` of y, whose rows are `stride` apart. The first `Whole` vectors are known to be
+  /// full.
+  template <int Whole, int Rows, int Vectors>
+  [[gnu::always_inline]] void finish(Tile<Rows, Vectors>& tile, int64_t first, int64_t stride,
+                                     int64_t column, int64_t columns) const {
+    using simd::Floats;
+    const int64_t start = first * stride + column;
+    const auto lanes = [columns](int64_t vector) {
+      return min_dim(max_dim(columns - vector * Floats::size, 0), Floats::size);
+    };
+    const auto add = [&](const float* addends, int64_t step) {
+      tile.for_each([&](Floats& sum, int row, int64_t vector) {
+        const float* from = addends + row * step + vector * Floats::size;
+        sum = sum + (vector < Whole ? Floats::load(from) : Floats::load(from, lanes(vector)));
+      });
+    };
+    if (bias != nullptr) add(bias + column, 0);
+    if (residual != nullptr) add(residual + start, stride);
+    if (clamp) tile.for_each([&](Floats& sum, int, int) { sum = clamp(sum); });
+    float* const corner = y + start;
+    tile.for_each([&](Floats& sum, int row, int64_t vector) {
+      float* to = corner + row * stride + vector * Floats::size;
+      vector < Whole ? sum.store(to) : sum.store(to, lanes(vector));
+    });
+    activation(corner, Rows, columns, stride);
+  }
+
+  /// For the part of y that starts at `offset`, which is in the given channel.
+  Epilogue from(int64_t offset, int64_t channel = 0) const {
+    return {y + offset, bias != nullptr ? bias + channel : nullptr,
+            residual != nullptr ? residual + offset : nullptr, clamp, activation};
   }
 };
 

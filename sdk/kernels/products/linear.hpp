@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "onnxconv/kernels/epilogue.hpp"
+#include "onnxconv/kernels/matrix_product.hpp"
 
 namespace onnxconv {
 
@@ -16,8 +16,22 @@ struct LinearOptions {
   Activation activation = {};
 };
 
+/// The shape of the result. Fails unless the weights suit x.
+Shape linear_shape(const View<float>& x, const Shape& packed, const LinearOptions& options);
+
+/// The product, but for its weights, that takes the rows of x to a result of the given shape.
+inline MatrixProduct product_of(const View<float>& x, const Shape& shape, const Epilogue& result) {
+  const int64_t rows = shape.product(0, shape.size() - 1);
+  return {.rows = rows,
+          .columns = shape.back(),
+          .depth = x.shape().back(),
+          .a = x.data(),
+          .c = result,
+          .cold = true};
+}
+
 /// activation(clamp(x * weights + bias + residual)) along the last axis of x. The weights are
-/// [outputs / 16][inputs][16], padded with zeros.
+/// packed as panels.hpp describes.
 Tensor<float> linear(Context& ctx, View<float> x, const View<float>& weights,
                      const LinearOptions& options = {});
 

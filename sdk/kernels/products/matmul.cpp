@@ -3,21 +3,12 @@
 #include <utility>
 
 #include "onnxconv/kernels/matrix_product.hpp"
+#include "onnxconv/kernels/product_driver.hpp"
 
 namespace onnxconv::detail {
 namespace {
 
 using simd::Floats;
-
-Shape leading_dims(const Shape& shape) { return shape.slice(0, std::max(shape.size() - 2, 0)); }
-
-Shape matrix_strides(const Shape& shape, const Shape& batch) {
-  Shape strides = broadcast_strides(leading_dims(shape), batch);
-  for (int64_t& stride : strides) {
-    stride *= shape.product(std::max(shape.size() - 2, 0));
-  }
-  return strides;
-}
 
 float dot(const float* a, const float* b, int64_t count) {
   constexpr int64_t lanes = Floats::size;
@@ -54,40 +45,63 @@ void multiply_by_dots(Context& ctx, const MatrixBatch& m, const float* a, const 
   });
 }
 
-// Each piece of work packs one strip of b and multiplies a range of rows by it.
+// Packs `count` columns that are each dense, a square of vectors at a time.
+void pack_transposed(const float* from, int64_t depth, int64_t count, int64_t stride, float* to) {
+  for (int64_t first = 0; first < panel_width; first += Floats::size) {
+    for (int64_t k = 0; k < depth; k += Floats::size) {
+      const int64_t lanes = std::min<int64_t>(Floats::size, depth - k);
+      std::array<Floats, Floats::size> square;
+      for (int64_t i = 0; i < Floats::size; ++i) {
+        square[i] = first + i < count ? Floats::load(from + (first + i) * stride + k, lanes) : 0.0F;
+      }
+      simd::transpose(square);
+      for (int64_t i = 0; i < lanes; ++i) {
+        square[i].store(to + (k + i) * panel_width + first);
+      }
+    }
+  }
+}
+
+void pack_rows(const float* from, int64_t depth, int64_t count, int64_t stride, float* to) {
+  for (int64_t k = 0; k < depth; ++k) {
+    for (int64_t j = 0; j < panel_width; j += Floats::size) {
+      const int64_t lanes = std::min<int64_t>(Floats::size, count - j);
+      const Floats part = lanes > 0 ? Floats::load(from + k * stride + j, lanes) : 0.0F;
+      part.store(to + k * panel_width + j);
+    }
+  }
+}
+
+// Packs some columns of a right operand, which is dense along one of its axes.
+Panels pack_columns(const MatrixBatch& m, const float* from, int64_t columns, float* to) {
+  for (int64_t first = 0; first < columns; first += panel_width) {
+    const int64_t count = std::min(panel_width, columns - first);
+    const bool by_rows = m.b_column_stride == 1;
+    (by_rows ? pack_rows : pack_transposed)(from + first * m.b_column_stride, m.depth, count,
+                                            by_rows ? m.b_depth_stride : m.b_column_stride,
+                                            to + first * m.depth);
+  }
+  return Panels::packed(to, m.depth);
+}
+
 void multiply_by_strips(Context& ctx, const MatrixBatch& m, const float* a, const float* b,
                         float* c) {
-  const int64_t width = std::min<int64_t>(m.columns, m.depth <= 128 ? 256 : 64);
-  const int64_t strips = ceil_div(m.columns, width);
-  const int64_t parts = m.batch.product() * strips < 4 * ctx.threads() ? ctx.threads() : 1;
   const bool in_place = m.b_column_stride == 1 && m.columns % panel_width == 0 &&
                         (m.rows <= 2 * tile_rows || m.columns <= 64);
-  const int64_t room = in_place ? 0 : packed_size(m.depth, width);
-  const Tensor<float> scratch = ctx.allocate<float>({ctx.threads(), room});
-
-  const auto multiply = [&](int64_t piece, int thread) {
-    const int64_t index = piece / parts / strips;
-    const int64_t column = piece / parts % strips * width;
-    const int64_t row = m.rows * (piece % parts) / parts;
-    const int64_t columns = std::min(width, m.columns - column);
-    const float* right = b + m.offset(index, m.b_strides) + column * m.b_column_stride;
-    matrix_product({.rows = m.rows * (piece % parts + 1) / parts - row,
-                    .columns = columns,
+  const auto multiply = [&](const products::Piece& piece, float* scratch) {
+    const float* right = b + m.offset(piece.index, m.b_strides) + piece.column * m.b_column_stride;
+    matrix_product({.rows = piece.rows,
+                    .columns = piece.columns,
                     .depth = m.depth,
-                    .a = a + m.offset(index, m.a_strides) + row * m.depth,
-                    .a_stride = m.depth,
+                    .a = a + m.offset(piece.index, m.a_strides) + piece.row * m.depth,
                     .b = in_place ? Panels::row_major(right, m.b_depth_stride)
-                                  : pack_matrix(right, m.depth, columns, m.b_depth_stride,
-                                                m.b_column_stride, scratch.data() + thread * room),
-                    .c = c + (index * m.rows + row) * m.columns + column,
+                                  : pack_columns(m, right, piece.columns, scratch),
+                    .c = {c + (piece.index * m.rows + piece.row) * m.columns + piece.column},
                     .c_stride = m.columns});
   };
-  ctx.parallel_for(m.batch.product() * strips * parts, product_cost(m.rows / parts, width, m.depth),
-                   [&](int64_t begin, int64_t end, int thread) {
-                     for (int64_t piece = begin; piece < end; ++piece) {
-                       multiply(piece, thread);
-                     }
-                   });
+  const int64_t room = in_place ? 0 : m.depth;
+  const products::Strips strips{m.batch.product(), m.rows, m.columns, m.depth, room};
+  strips.share(ctx, product_cost(m.rows, m.columns, m.depth), multiply);
 }
 
 View<float> transposed(Context& ctx, const View<float>& matrices) {
@@ -100,47 +114,10 @@ View<float> transposed(Context& ctx, const View<float>& matrices) {
 
 }  // namespace
 
-MatrixBatch::MatrixBatch(const Shape& a, const Shape& b, const MatMulOptions& options) {
-  if (a.empty() || b.empty()) fail("cannot multiply scalars as matrices: ", a, " and ", b);
-  depth = a_row_stride = a.back();
-  if (a.size() > 1) rows = a[a.size() - 2];
-  if (a.size() > 1 && options.transpose_a) {
-    std::swap(rows, depth);
-    std::swap(a_row_stride, a_depth_stride);
-  }
-  int64_t b_depth = b[std::max(b.size() - 2, 0)];
-  if (b.size() > 1) columns = b_depth_stride = b.back();
-  if (b.size() > 1 && options.transpose_b) {
-    std::swap(b_depth, columns);
-    std::swap(b_depth_stride, b_column_stride);
-  }
-  if (depth != b_depth) fail("cannot multiply ", a, " by ", b, ": ", depth, " is not ", b_depth);
-
-  batch = result = broadcast_shapes(leading_dims(a), leading_dims(b));
-  a_strides = matrix_strides(a, batch);
-  b_strides = matrix_strides(b, batch);
-  if (a.size() > 1) result.push_back(rows);
-  if (b.size() > 1) result.push_back(columns);
-}
-
-int64_t MatrixBatch::offset(int64_t index, const Shape& strides) const {
-  int64_t sum = 0;
-  for (int axis = batch.size() - 1; axis >= 0; --axis) {
-    sum += index % batch[axis] * strides[axis];
-    index /= batch[axis];
-  }
-  return sum;
-}
-
 void multiply_batch(Context& ctx, const MatrixBatch& batch, const View<float>& a,
                     const View<float>& b, float* c) {
   const View<float> left = batch.a_depth_stride == 1 ? a : transposed(ctx, a);
-  MatrixBatch m = batch;
-  if (b.size() == m.depth * m.columns) {
-    // One right operand serves the whole batch, whose rows then make one tall matrix.
-    m.rows *= m.batch.product();
-    m.batch = {};
-  }
+  const MatrixBatch m = batch.joined();
   const bool dots = m.b_depth_stride == 1 && std::min(m.rows, m.columns) <= 2;
   (dots ? multiply_by_dots : multiply_by_strips)(ctx, m, left.data(), b.data(), c);
 }

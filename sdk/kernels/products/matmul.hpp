@@ -5,16 +5,11 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "onnxconv/kernels/matrix_batch.hpp"
 #include "onnxconv/runtime/context.hpp"
 #include "onnxconv/runtime/strided.hpp"
 
 namespace onnxconv {
-
-struct MatMulOptions {
-  /// Whether the last two axes of an operand are swapped first.
-  bool transpose_a = false;
-  bool transpose_b = false;
-};
 
 struct GemmOptions {
   float alpha = 1;
@@ -24,26 +19,6 @@ struct GemmOptions {
 };
 
 namespace detail {
-
-// The matrices that two operands hold, by NumPy's rules.
-struct MatrixBatch {
-  MatrixBatch(const Shape& a, const Shape& b, const MatMulOptions& options);
-
-  // Where matrix `index` of the batch starts in an operand with these strides.
-  int64_t offset(int64_t index, const Shape& strides) const;
-
-  int64_t rows = 1;
-  int64_t depth = 0;
-  int64_t columns = 1;
-  int64_t a_row_stride = 0;
-  int64_t a_depth_stride = 1;
-  int64_t b_depth_stride = 1;
-  int64_t b_column_stride = 1;
-  Shape batch;
-  Shape a_strides;
-  Shape b_strides;
-  Shape result;
-};
 
 void multiply_batch(Context& ctx, const MatrixBatch& batch, const View<float>& a,
                     const View<float>& b, float* c);

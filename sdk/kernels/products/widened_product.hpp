@@ -1,42 +1,32 @@
-// A product of many rows with narrow weights, which become floats one strip at a time. A strip
-// stays in the cache while all the rows meet it.
+// A product of many rows with narrow weights, which become floats one strip at a time.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
-#include "onnxconv/kernels/epilogue.hpp"
+#include "onnxconv/kernels/matrix_product.hpp"
+#include "onnxconv/kernels/product_driver.hpp"
 
 namespace onnxconv {
 
-/// Multiplies the rows of x by `outputs` columns. `widen(panel, to)` writes one panel of weights as
-/// [panel_depth][16] floats.
+/// Computes a product whose `b` is left out: `widen(panel, to)` writes one panel of it as
+/// [panel_depth][panel_width] floats.
 template <class Widen>
-void widened_product(Context& ctx, const View<float>& x, int64_t outputs, int64_t panel_depth,
-                     const Epilogue& epilogue, const Widen& widen) {
-  constexpr int64_t strip_width = 4 * panel_width;
-  const int64_t depth = x.dim(-1);
-  const int64_t rows = x.shape().product(0, x.rank() - 1);
-  const Tensor<float> strips = ctx.allocate<float>({ctx.threads(), strip_width * panel_depth});
-  const auto multiply = [&](int64_t begin, int64_t end, int thread) {
-    float* const strip = strips.data() + thread * strip_width * panel_depth;
-    for (int64_t first = begin * strip_width; first < end * strip_width; first += strip_width) {
-      MatrixProduct product{.rows = rows,
-                            .columns = std::min(strip_width, outputs - first),
-                            .depth = depth,
-                            .a = x.data(),
-                            .a_stride = depth,
-                            .b = Panels::packed(strip, panel_depth),
-                            .c_stride = outputs};
-      for (int64_t column = 0; column < product.columns; column += panel_width) {
-        widen((first + column) / panel_width, strip + column * panel_depth);
-      }
-      epilogue.attach(product, first);
-      matrix_product(product);
+void widened_product(Context& ctx, const MatrixProduct& whole, int64_t panel_depth,
+                     const Widen& widen) {
+  const auto multiply = [&](const products::Piece& piece, float* strip) {
+    for (int64_t column = 0; column < piece.columns; column += panel_width) {
+      widen((piece.column + column) / panel_width, strip + column * panel_depth);
     }
+    matrix_product({.rows = piece.rows,
+                    .columns = piece.columns,
+                    .depth = whole.depth,
+                    .a = whole.a + piece.row * whole.depth,
+                    .b = Panels::packed(strip, panel_depth),
+                    .c = whole.c.from(piece.row * whole.columns + piece.column, piece.column),
+                    .c_stride = whole.columns});
   };
-  ctx.parallel_for(ceil_div(outputs, strip_width), product_cost(rows, strip_width, depth),
-                   multiply);
+  const products::Strips strips{1, whole.rows, whole.columns, whole.depth, panel_depth};
+  strips.share(ctx, product_cost(whole.rows, whole.columns, whole.depth), multiply);
 }
 
 }  // namespace onnxconv

@@ -63,11 +63,9 @@ void add_product(const Geometry& g, const float* weights, const float* panels, i
                   .columns = columns,
                   .depth = depth,
                   .a = weights,
-                  .a_stride = depth,
                   .b = Panels::packed(panels, depth),
-                  .c = y,
-                  .c_stride = stride,
-                  .residual = y});
+                  .c = {.y = y, .residual = y},
+                  .c_stride = stride});
 }
 
 void add_product(const Geometry& g, const double* weights, const double* panels, int64_t columns,

@@ -4,27 +4,25 @@
 
 #include "onnxconv/kernels/framed_windows.hpp"
 #include "onnxconv/kernels/joined_groups.hpp"
+#include "onnxconv/kernels/matrix_product.hpp"
 #include "onnxconv/kernels/winograd.hpp"
 
 namespace onnxconv {
 namespace {
 
 // Threads share a grouped convolution by bands of pixels, which stay in the cache for all groups.
-void multiply_groups(Context& ctx, const MatrixProduct& first, int64_t groups, int64_t inputs,
-                     const Epilogue& epilogue) {
+void multiply_groups(Context& ctx, const MatrixProduct& first, int64_t groups, int64_t inputs) {
   constexpr int64_t band = 16 * tile_rows;
   const auto multiply = [&](int64_t begin, int64_t end) {
     for (int64_t piece = begin; piece < end; ++piece) {
       const int64_t group = piece % groups;
       const int64_t row = piece / groups * band;
       MatrixProduct product = first;
-      epilogue.attach(product, group * first.columns);
+      product.c = first.c.from(row * first.c_stride + group * first.columns, group * first.columns);
       product.rows = std::min(band, first.rows - row);
       product.a += group * inputs;
       product.row_offsets += row;
       product.b.data += group * packed_size(first.depth, first.columns);
-      product.c += row * first.c_stride;
-      if (product.residual != nullptr) product.residual += row * first.c_stride;
       matrix_product(product);
     }
   };
@@ -45,16 +43,13 @@ bool is_pointwise(const ConvAxis& axis) {
 
 void multiply_pixels(Context& ctx, const ConvImage& image, const float* weights,
                      const Epilogue& epilogue) {
-  MatrixProduct product{.rows = image.result_pixels(),
-                        .columns = image.outputs,
-                        .depth = image.inputs,
-                        .a = image.x,
-                        .a_stride = image.inputs,
-                        .b = Panels::packed(weights, image.inputs),
-                        .c_stride = image.outputs,
-                        .cold = true};
-  epilogue.attach(product);
-  matrix_product(ctx, product);
+  matrix_product(ctx, {.rows = image.result_pixels(),
+                       .columns = image.outputs,
+                       .depth = image.inputs,
+                       .a = image.x,
+                       .b = Panels::packed(weights, image.inputs),
+                       .c = epilogue,
+                       .cold = true});
 }
 
 void convolve_directly(Context& ctx, const ConvImage& image, const float* weights, int64_t groups,
@@ -71,17 +66,17 @@ void convolve_directly(Context& ctx, const ConvImage& image, const float* weight
   const Tensor<int64_t> runs = windows.runs(ctx);
   const int64_t inputs = image.inputs / groups;
   const int64_t depth = image.height.kernel * image.width.kernel * inputs;
-  MatrixProduct product{.rows = image.result_pixels(),
-                        .columns = image.outputs / groups,
-                        .depth = depth,
-                        .a = frame.present() ? frame.data() : image.x,
-                        .b = Panels::packed(weights, depth),
-                        .c_stride = image.outputs,
-                        .row_offsets = corners.data(),
-                        .run_offsets = {runs.data(), static_cast<size_t>(runs.size())},
-                        .cold = true};
-  if (groups > 1) return multiply_groups(ctx, product, groups, inputs, epilogue);
-  epilogue.attach(product);
+  const MatrixProduct product{.rows = image.result_pixels(),
+                              .columns = image.outputs / groups,
+                              .depth = depth,
+                              .a = frame.present() ? frame.data() : image.x,
+                              .b = Panels::packed(weights, depth),
+                              .c = epilogue,
+                              .c_stride = image.outputs,
+                              .row_offsets = corners.data(),
+                              .run_offsets = {runs.data(), static_cast<size_t>(runs.size())},
+                              .cold = true};
+  if (groups > 1) return multiply_groups(ctx, product, groups, inputs);
   matrix_product(ctx, product);
 }
 

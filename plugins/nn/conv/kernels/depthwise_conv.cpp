@@ -7,6 +7,8 @@
 #include <bit>
 #include <utility>
 
+#include "onnxconv/kernels/matrix_product.hpp"
+
 namespace onnxconv {
 namespace {
 
@@ -176,7 +178,7 @@ void convolve_in_ring(const Layer& layer, const MatrixProduct& expansion, int64_
     next = max_dim(row == 0 ? 0 : next, top);
     for (; next < std::min(top + height.span(), height.input); ++next) {
       product.a = expansion.a + (image * height.input + next) * product.rows * product.a_stride;
-      product.c = expansion.c + (next & layer.row_mask) * product.rows * product.c_stride;
+      product.c.y = expansion.c.y + (next & layer.row_mask) * product.rows * product.c_stride;
       matrix_product(product);
     }
     convolve(layer, {image, row, 0}, layer.image.width.output);
@@ -196,7 +198,7 @@ void convolve_in_rings(Context& ctx, const Layer& layer, MatrixProduct expansion
   ctx.parallel_for(bands, cost, [&](int64_t begin, int64_t end, int thread) {
     MatrixProduct product = expansion;
     ConvImage ring = image;
-    ring.x = product.c = rings.data() + thread * room;
+    ring.x = product.c.y = rings.data() + thread * room;
     convolve_in_ring({ring, layer.weights, layer.epilogue, ring_rows - 1}, product,
                      rows * begin / bands, rows * end / bands);
   });
@@ -246,20 +248,17 @@ Tensor<float> expand_and_depthwise_conv(Context& ctx, View<float> x, const View<
   }
   Shape shape = x.shape();
   shape.back() = channels;
-  MatrixProduct product{.rows = shape.product(0, shape.size() - 1),
-                        .columns = channels,
-                        .depth = inputs,
-                        .a = x.data(),
-                        .a_stride = inputs,
-                        .b = Panels::packed(expansion.data(), inputs),
-                        .c_stride = channels,
-                        .bias = bias.data(),
-                        .clamp = expansion_options.clamp,
-                        .activation = expansion_options.activation};
+  MatrixProduct product{
+      .rows = shape.product(0, shape.size() - 1),
+      .columns = channels,
+      .depth = inputs,
+      .a = x.data(),
+      .b = Panels::packed(expansion.data(), inputs),
+      .c = {nullptr, bias.data(), nullptr, expansion_options.clamp, expansion_options.activation}};
   const ConvImage image = image_of(nullptr, shape, weights, options);
   if (!rings_are_faster(image, expansion)) {
     Tensor<float> expanded = ctx.allocate<float>(shape);
-    product.c = expanded.data();
+    product.c.y = expanded.data();
     product.cold = true;
     matrix_product(ctx, product);
     return depthwise_conv(ctx, std::move(expanded), weights, options);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "onnxconv/kernels/matrix_product.hpp"
+
 namespace onnxconv {
 namespace {
 
@@ -55,10 +57,8 @@ struct Layer {
             .columns = pixel_terms(),
             .depth = inputs,
             .a = x + (image * height.output + rows.begin) * width.output * inputs,
-            .a_stride = inputs,
             .b = Panels::packed(weights, inputs),
-            .c = terms,
-            .c_stride = pixel_terms(),
+            .c = {terms},
             .cold = true};
   }
 };
@@ -119,18 +119,13 @@ void multiply_rows(Context& ctx, const Layer& layer, int64_t batch, Epilogue epi
   const auto multiply = [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const float* taps = layer.weights + row % layer.height.kernel * columns * layer.inputs;
-      MatrixProduct product{.rows = pixels,
-                            .columns = columns,
-                            .depth = layer.inputs,
-                            .a = layer.x + row / layer.height.kernel * pixels * layer.inputs,
-                            .a_stride = layer.inputs,
-                            .b = Panels::packed(taps, layer.inputs),
-                            .c_stride = columns,
-                            .cold = row < begin + layer.height.kernel};
-      epilogue.attach(product);
-      product.c += row * pixels * columns;
-      if (product.residual != nullptr) product.residual += row * pixels * columns;
-      matrix_product(product);
+      matrix_product({.rows = pixels,
+                      .columns = columns,
+                      .depth = layer.inputs,
+                      .a = layer.x + row / layer.height.kernel * pixels * layer.inputs,
+                      .b = Panels::packed(taps, layer.inputs),
+                      .c = epilogue.from(row * pixels * columns),
+                      .cold = row < begin + layer.height.kernel});
     }
   };
   ctx.parallel_for(batch * layer.height.input, product_cost(pixels, columns, layer.inputs),

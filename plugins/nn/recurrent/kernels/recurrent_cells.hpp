@@ -78,9 +78,8 @@ struct GateProduct {
                               .a = from.data,
                               .a_stride = from.stride,
                               .b = Panels::packed(weights, depth),
-                              .c = to.data,
-                              .c_stride = to.stride,
-                              .bias = bias});
+                              .c = {to.data, bias},
+                              .c_stride = to.stride});
     } else {
       for (int64_t row = 0; row < rows; ++row) {
         for (int64_t first = 0; first < columns; first += panel_width) {

@@ -4,14 +4,17 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
-#include "onnxconv/kernels/simd_integers.hpp"
+#include "onnxconv/kernels/instruction_sets.hpp"
 #include "onnxconv/kernels/widened_product.hpp"
 
 namespace onnxconv {
 namespace {
 
+using products::microkernel;
 using simd::Floats;
+using simd::Instructions;
 using simd::Int32s;
 using simd::unrolled;
 
@@ -20,7 +23,6 @@ constexpr int64_t line = 4 * panel_width;
 // Blocks are multiples of this many inputs.
 constexpr int step = 16;
 constexpr int strip_vectors = 2;
-constexpr int64_t strip_width = strip_vectors * Floats::size;
 constexpr int64_t prefetch_distance = 2048;
 
 Floats load(const BlockNumbers& numbers, int64_t offset, float fallback = 0) {
@@ -44,18 +46,24 @@ struct BlockSummary {
 struct Columns {
   const uint8_t* codes;
   int64_t first_number;
-};
 
-struct Layer {
+  Int32s take_words() {
+    prefetch(codes, prefetch_distance);
+    return simd::load_words(std::exchange(codes, codes + line));
+  }
+};
+using Strip = std::array<Columns, strip_vectors>;
+
+struct Layer : products::Operands {
   const uint8_t* codes;
   BlockNumbers scales;
   BlockNumbers zeros;
   float middle;
-  int64_t outputs;
   int64_t blocks;
   int64_t block_size;
   int64_t panel_bytes;
   Epilogue epilogue;
+  const BlockSummary* summaries = nullptr;
 
   int64_t depth() const { return blocks * block_size; }
   Floats scale(const Columns& at, int64_t block) const {
@@ -64,24 +72,15 @@ struct Layer {
   Floats zero(const Columns& at, int64_t block) const {
     return load(zeros, at.first_number + block * panel_width, middle);
   }
-  Columns columns(int64_t first) const {
+  Columns vector_at(int64_t first) const {
     const int64_t panel = first / panel_width;
     const int64_t lane = first % panel_width;
     return {codes + panel * panel_bytes + lane * 4, panel * blocks * panel_width + lane};
   }
   // A vector past the last output repeats the first, and is not stored.
-  std::array<Columns, strip_vectors> strip(int64_t first) const {
-    return {columns(first), columns(first + Floats::size < outputs ? first + Floats::size : first)};
-  }
-  void store(const std::array<Floats, strip_vectors>& sums, int64_t row, int64_t first) const {
-    unrolled<strip_vectors>([&](int v) {
-      const int64_t column = first + v * Floats::size;
-      const int64_t lanes = std::min<int64_t>(Floats::size, outputs - column);
-      if (lanes <= 0) return;
-      epilogue.store(sums[v] + epilogue.load_bias(column, lanes), row * outputs + column, lanes);
-    });
-    epilogue.activation(epilogue.y + row * outputs + first, 1,
-                        std::min(strip_width, outputs - first), 0);
+  Strip strip(int64_t first) const {
+    const int64_t second = first + Floats::size;
+    return {vector_at(first), vector_at(second < columns ? second : first)};
   }
 };
 
@@ -140,117 +139,110 @@ void prepare_bytes(const Layer& layer, const float* x, int64_t inputs, int8_t* t
     Floats sum = 0.0F;
     for (int64_t k = begin; k < begin + layer.block_size; k += Floats::size) {
       const Floats steps = simd::round(padded_load(x, inputs, k) * factor);
-      simd::store_bytes(simd::round_to_integers(steps), to + k);
+      Instructions::store_bytes(simd::round_to_integers(steps), to + k, Floats::size);
       sum = sum + steps;
     }
     summaries[block] = {largest / 127, largest / 127 * sum_of_lanes(sum)};
   }
 }
 
-// Rows of x as a product wants them, and a strip of the result.
-template <class T>
-struct Piece {
-  const T* x;
-  const BlockSummary* summaries;
-  int64_t row;
-  int64_t column;
-};
-
 // The zero point comes off each block's sum, or with `Centered` off each code. That takes a third
 // longer, but wide codes and long blocks would lose their digits in the difference of two large
 // sums.
 template <int Bits, bool Centered>
-[[gnu::flatten]] void multiply_floats(const Layer& layer, Piece<float> piece) {
-  constexpr int ways = 2;
-  auto strip = layer.strip(piece.column);
-  std::array<Floats, strip_vectors> totals{0.0F, 0.0F};
-  for (int64_t block = 0; block < layer.blocks; ++block) {
-    std::array<std::array<Floats, ways>, strip_vectors> sums{{{0.0F, 0.0F}, {0.0F, 0.0F}}};
+struct FloatBlocks {
+  using Left = float;
+  static constexpr int rows = 1;
+
+  static void sum(Tile<1, strip_vectors>& sums, const Layer& layer, Strip& strip, int64_t block,
+                  const float* x, const BlockSummary* summary) {
+    constexpr int ways = 2;
+    Tile<ways, strip_vectors> parts;
     std::array<Floats, strip_vectors> zeros;
     if constexpr (Centered)
       unrolled<strip_vectors>([&](int v) { zeros[v] = layer.zero(strip[v], block); });
-    for (int64_t k = 0; k < layer.block_size; k += Word<Bits>::codes) {
+    for (const float* end = x + layer.block_size; x != end; x += Word<Bits>::codes) {
       unrolled<strip_vectors>([&](int v) {
-        const Int32s words = simd::load_words(strip[v].codes);
-        simd::prefetch_bytes(strip[v].codes, prefetch_distance);
-        strip[v].codes += line;
+        const Int32s words = strip[v].take_words();
         unrolled<Word<Bits>::codes>([&](int i) {
           Floats code = Word<Bits>::enlarged(words, i);
           if constexpr (Centered)
             code = multiply_add(zeros[v], -1 / Word<Bits>::corrections[i], code);
-          sums[v][i % ways] = multiply_add(code, piece.x[i], sums[v][i % ways]);
+          parts.sums[i % ways][v] = multiply_add(code, x[i], parts.sums[i % ways][v]);
         });
       });
-      piece.x += Word<Bits>::codes;
     }
-    unrolled<strip_vectors>([&](int v) {
-      Floats sum = sums[v][0] + sums[v][1];
-      if constexpr (!Centered)
-        sum = multiply_add(layer.zero(strip[v], block), -piece.summaries[block].sum, sum);
-      totals[v] = multiply_add(sum, layer.scale(strip[v], block), totals[v]);
+    sums.for_each([&](Floats& sum, int, int v) {
+      sum = parts.sums[0][v] + parts.sums[1][v];
+      if constexpr (!Centered) sum = multiply_add(layer.zero(strip[v], block), -summary->sum, sum);
     });
   }
-  layer.store(totals, piece.row, piece.column);
-}
+};
 
-template <int Rows>
-using Dots = std::array<std::array<Int32s, strip_vectors>, Rows>;
+template <int Bits>
+struct ByteBlocks {
+  using Left = int8_t;
+  static constexpr int rows = Instructions::block_rows;
 
-// Adds the products of one word of codes for each output.
-template <int Bits, int Rows>
-void add_word(Dots<Rows>& dots, std::array<Columns, strip_vectors>& strip, const int8_t* x,
-              int64_t stride) {
-  constexpr auto mask = static_cast<int32_t>(((1U << Bits) - 1) * 0x01010101U);
-  unrolled<8 / Bits>([&](int field) {
-    std::array<simd::Quads<uint8_t>, strip_vectors> codes;
-    unrolled<strip_vectors>([&](int v) {
-      const Int32s words = simd::load_words(strip[v].codes);
-      codes[v] = simd::Quads<uint8_t>(simd::shift_down(words, field * Bits) & mask);
-    });
-    unrolled<Rows>([&](int row) {
-      const simd::Quads<int8_t> inputs(simd::repeat_word(x + row * stride + field * 4));
-      unrolled<strip_vectors>(
-          [&](int v) { dots[row][v] = simd::add_dots(dots[row][v], codes[v], inputs); });
-    });
-  });
-  unrolled<strip_vectors>([&](int v) {
-    simd::prefetch_bytes(strip[v].codes, prefetch_distance);
-    strip[v].codes += line;
-  });
-}
-
-template <int Bits, int Rows>
-[[gnu::flatten]] void multiply_bytes(const Layer& layer, Piece<int8_t> piece) {
-  auto strip = layer.strip(piece.column);
-  std::array<std::array<Floats, strip_vectors>, Rows> totals;
-  unrolled<Rows>([&](int row) { totals[row] = {0.0F, 0.0F}; });
-  for (int64_t block = 0; block < layer.blocks; ++block) {
-    Dots<Rows> dots;
-    unrolled<Rows>([&](int row) { dots[row] = {Int32s{}, Int32s{}}; });
-    for (const int8_t* end = piece.x + layer.block_size; piece.x != end; piece.x += 32 / Bits) {
-      add_word<Bits, Rows>(dots, strip, piece.x, layer.depth());
-    }
-    unrolled<strip_vectors>([&](int v) {
-      const Floats scale = layer.scale(strip[v], block);
-      const Floats zero = -layer.zero(strip[v], block);
-      unrolled<Rows>([&](int row) {
-        const BlockSummary& summary = piece.summaries[row * layer.blocks + block];
-        const Floats sum =
-            multiply_add(simd::to_floats(dots[row][v]), summary.scale, zero * summary.sum);
-        totals[row][v] = multiply_add(sum, scale, totals[row][v]);
+  template <int Rows>
+  static void sum(Tile<Rows, strip_vectors>& sums, const Layer& layer, Strip& strip, int64_t block,
+                  const int8_t* x, const BlockSummary* summaries) {
+    constexpr auto mask = static_cast<int32_t>(((1U << Bits) - 1) * 0x01010101U);
+    Tile<Rows, strip_vectors, Int32s> dots;
+    for (const int8_t* end = x + layer.block_size; x != end; x += Word<Bits>::codes) {
+      const std::array words{strip[0].take_words(), strip[1].take_words()};
+      unrolled<8 / Bits>([&](int field) {
+        dots.for_each([&](Int32s& dot, int row, int v) {
+          const Int32s codes = simd::shift_down(words[v], field * Bits) & mask;
+          const Int32s inputs = simd::repeat_word(x + row * layer.a.stride + field * 4);
+          dot = Instructions::add_dots(dot, Instructions::unsigned_quads<Bits>(codes),
+                                       Instructions::signed_quads(inputs));
+        });
       });
+    }
+    const std::array zeros{-layer.zero(strip[0], block), -layer.zero(strip[1], block)};
+    sums.for_each([&](Floats& sum, int row, int v) {
+      const BlockSummary& of_x = summaries[row * layer.blocks];
+      sum = multiply_add(simd::to_floats(dots.sums[row][v]), of_x.scale, zeros[v] * of_x.sum);
     });
   }
-  unrolled<Rows>([&](int row) { layer.store(totals[row], piece.row + row, piece.column); });
-}
+};
 
-// Prepares each row of x, and then calls the functions, of which number i takes i + 1 rows.
-template <class T, size_t Count>
-void multiply_rows(Context& ctx, const Layer& layer, const View<float>& x,
+// Scales and adds up the sums that `Blocks` gives. The driver sees the two vectors of a tile as
+// one, and leaves it to the tile to fetch its weights ahead.
+template <class Blocks>
+struct BlockKernel {
+  using Product = Layer;
+  static constexpr int64_t width = strip_vectors * Floats::size;
+  static constexpr products::Blocking blocking{.left_size = sizeof(typename Blocks::Left),
+                                               .tile_rows = Blocks::rows,
+                                               .vector_width = width,
+                                               .strip_width = std::max(width, panel_width)};
+
+  template <int Rows, int>
+  static void multiply(const Layer& layer, const products::Tiles& tiles) {
+    for (int64_t i = 0, row = tiles.first_row; i < tiles.rows; i += Rows, row += Rows) {
+      const auto* x = static_cast<const typename Blocks::Left*>(tiles.a[i]);
+      Strip strip = layer.strip(tiles.first_column);
+      Tile<Rows, strip_vectors> totals;
+      for (int64_t block = 0; block < layer.blocks; ++block, x += layer.block_size) {
+        Tile<Rows, strip_vectors> sums;
+        Blocks::sum(sums, layer, strip, block, x, layer.summaries + row * layer.blocks + block);
+        const std::array scales{layer.scale(strip[0], block), layer.scale(strip[1], block)};
+        totals.for_each([&](Floats& total, int r, int v) {
+          total = multiply_add(sums.sums[r][v], scales[v], total);
+        });
+      }
+      layer.epilogue.finish<0>(totals, row, layer.columns, tiles.first_column, tiles.columns);
+    }
+  }
+};
+
+// Prepares each row of x as the microkernel wants it, and multiplies.
+template <class T>
+void multiply_rows(Context& ctx, Layer layer, const View<float>& x,
                    void (*prepare)(const Layer&, const float*, int64_t, T*, BlockSummary*),
-                   const std::array<void (*)(const Layer&, Piece<T>), Count>& functions) {
-  constexpr int64_t band = 96;
-  constexpr auto tile = static_cast<int64_t>(Count);
+                   const products::Microkernel& kernel) {
   const int64_t inputs = x.dim(-1);
   const int64_t rows = x.size() / inputs;
   const Tensor<T> prepared = ctx.allocate<T>({rows, layer.depth()});
@@ -261,18 +253,9 @@ void multiply_rows(Context& ctx, const Layer& layer, const View<float>& x,
               &summaries[row * layer.blocks]);
     }
   });
-  const int64_t strips = ceil_div(layer.outputs, strip_width);
-  const double cost = 0.3 * product_cost(std::min(rows, band), strip_width, inputs);
-  ctx.parallel_for(ceil_div(rows, band) * strips, cost, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t last = std::min((i / strips + 1) * band, rows);
-      for (int64_t row = i / strips * band; row < last; row += tile) {
-        functions[static_cast<size_t>(std::min(tile, last - row) - 1)](
-            layer, {&prepared[row * layer.depth()], &summaries[row * layer.blocks], row,
-                    i % strips * strip_width});
-      }
-    }
-  });
+  layer.a = {prepared.data(), rows, layer.depth()};
+  layer.summaries = summaries.data();
+  compute_product(&ctx, kernel, layer, 0.3 * product_cost(rows, layer.columns, inputs));
 }
 
 template <int Bits>
@@ -280,9 +263,8 @@ template <int Bits>
   for (int64_t block = 0; block < layer.blocks; ++block) {
     const Floats scale = layer.scale(at, block);
     const Floats zero = layer.zero(at, block);
-    for (int64_t k = 0; k < layer.block_size; k += Word<Bits>::codes, at.codes += line) {
-      const Int32s words = simd::load_words(at.codes);
-      simd::prefetch_bytes(at.codes, prefetch_distance);
+    for (int64_t k = 0; k < layer.block_size; k += Word<Bits>::codes) {
+      const Int32s words = at.take_words();
       unrolled<Word<Bits>::codes>([&](int i) {
         const Floats code = Word<Bits>::enlarged(words, i);
         (multiply_add(code, Word<Bits>::corrections[i], -zero) * scale).store(to);
@@ -297,21 +279,25 @@ void multiply(Context& ctx, const Layer& layer, const View<float>& x, bool int8)
   constexpr int64_t few_rows = 3;
   constexpr int64_t longest_plain_block = 128;
   if (int8) {
-    multiply_rows(ctx, layer, x, prepare_bytes,
-                  std::array{&multiply_bytes<Bits, 1>, &multiply_bytes<Bits, 2>,
-                             &multiply_bytes<Bits, 3>, &multiply_bytes<Bits, 4>});
+    multiply_rows(ctx, layer, x, prepare_bytes, microkernel<BlockKernel<ByteBlocks<Bits>>>);
   } else if (x.size() <= few_rows * x.dim(-1)) {
-    const bool centered = Bits == 8 || layer.block_size > longest_plain_block;
-    multiply_rows(
-        ctx, layer, x, prepare_floats<Bits>,
-        std::array{centered ? &multiply_floats<Bits, true> : &multiply_floats<Bits, false>});
+    const bool centered = layer.block_size > longest_plain_block;
+    multiply_rows(ctx, layer, x, prepare_floats<Bits>,
+                  centered ? microkernel<BlockKernel<FloatBlocks<Bits, true>>>
+                           : microkernel<BlockKernel<FloatBlocks<Bits, Bits == 8>>>);
   } else {
     const auto widen = [&](int64_t panel, float* to) {
       for (int64_t lane = 0; lane < panel_width; lane += Floats::size) {
-        widen_columns<Bits>(layer, layer.columns(panel * panel_width + lane), to + lane);
+        widen_columns<Bits>(layer, layer.vector_at(panel * panel_width + lane), to + lane);
       }
     };
-    widened_product(ctx, x, layer.outputs, layer.depth(), layer.epilogue, widen);
+    const int64_t inputs = x.dim(-1);
+    const MatrixProduct product{.rows = x.size() / inputs,
+                                .columns = layer.columns,
+                                .depth = inputs,
+                                .a = x.data(),
+                                .c = layer.epilogue};
+    widened_product(ctx, product, layer.depth(), widen);
   }
 }
 
@@ -343,15 +329,15 @@ Tensor<float> block_linear(Context& ctx, View<float> x, const View<uint8_t>& cod
   shape.back() = packing.outputs;
   LayerResult result(ctx, shape, options);
   if (result.empty()) return result.finish(ctx);
-  const Layer layer{.codes = codes.data(),
-                    .scales = scales,
-                    .zeros = options.zero_points,
-                    .middle = static_cast<float>(1 << (packing.bits - 1)),
-                    .outputs = packing.outputs,
-                    .blocks = packing.blocks(),
-                    .block_size = packing.block_size,
-                    .panel_bytes = codes.shape().product(1),
-                    .epilogue = result.epilogue()};
+  const Layer layer{{.a = {}, .columns = packing.outputs},
+                    codes.data(),
+                    scales,
+                    options.zero_points,
+                    static_cast<float>(1 << (packing.bits - 1)),
+                    packing.blocks(),
+                    packing.block_size,
+                    codes.shape().product(1),
+                    result.epilogue()};
   const auto function = packing.bits == 4   ? multiply<4>
                         : packing.bits == 8 ? multiply<8>
                                             : multiply<2>;

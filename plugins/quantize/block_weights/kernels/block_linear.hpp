@@ -9,7 +9,7 @@
 
 namespace onnxconv {
 
-/// Scales or zero points, [outputs / 16][blocks][16], in the type that they came in.
+/// Scales or zero points, [panels][blocks][panel_width], in the type that they came in.
 struct BlockNumbers {
   enum class Kind : uint8_t { absent, float32, float16, bfloat16, byte };
 

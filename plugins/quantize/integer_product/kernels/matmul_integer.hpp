@@ -5,28 +5,80 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "onnxconv/kernels/byte_product.hpp"
+#include "onnxconv/kernels/matrix_batch.hpp"
 #include "onnxconv/kernels/quantized_operand.hpp"
 
 namespace onnxconv {
 namespace detail {
 
+/// Packs a matrix with a zero point for each column.
+QuantizedWeights packed_columns(Context& ctx, const QuantizedInput& b,
+                                const View<int8_t>& zero_points);
+
 /// Products of stacks of matrices, whose leading axes broadcast.
-Tensor<int32_t> multiply_centered(Context& ctx, const View<int16_t>& a, const View<int16_t>& b);
-/// Only for float8 operands. See matmul_float8.hpp.
-Tensor<float> multiply_centered(Context& ctx, const View<float>& a, const View<float>& b);
+template <class A, class B>
+Tensor<int32_t> multiply_centered(Context& ctx, const View<A>& a, const View<A>& a_zero,
+                                  const View<B>& b, const View<B>& b_zero) {
+  const MatrixBatch m = MatrixBatch(a.shape(), b.shape(), {}).joined();
+  if (a.size() == 0 || b.size() == 0) return ctx.filled<int32_t>(m.result, 0);
+  const auto spread = [&](const auto& zeros, const Shape& shape) {
+    return copy_strided(ctx, zeros.data(), shape, broadcast_strides(zeros.shape(), shape));
+  };
+  // The kernel takes one zero point for a, and one for each column of b. Others make a product of
+  // their own.
+  const auto less = [](uint32_t sum, uint32_t share) { return sum - share; };
+  if (a_zero.size() != 1) {
+    const auto of = [&](const View<A>& x) {
+      return multiply_centered<A>(ctx, x, scalar(ctx, A{}), b, b_zero);
+    };
+    return combine<int32_t>(ctx, less, of(a), of(spread(a_zero, a.shape())));
+  }
+  if (b_zero.rank() > 1 && b_zero.dim(-2) != 1) {
+    const auto of = [&](const View<B>& x) {
+      return multiply_centered<A, B>(ctx, a, a_zero, x, scalar(ctx, B{}));
+    };
+    return combine<int32_t>(ctx, less, of(b), of(spread(b_zero, b.shape())));
+  }
+  Shape by_column = b.shape();
+  by_column[b.rank() - 2] = 1;
+  const View<int8_t> zeros = spread(with_sign(ctx, b_zero), by_column);
+  Tensor<int32_t> y = ctx.allocate<int32_t>(m.result);
+  for (int64_t i = 0; i < m.batch.product(); ++i) {
+    const int64_t start = m.offset(i, m.b_strides);
+    const QuantizedInput left(a.part(m.offset(i, m.a_strides), {m.rows, m.depth}), 1, a_zero[0]);
+    const QuantizedWeights right = packed_columns(ctx, {b.part(start, {m.depth, m.columns}), 1},
+                                                  zeros.part(start / m.depth, {m.columns}));
+    SumWriter writer(ctx, left, right);
+    writer.integers = &y[i * m.rows * m.columns];
+    byte_product(ctx, left, right, writer);
+  }
+  return y;
+}
+
+/// The same for float8 operands, in matmul_float8.hpp.
+template <class A, class B>
+  requires(is_float<A> || is_float<B>)
+Tensor<float> multiply_centered(Context& ctx, const View<A>& a, const View<A>& a_zero,
+                                const View<B>& b, const View<B>& b_zero);
 
 /// The product's shape without the axes that vector operands were given.
-Shape without_vector_axes(const Shape& product, int a_rank, int b_rank);
+inline Shape without_vector_axes(const Shape& product, int a_rank, int b_rank) {
+  Shape shape = product.slice(0, product.size() - 2);
+  if (a_rank > 1) shape.push_back(product[product.size() - 2]);
+  if (b_rank > 1) shape.push_back(product.back());
+  return shape;
+}
 
 /// The product in which a vector counts as a matrix of one row or column.
 template <class A, class B>
 auto matrix_sums(Context& ctx, const View<A>& a, const View<A>& a_zero, const View<B>& b,
                  const View<B>& b_zero) {
   if (a.rank() == 0 || b.rank() == 0) fail("cannot multiply ", a.shape(), " by ", b.shape());
-  const auto left = centered(ctx, a.rank() == 1 ? a.reshaped({1, a.size()}) : a, a_zero, 1);
-  const auto right = centered(ctx, b.rank() == 1 ? b.reshaped({b.size(), 1}) : b, b_zero, 0);
-  using Wide = std::conditional_t<is_float<A> || is_float<B>, float, int16_t>;
-  return multiply_centered(ctx, convert<Wide>(ctx, left), convert<Wide>(ctx, right));
+  const View<A> left = a.rank() == 1 ? a.reshaped({1, a.size()}) : a;
+  const View<B> right = b.rank() == 1 ? b.reshaped({b.size(), 1}) : b;
+  return multiply_centered(ctx, left, along_axis(a_zero, left.shape(), 1), right,
+                           along_axis(b_zero, right.shape(), 0));
 }
 
 }  // namespace detail
@@ -45,8 +97,8 @@ template <class A, class B, class Scale, class Result>
 View<Result> qlinear_matmul(Context& ctx, Scaled<A, Scale> a, Scaled<B, Scale> b, View<Scale> scale,
                             View<Result> zero_point) {
   const auto sums = detail::matrix_sums(ctx, a.values, a.zero_point, b.values, b.zero_point);
-  return detail::requantize(ctx, sums, detail::along_axis(a.scale, 1),
-                            detail::along_axis(b.scale, 0), scale, zero_point)
+  return detail::requantize(ctx, sums, detail::along_axis(a.scale, sums.shape(), 1),
+                            detail::along_axis(b.scale, sums.shape(), 0), scale, zero_point)
       .reshaped(detail::without_vector_axes(sums.shape(), a.values.rank(), b.values.rank()));
 }
 

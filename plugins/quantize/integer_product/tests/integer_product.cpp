@@ -37,6 +37,17 @@ TEST_CASE("MatMulInteger takes vectors, and a zero point for each row") {
       .gives({"int32[2] {1, 15617}", "int32 {16385}"});
 }
 
+TEST_CASE("MatMulInteger takes mixed signs, and zero points that broadcast in any way") {
+  Model(10, R"(g (int8[b, m, k] a, uint8[c, k, n] w, int8[p, q, r] az, uint8[s, t, u] wz)
+                 => (int32[] y) { y = MatMulInteger(a, w, az, wz) })")
+      .given({"int8[2, 5, 9] in [-128, 127]", "uint8[2, 9, 19] in [0, 255]",
+              "int8[2, 5, 1] in [-128, 127]", "uint8[2, 1, 19] in [0, 255]"})
+      .matches_reference()
+      .given({"int8[1, 5, 9] in [-128, 127]", "uint8[3, 9, 19] in [0, 255]",
+              "int8[1, 1, 9] in [-128, 127]", "uint8[3, 9, 1] in [0, 255]"})
+      .matches_reference();
+}
+
 TEST_CASE("QLinearMatMul broadcasts its batches and scales each column") {
   Model(
       10,
@@ -71,6 +82,9 @@ TEST_CASE("ConvInteger pads with the zero point, for many filters in a group or 
       .matches_reference()
       .given({"uint8[2, 2, 5, 40] in [0, 255]", "uint8[4, 1, 3, 2] in [0, 255]", "uint8 {255}",
               "uint8 {1}"})
+      .matches_reference()
+      .given({"uint8[2, 2, 5, 9] in [0, 255]", "uint8[2, 1, 3, 2] in [0, 255]", "uint8 {9}",
+              "uint8 {250}"})
       .matches_reference()
       .given({"uint8[1, 3, 5, 5]", "uint8[2, 1, 3, 2]", "uint8 {0}", "uint8 {0}"})
       .fails("cannot convolve");

@@ -1,11 +1,12 @@
 // Tensors of 8 bits with one scale and one zero point, whichever their sign.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
 
-#include "onnxconv/kernels/simd_integers.hpp"
+#include "onnxconv/kernels/instruction_sets.hpp"
 #include "onnxconv/runtime/context.hpp"
 
 namespace onnxconv {
@@ -15,6 +16,10 @@ struct Quantization {
   float scale = 1;
   int32_t zero_point = 0;
 };
+
+/// What the microkernel wants as its left operand: unsigned codes plus `left_shift`.
+using LeftByte = simd::Instructions::Left;
+inline constexpr int left_shift = std::is_same_v<LeftByte, int8_t> ? -128 : 0;
 
 /// An operand, written `{codes, scale, zero_point}`. Signed codes are read as unsigned ones that
 /// are 128 higher, which flipping their top bit gives.
@@ -29,11 +34,19 @@ struct QuantizedInput {
     static_assert(sizeof(T) == 1);
   }
 
-  /// Copies `count` codes from `offset` on, without a sign, and gives the end of the copy.
-  uint8_t* copy(int64_t offset, int64_t count, uint8_t* to) const {
+  /// The codes as the left operand, or null if they need a copy to become that.
+  const LeftByte* left() const {
+    const bool suits = sizeof(LeftByte) == 1 && flip == -left_shift;
+    return suits ? reinterpret_cast<const LeftByte*>(bytes.data()) : nullptr;
+  }
+
+  /// Copies `count` codes from `offset` on as the left operand, and gives the end of the copy.
+  LeftByte* copy(int64_t offset, int64_t count, LeftByte* to) const {
+    if (left() != nullptr) return std::copy_n(left() + offset, count, to);
     const uint8_t* from = bytes.data() + offset;
-    if (flip == 0) return std::copy_n(from, count, to);
-    return std::transform(from, from + count, to, [](uint8_t code) { return code ^ 128U; });
+    return std::transform(from, from + count, to, [flip = flip](uint8_t code) {
+      return static_cast<LeftByte>((code ^ flip) + left_shift);
+    });
   }
 
   View<uint8_t> bytes;
@@ -55,7 +68,7 @@ struct CodeWriter {
 
   void store(simd::Floats steps, void* to, int64_t lanes) const {
     const simd::Floats bounded = simd::min(simd::max(steps, low), high);
-    simd::store_bytes(simd::round_to_integers(bounded) + zero_point, to, lanes);
+    simd::Instructions::store_bytes(simd::round_to_integers(bounded) + zero_point, to, lanes);
   }
 
   float low = 0;
