@@ -26,17 +26,20 @@ void merge_reshapes(Rewriter& node) {
   if (only_reshapes(node) && only_reshapes(node.input(0).producer())) skip_producer(node);
 }
 
-// Such a Transpose is left behind by a global pooling over channels-last data.
-void skip_idle_transpose(Rewriter& node) {
-  if (!only_reshapes(node)) return;
-  const Node transpose = node.input(0).producer();
-  const std::optional<Int64s> permutation = permutation_of(transpose);
-  if (!permutation) return;
+// Whether it is a Transpose that moves only axes of size 1. A global pooling over channels-last
+// data leaves one behind.
+bool is_idle_transpose(const Node& node) {
+  const std::optional<Int64s> permutation = permutation_of(node);
+  if (!permutation) return false;
   Int64s moved;
   for (const int64_t axis : *permutation) {
-    if (transpose.input(0).dim(axis) != 1) moved.push_back(axis);
+    if (node.input(0).dim(axis) != 1) moved.push_back(axis);
   }
-  if (std::is_sorted(moved.begin(), moved.end())) skip_producer(node);
+  return std::is_sorted(moved.begin(), moved.end());
+}
+
+void skip_idle_transpose(Rewriter& node) {
+  if (only_reshapes(node) && is_idle_transpose(node.input(0).producer())) skip_producer(node);
 }
 
 // The permutation that moves the last axis to the place of the channels.
@@ -61,7 +64,7 @@ void pass_channels_last(Rewriter& node) {
   if (!only_reshapes(node)) return;
   const Value x = node.input(0);
   const MaybeDims shape = new_shape(node);
-  if (!all_known(shape) || !x.has_one_user() ||
+  if (!all_known(shape) || !x.has_one_user() || is_idle_transpose(x.producer()) ||
       !regroups_positions(x.shape().value_or(Dims()), *shape) ||
       permutation_of(x.producer()) != channels_first(x.shape()->size())) {
     return;

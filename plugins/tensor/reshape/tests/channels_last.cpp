@@ -30,3 +30,13 @@ TEST_CASE("A reshape that mixes channels with positions keeps its Transposes") {
       .given({"float[2, 2, 3, 4]"})
       .matches_reference();
 }
+
+TEST_CASE("A Transpose that moves nothing goes, and does not pass the reshape") {
+  Model(14, R"(g (float[b, 1, 4] x) => (float[] y) <int64[4] grid = {0, 4, 1, 1}> {
+                 columns = Transpose<perm = [0, 2, 1]>(x)
+                 y = Reshape(columns, grid)
+               })")
+      .omits("transpose(ctx")
+      .given({"float[2, 1, 4]"})
+      .matches_reference();
+}
