@@ -1,4 +1,4 @@
-"""--plugin-option, as the op test.Repeated and the rewrite skip_erf of tests/faulty_plugin read it."""
+"""--plugin-option, as an op and a rewrite of tests/faulty_plugin read it."""
 
 import json
 

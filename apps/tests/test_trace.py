@@ -78,7 +78,8 @@ def test_the_rewrite_at_fault_is_not_the_one_that_lets_it_fire(tmp_path):
     graph = "g (float[n, 4] x) => (float[] y) { m = Max(x, x) s = Sinh(m) y = Abs(s) }"
     model = save_model(tmp_path, graph)
     onnxconv("verify", model, *FAULTY, "--disable-rewrite", "spell_out_abs")
-    assert trace(model)["rewrites"] == ["take_first"]
+    found = trace(model)
+    assert (found["cause"], found["rewrites"]) == ("context", ["take_first"])
 
 
 def test_rewrites_that_do_not_convert_apart_are_named_together(tmp_path):
