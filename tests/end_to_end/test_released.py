@@ -70,8 +70,9 @@ def model_of(names):
     """One model with an output for each of these cases."""
     nodes = [re.sub(r"\b[tuvy]\b", rf"\g<0>_{name}", CASES[name][0]) for name in names]
     outputs = ", ".join(f"float[n, 19] y_{name}" for name in names)
-    model = parse(f"""g (float[n, 19] a, float[n, 19] b, float[n, 19] c, int64 rounds) => ({outputs})
-        {{ minus_two = Constant<value = float {{-2}}>() {" ".join(nodes)} }}""")
+    inputs = "float[n, 19] a, float[n, 19] b, float[n, 19] c, int64 rounds"
+    nodes.insert(0, "minus_two = Constant<value = float {-2}>()")
+    model = parse(f"g ({inputs}) => ({outputs}) {{ {' '.join(nodes)} }}")
     model.opset_import.append(onnx.helper.make_opsetid("released", 1))
     model.graph.initializer.append(onnx.numpy_helper.from_array(WEIGHTS, "weights"))
     return model

@@ -1,4 +1,4 @@
-"""Checks the layers, the C++ with clang-format and clang-tidy, and the Python with ruff and mypy."""
+"""Checks the layers, C++ with clang-format and clang-tidy, and Python with ruff and mypy."""
 
 import argparse
 import subprocess

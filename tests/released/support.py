@@ -22,7 +22,7 @@ def unpack(folder):
 
 
 def cached(work):
-    """An environment in which ccache knows a file under `work` again, whatever that folder's name."""
+    """An environment in which ccache knows a file under `work` again, wherever that is."""
     settings = {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_BASEDIR": str(work)}
     return os.environ | settings | {"CCACHE_NOHASHDIR": "1"}
 
