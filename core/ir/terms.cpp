@@ -98,14 +98,15 @@ const Term* TermTable::call(const Term* callee, Terms arguments) {
 }
 
 std::string TermTable::piece(const Term& term) {
-  return term.kind == Kind::text ? term.text
-                                 : fmt::format("{}{}{}", mark_begin, term.index, mark_end);
+  if (term.kind == Kind::text) return term.text;
+  // The hash tells a mark that a plugin has kept from an earlier conversion.
+  return fmt::format("{}{}:{}{}", mark_begin, term.index, Hash()(term) % 9973, mark_end);
 }
 
 const Term* TermTable::find(std::string_view piece) const {
-  if (!piece.starts_with(mark_begin) || piece.find(mark_end) != piece.size() - 1) return nullptr;
-  const size_t index = to_number(piece.substr(1));
-  return index < by_index_.size() ? by_index_[index] : nullptr;
+  const size_t index = piece.starts_with(mark_begin) ? to_number(piece.substr(1)) : SIZE_MAX;
+  const Term* term = index < by_index_.size() ? by_index_[index] : nullptr;
+  return term != nullptr && TermTable::piece(*term) == piece ? term : nullptr;
 }
 
 const Term* TermTable::read(std::string_view pieces) {
