@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "onnxconv/kernels/instruction_sets.hpp"
 #include "onnxconv/kernels/widened_product.hpp"
@@ -48,8 +47,10 @@ struct Columns {
   int64_t first_number;
 
   Int32s take_words() {
+    const Int32s words = simd::load_words(codes);
     prefetch(codes, prefetch_distance);
-    return simd::load_words(std::exchange(codes, codes + line));
+    codes += line;
+    return words;
   }
 };
 using Strip = std::array<Columns, strip_vectors>;
@@ -155,12 +156,13 @@ struct FloatBlocks {
   static constexpr int rows = 1;
 
   static void sum(Tile<1, strip_vectors>& sums, const Layer& layer, Strip& strip, int64_t block,
-                  const float* x, const BlockSummary* summary) {
+                  const auto& starts, const BlockSummary* summary) {
     constexpr int ways = 2;
     Tile<ways, strip_vectors> parts;
     std::array<Floats, strip_vectors> zeros;
     if constexpr (Centered)
       unrolled<strip_vectors>([&](int v) { zeros[v] = layer.zero(strip[v], block); });
+    const float* x = starts[0] + block * layer.block_size;
     for (const float* end = x + layer.block_size; x != end; x += Word<Bits>::codes) {
       unrolled<strip_vectors>([&](int v) {
         const Int32s words = strip[v].take_words();
@@ -186,15 +188,16 @@ struct ByteBlocks {
 
   template <int Rows>
   static void sum(Tile<Rows, strip_vectors>& sums, const Layer& layer, Strip& strip, int64_t block,
-                  const int8_t* x, const BlockSummary* summaries) {
+                  const auto& x, const BlockSummary* summaries) {
     constexpr auto mask = static_cast<int32_t>(((1U << Bits) - 1) * 0x01010101U);
     Tile<Rows, strip_vectors, Int32s> dots;
-    for (const int8_t* end = x + layer.block_size; x != end; x += Word<Bits>::codes) {
+    int64_t k = block * layer.block_size;
+    for (const int64_t end = k + layer.block_size; k != end; k += Word<Bits>::codes) {
       const std::array words{strip[0].take_words(), strip[1].take_words()};
       unrolled<8 / Bits>([&](int field) {
         dots.for_each([&](Int32s& dot, int row, int v) {
           const Int32s codes = simd::shift_down(words[v], field * Bits) & mask;
-          const Int32s inputs = simd::repeat_word(x + row * layer.a.stride + field * 4);
+          const Int32s inputs = simd::repeat_word(x[row] + k + field * 4);
           dot = Instructions::add_dots(dot, Instructions::unsigned_quads<Bits>(codes),
                                        Instructions::signed_quads(inputs));
         });
@@ -213,8 +216,9 @@ struct ByteBlocks {
 template <class Blocks>
 struct BlockKernel {
   using Product = Layer;
+  using Left = typename Blocks::Left;
   static constexpr int64_t width = strip_vectors * Floats::size;
-  static constexpr products::Blocking blocking{.left_size = sizeof(typename Blocks::Left),
+  static constexpr products::Blocking blocking{.left_size = sizeof(Left),
                                                .tile_rows = Blocks::rows,
                                                .vector_width = width,
                                                .strip_width = std::max(width, panel_width)};
@@ -222,10 +226,11 @@ struct BlockKernel {
   template <int Rows, int>
   static void multiply(const Layer& layer, const products::Tiles& tiles) {
     for (int64_t i = 0, row = tiles.first_row; i < tiles.rows; i += Rows, row += Rows) {
-      const auto* x = static_cast<const typename Blocks::Left*>(tiles.a[i]);
+      std::array<const Left*, Rows> x;
+      unrolled<Rows>([&](int r) { x[r] = static_cast<const Left*>(tiles.a[i + r]); });
       Strip strip = layer.strip(tiles.first_column);
       Tile<Rows, strip_vectors> totals;
-      for (int64_t block = 0; block < layer.blocks; ++block, x += layer.block_size) {
+      for (int64_t block = 0; block < layer.blocks; ++block) {
         Tile<Rows, strip_vectors> sums;
         Blocks::sum(sums, layer, strip, block, x, layer.summaries + row * layer.blocks + block);
         const std::array scales{layer.scale(strip[0], block), layer.scale(strip[1], block)};
