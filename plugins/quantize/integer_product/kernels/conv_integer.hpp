@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "onnxconv/kernels/byte_conv.hpp"
+#include "onnxconv/kernels/framed_windows.hpp"
 #include "onnxconv/kernels/packing.hpp"
 #include "onnxconv/kernels/quantized_operand.hpp"
 
@@ -33,7 +34,8 @@ QuantizedWeights packed_filters(Context& ctx, const View<W>& weights, const View
         std::accumulate(&weights[i * depth], &weights[i * depth] + depth, origin));
   }
   const bool depthwise = weights.dim(1) == 1 && weights.dim(0) == groups;
-  const int64_t joined = groups == 1 && windows.last().dilation == 1 ? weights.dim(-1) : 1;
+  const FramedWindows runs{.windows = windows, .grouped = groups > 1};
+  const int64_t joined = runs.rows_are_runs() ? weights.dim(-1) : 1;
   const Packing packing{depthwise ? Packing::depthwise_bytes : Packing::bytes, false,
                         depthwise ? 1 : groups, joined};
   return {.codes = pack_weights<int8_t>(ctx, weights, packing),
