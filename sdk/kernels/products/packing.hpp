@@ -147,9 +147,9 @@ View<To> pack_weights(Context& ctx, const View<From>& weights, const Packing& pa
                       const View<double>& scales = {}) {
   if (!weights.present()) return {};
   const PanelPlan plan = packing.plan(weights.shape());
-  const Tensor<To> result = ctx.filled(plan.shape, To{});
-  const auto cost = static_cast<double>(result.size() / max_dim(plan.panels(), 1));
-  ctx.parallel_for(plan.panels(), cost, [&](int64_t begin, int64_t end) {
+  Tensor<To> result = ctx.filled(plan.shape, To{});
+  const int64_t cost = result.size() / max_dim(plan.panels(), 1);
+  ctx.parallel_for(plan.panels(), static_cast<double>(cost), [&](int64_t begin, int64_t end) {
     packing.pack(plan, weights.data(), {scales.begin(), scales.end()}, result.data(), begin, end);
   });
   return result;
