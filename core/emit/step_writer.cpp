@@ -103,9 +103,7 @@ const Term* StepWriter::call(const std::string& function, Terms arguments) {
 const Term* StepWriter::make_tensor(const char* function, const std::string& types,
                                     Terms arguments) {
   arguments.insert(arguments.begin(), terms_.add({Term::Kind::context}));
-  const Terms name{terms_.text(function), terms_.text(types)};
-  return terms_.call(terms_.add({.kind = Term::Kind::templated, .parts = name}),
-                     std::move(arguments));
+  return call(fmt::format("{}<{}>", function, types), std::move(arguments));
 }
 
 void StepWriter::write_line(const Term* code, int32_t kind) {

@@ -37,8 +37,6 @@ const Term* make_term(TermTable& table, int32_t term, const Terms& parts) {
   switch (term) {
     case OC_TERM_CALL:
       return table.call(first, rest);
-    case OC_TERM_TEMPLATE:
-      return add(rest.size() == 1, {.kind = Kind::templated, .parts = parts});
     case OC_TERM_OPTION:
       return add(is_named && rest.size() == 1, {Kind::option, first->text, rest});
     case OC_TERM_ITEM:
@@ -82,8 +80,12 @@ oc_expression formula_of(Session& session, oc_node* handle, const Spell& spell) 
   Session inner{session.model, node};
   inner.call(node.implementation->functions.expression, node.config.get());
   if (inner.formula == nullptr) return {};
+  std::vector<std::string> kernels;
+  for (const std::string& file : inner.needed_kernels()) {
+    kernels.push_back(std::string(settled_kernel) + file);
+  }
   return {session.keep_text(spell(*inner.formula)),
-          session.keep_text(fmt::format("{}", fmt::join(inner.needed_kernels(), " ")))};
+          session.keep_text(fmt::format("{}", fmt::join(kernels, " ")))};
 }
 
 oc_expression formula(Session& session, oc_node* node) {
@@ -97,8 +99,12 @@ oc_expression expression(Session& session, oc_node* node) {
 void formula_info(Session& session, oc_text piece, oc_formula_info* info) {
   TermTable& table = session.model.terms;
   const Term& formula = *as_formula(table, table.read(to_view(piece)));
-  const std::vector<size_t> operands = operands_of(formula);
-  fill(info, {0, count_operations(formula), operands.size(), session.keep(operands)});
+  const auto [known, is_new] = session.formula_infos.try_emplace(&formula);
+  if (is_new) {
+    const std::vector<size_t> operands = operands_of(formula);
+    known->second = {0, count_operations(formula), operands.size(), session.keep(operands)};
+  }
+  fill(info, known->second);
 }
 
 }  // namespace

@@ -76,10 +76,13 @@ const oc_host& host_table() {
 std::set<std::string> Session::needed_kernels() const {
   const Plugin& plugin = *node.implementation->plugin;
   std::set<std::string> files;
+  bool names_its_own = false;
   for (const std::string& name : kernels) {
-    files.insert(plugin.kernel_file(name));
+    const bool is_settled = name.starts_with(settled_kernel);
+    files.insert(is_settled ? name.substr(settled_kernel.size()) : plugin.kernel_file(name));
+    names_its_own = names_its_own || !is_settled;
   }
-  if (files.empty() && !plugin.default_kernel.empty()) {
+  if (!names_its_own && !plugin.default_kernel.empty()) {
     files.insert(plugin.kernel_file(plugin.default_kernel));
   }
   return files;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <exception>
+#include <map>
 #include <memory>
 #include <set>
 #include <stdexcept>
@@ -26,6 +27,10 @@ struct Abandoned : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Before a kernel's name, it says that this is the file of another op's formula. So a plugin that
+/// hands it on keeps its default kernel, and does not get a file of its own that has the same name.
+inline constexpr std::string_view settled_kernel = "./";
+
 struct Session {
   Model& model;
   Node& node;
@@ -42,6 +47,7 @@ struct Session {
   std::vector<Value*> replaced{};
   const Term* formula = nullptr;
   std::set<std::string> kernels{};
+  std::map<const Term*, oc_formula_info> formula_infos{};
 
   std::exception_ptr failure{};
   std::vector<std::shared_ptr<void>> kept{};

@@ -58,8 +58,6 @@ class Printer {
         return join(parts);
       case Kind::call:
         return fmt::format("{}({})", print(*parts[0]), separate(parts.subspan(1), ", "));
-      case Kind::templated:
-        return fmt::format("{}<{}>", print(*parts[0]), print(*parts[1]));
       case Kind::list:
         return fmt::format("{{{}}}", separate(parts, ", "));
       case Kind::option:

@@ -71,10 +71,9 @@ void add_distinct(const Term& term, std::unordered_set<const Term*>& seen, Terms
 }  // namespace
 
 std::string_view Term::callee() const {
-  if (kind != Kind::call) return {};
-  const Term* name = parts.front();
-  if (name->kind == Kind::templated) name = name->parts.front();
-  return name->kind == Kind::text ? std::string_view(name->text) : std::string_view();
+  if (kind != Kind::call || parts.front()->kind != Kind::text) return {};
+  const std::string_view name = parts.front()->text;
+  return name.substr(0, name.find('<'));
 }
 
 size_t TermTable::Hash::operator()(const Term& term) const {

@@ -28,7 +28,6 @@ struct Term {
     // Made of parts.
     joined,     ///< one after another
     call,       ///< a callee and its arguments
-    templated,  ///< a name and its template argument
     list,       ///< in braces
     option,     ///< the value of the option `text`
     item,       ///< a tensor's only element

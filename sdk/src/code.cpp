@@ -1,6 +1,7 @@
 #include "onnxconv/sdk/code.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "host.hpp"
 
@@ -17,6 +18,24 @@ Code value_code(Value value, int32_t form) {
   return Code::raw(detail::from_text(detail::host(&oc_host::value_code, value.handle(), form)));
 }
 
+Code with_commas(std::span<const Code> items) {
+  std::string text;
+  for (const Code& item : items) {
+    if (item.empty()) continue;
+    text += text.empty() ? "" : ", ";
+    text += item.text();
+  }
+  return Code::raw(text);
+}
+
+// A plugin's constants are made before there is a host to give them a structure.
+Code as_raw_text(int32_t term, std::span<const Code> parts) {
+  if (term == OC_TERM_CALL) return parts[0] + "(" + with_commas(parts.subspan(1)) + ")";
+  if (term == OC_TERM_OPTION) return "." + parts[0] + " = " + parts[1];
+  require(term == OC_TERM_LIST, "a formula can be made only in a function of an op or a rewrite");
+  return "{" + with_commas(parts) + "}";
+}
+
 // Those that are narrower than a byte are classes.
 bool has_plain_literal(Element element) {
   using enum Element;
@@ -27,6 +46,7 @@ bool has_plain_literal(Element element) {
 }  // namespace
 
 Code detail::compose(int32_t term, const std::vector<Code>& parts) {
+  if (session() == nullptr) return as_raw_text(term, parts);
   std::vector<oc_text> texts;
   texts.reserve(parts.size());
   for (const Code& part : parts) {
@@ -55,15 +75,7 @@ Code Code::raw(std::string text) {
   return code;
 }
 
-Code Code::braced(const std::vector<Code>& items) {
-  std::string text;
-  for (const Code& item : items) {
-    if (item.empty()) continue;
-    text += text.empty() ? "" : ", ";
-    text += item.text();
-  }
-  return raw("{" + text + "}");
-}
+Code Code::braced(const std::vector<Code>& items) { return "{" + with_commas(items) + "}"; }
 
 Code operator+(const Code& a, const Code& b) { return Code::raw(a.text_ + b.text_); }
 
@@ -121,8 +133,6 @@ Code call_with(const Code& function, const std::vector<Code>& arguments) {
   return detail::compose(OC_TERM_CALL, parts);
 }
 
-Code templated(const Code& name, const Code& argument) {
-  return detail::compose(OC_TERM_TEMPLATE, {name, argument});
-}
+Code templated(const Code& name, const Code& argument) { return name + "<" + argument + ">"; }
 
 }  // namespace onnxconv::sdk

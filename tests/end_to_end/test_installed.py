@@ -53,7 +53,7 @@ def test_a_scaffolded_plugin_passes_its_tests_and_converts(prefix, tmp_path):
 
 def test_the_example_plugins_pass_their_tests(prefix, examples):
     result = as_user(prefix, "ctest", "--test-dir", examples, "--output-on-failure")
-    assert "0 tests failed out of 5" in result.stdout
+    assert "0 tests failed out of 6" in result.stdout
 
 
 def test_models_are_converted_at_build_time_and_again_when_they_change(prefix, examples, tmp_path):

@@ -36,8 +36,12 @@ struct Softplus : Unary {
   static void emit(const Config&, Emitter& code) { call(code, "failing_softplus"); }
 };
 
+// Made while the library loads, when there is no host yet.
+const Code idle = call("static_cast<void>", "0");
+
 struct Announced : Unary {
   static void emit(const Config&, Emitter& code) {
+    code.line(idle + ";");
     include_kernel("announced.hpp");
     code.call("announced", code.input(0));
   }

@@ -1,5 +1,6 @@
 // Neighbouring elementwise ops on floats become one loop, which reads and writes memory once.
 #include <algorithm>
+#include <set>
 
 #include "onnxconv/runtime/broadcast.hpp"
 #include "rewrites.hpp"
@@ -110,10 +111,19 @@ bool fuse_input(Rewriter& node, const Expression& own, Value input) {
   return true;
 }
 
+// Even if one of them gave way to operands that the others have.
+bool has_too_many_tensors(const Values& inputs) {
+  std::set<oc_value*> tensors;
+  for (const Value input : inputs) {
+    if (!input.is_constant()) tensors.insert(input.handle());
+  }
+  return tensors.size() > onnxconv::detail::max_operands + 1;
+}
+
 void fuse_chain(Rewriter& node) {
   const std::optional<Expression> own = Expression::of(node);
-  if (!own) return;
   const Values inputs = node.inputs();
+  if (!own || has_too_many_tensors(inputs)) return;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (own->uses(i) && fuse_input(node, *own, inputs[i])) return;
   }

@@ -55,5 +55,7 @@ struct Concat {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("concat", op<Concat>("Concat", since(1), trait::moves_data | trait::any_float),
+ONNXCONV_PLUGIN("concat",
+                op<Concat>("Concat", since(1),
+                           trait::moves_data | trait::any_float | trait::follows_layout),
                 from_sequence_entries());

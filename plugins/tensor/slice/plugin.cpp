@@ -50,5 +50,7 @@ struct Slice {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("slice", op<Slice>("Slice", since(1), trait::selects | trait::any_float),
+ONNXCONV_PLUGIN("slice",
+                op<Slice>("Slice", since(1),
+                          trait::selects | trait::any_float | trait::follows_layout),
                 split_op(), slice_rewrites(), slice_assignment());

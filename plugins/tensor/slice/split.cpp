@@ -80,6 +80,8 @@ struct Split {
 
 }  // namespace
 
-Entries split_op() { return op<Split>("Split", since(1), trait::moves_data | trait::any_float); }
+Entries split_op() {
+  return op<Split>("Split", since(1), trait::moves_data | trait::any_float | trait::follows_layout);
+}
 
 }  // namespace onnxconv::sdk

@@ -20,8 +20,7 @@ void merge_transposes(Rewriter& node) {
 }
 
 bool lets_transposes_pass(Node node) {
-  return node.is("Concat") || node.is("Split") || node.is("Slice") || node.is("Pad") ||
-         takes_any_layout(node);
+  return node.has(trait::follows_layout) || takes_any_layout(node);
 }
 
 // Whether a Transpose of these values could sink on to one that undoes it. If not, moving it gains

@@ -125,7 +125,7 @@ typedef struct oc_attribute {
 /* An elementwise op as code over its inputs $0, $1, ..., and the kernel headers that this needs. */
 typedef struct oc_expression {
   oc_text text;    /* empty if there is none */
-  oc_text kernels; /* file names, separated by spaces */
+  oc_text kernels; /* for use_kernel, separated by spaces */
 } oc_expression;
 
 typedef struct oc_formula_info {
@@ -138,7 +138,6 @@ typedef struct oc_formula_info {
 /* What `compose` makes of its parts. */
 enum {
   OC_TERM_CALL,        /* callee, arguments... */
-  OC_TERM_TEMPLATE,    /* name, argument */
   OC_TERM_LIST,        /* items..., in braces */
   OC_TERM_OPTION,      /* name, value: a designated initializer */
   OC_TERM_ITEM,        /* tensor: its only element */
@@ -205,7 +204,7 @@ typedef struct oc_host {
 
   /* In expression. */
   void (*set_expression)(oc_session*, oc_text text);
-  /* In emit and expression. Without a call, the code includes NAME.hpp of the plugin NAME. */
+  /* In emit and expression. Unless it names a file of its own, the plugin NAME gets NAME.hpp. */
   void (*use_kernel)(oc_session*, oc_text file);
 
   /* Pieces of code. They may hold marks that the host resolves later: join them, never edit them.
@@ -242,7 +241,8 @@ enum {
   OC_ANY_FLOAT = 32,     /* means the same with float32 for each 16-bit operand and result */
   OC_ANY_LAYOUT = 64,    /* elementwise with NumPy's broadcasting, and blind to the order of axes */
   OC_SELECTS = 128,      /* moves only its first operand's data, which may be 8-bit codes */
-  OC_RESHAPES = 256      /* selects all the elements, in their order */
+  OC_RESHAPES = 256,     /* selects all the elements, in their order */
+  OC_FOLLOWS_LAYOUT = 512 /* a rewrite of its plugin moves a Transpose past it */
 };
 
 /* The callbacks get the op's `data`, and what extract_config returned. Optional ones may be null.

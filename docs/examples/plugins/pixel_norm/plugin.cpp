@@ -50,5 +50,5 @@ constexpr const char* norm_op = "com.example::PixelNorm";
 
 ONNXCONV_PLUGIN("pixel_norm",
                 op<Squash>("com.example::Squash", since(1), trait::any_float | trait::any_layout),
-                op<PixelNorm>(norm_op, since(1), trait::any_float),
+                op<PixelNorm>(norm_op, since(1), trait::any_float | trait::follows_layout),
                 rewrite("sink_through_pixel_norm", stage::layout, norm_op, sink_transpose));

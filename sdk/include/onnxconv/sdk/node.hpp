@@ -35,6 +35,8 @@ inline constexpr uint64_t any_layout = OC_ANY_LAYOUT;
 inline constexpr uint64_t selects = OC_SELECTS;
 /// Its result is its first operand under another shape. Implies `selects`.
 inline constexpr uint64_t reshapes = OC_RESHAPES;
+/// A rewrite at stage::layout moves a Transpose past it, so one before it may still cancel.
+inline constexpr uint64_t follows_layout = OC_FOLLOWS_LAYOUT;
 }  // namespace trait
 
 /// A handle to a node. An absent node is false, is no op, and has only absent inputs, so a rewrite

@@ -42,6 +42,7 @@ TEST_CASE("A bias, a residual and a Tanh join the call") {
     y = Tanh(sum)
   })")
       .with_weights({"centres = float[21, 3]", "radii = float[21] in [1, 3]"})
+      .emits("kernels/distance.hpp")
       .emits("custom::distance(")
       .emits(".bias =")
       .emits(".residual =")

@@ -19,6 +19,16 @@ TEST_CASE("Between convolutions, both ops keep the channels last") {
       .gives({"float[1, 1, 2, 1] {4.5, 2.25}"});
 }
 
+TEST_CASE("A Transpose passes a Split on its way to PixelNorm and to its inverse") {
+  Model(17, R"(g (float[n, h, w, 4] image) => (float[] y) {
+                 x = Transpose<perm = [0, 3, 1, 2]>(image)
+                 low, high = Split<axis = 1>(x)
+                 even = com.example.PixelNorm(low)
+                 y = Transpose<perm = [0, 2, 3, 1]>(even)
+               })")
+      .omits("transpose(");
+}
+
 TEST_CASE("In a float16 model, both ops run in float32 as their neighbours do") {
   Model(17, R"(g (float[n, 2] x) => (float[n, 2] y) <float16[2, 2] swap = {0, 15360, 15360, 0}> {
                  half = Cast<to = 10>(x)
@@ -27,8 +37,9 @@ TEST_CASE("In a float16 model, both ops run in float32 as their neighbours do") 
                  small = com.example.Squash(even)
                  y = Cast<to = 1>(small)
                })")
-      .emits("custom::squash(ctx, std::move(even))")
-      .omits("cast<Float16>(ctx, std::move(swapped")
+      .emits("custom::pixel_norm(ctx, std::move(half_linear_out)")
+      .omits("cast<Float16>(ctx, std::move(half_linear_out")
+      .omits("cast<Float16>(ctx, std::move(pixel_norm")
       .given({"float[1, 2] {1, 7}"})
       .gives({"float[1, 2] {0.5833333, 0.16666667}"});
 }
