@@ -45,8 +45,7 @@ struct QLinearMatMul : NoConfig {
   }
 
   static void emit(const Config&, Emitter& code) {
-    const bool floats = is_float(code.input(0).element()) || is_float(code.input(3).element());
-    include_kernel(floats ? "matmul_float8.hpp" : "matmul_integer.hpp");
+    include_kernel("matmul_integer.hpp");
     code.call("qlinear_matmul", scaled_operand(code, 0), scaled_operand(code, 3), code.input(6),
               code.input(7));
   }

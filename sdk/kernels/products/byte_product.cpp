@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <functional>
 #include <numeric>
 
 namespace onnxconv {
@@ -129,7 +130,7 @@ SumWriter::SumWriter(Context& ctx, const QuantizedInput& x, const QuantizedWeigh
       offsets(spread<int32_t>(ctx, weights.bias, columns, "a bias")),
       scales(spread<float>(ctx, weights.scales, columns, "scales")),
       shifts(spread<float>(ctx, bias, columns, "a bias")) {
-  if (weights.zero_points.present()) {
+  if (std::any_of(weights.zero_points.begin(), weights.zero_points.end(), std::identity())) {
     weight_zeros = spread<int32_t>(ctx, weights.zero_points, columns, "zero points");
   }
   const int32_t zero = x.zero_point + left_shift;

@@ -29,10 +29,10 @@ Tensor<float> compute_layer(Context& ctx, const Shape& shape, const LayerOptions
   if (result.empty()) return result.finish(ctx);
   const Epilogue& epilogue = result.epilogue();
   const int64_t channels = shape.back();
-  // The result may lie over the residual, so the sums need a place of their own.
-  const Tensor<float> scratch = ctx.allocate<float>({ctx.threads(), channels});
+  // The result may lie over the residual, so the sums need a place of their own, a line apart.
+  const Tensor<float> scratch = ctx.allocate<float>({ctx.threads(), channels + 16});
   ctx.parallel_for(shape.product() / channels, cost, [&](int64_t begin, int64_t end, int thread) {
-    float* const sums = scratch.data() + thread * channels;
+    float* const sums = scratch.data() + thread * scratch.dim(1);
     for (int64_t row = begin; row < end; ++row) {
       compute_row(row, std::span(sums, static_cast<size_t>(channels)));
       for (int64_t channel = 0; channel < channels; channel += Floats::size) {

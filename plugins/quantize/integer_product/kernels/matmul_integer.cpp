@@ -15,13 +15,16 @@ using simd::UInt32s;
                                    int32_t* sums) {
   const int64_t depth = b.bytes.dim(0);
   const int64_t stride = b.bytes.dim(1);
-  const auto pack = [=, from = b.bytes.data(), flip = b.flip](int64_t k, int64_t rows,
-                                                              int64_t column, int64_t lanes) {
+  const auto pack = [=, from = b.bytes.data(), flip = b.flip](int64_t k, int64_t column,
+                                                              bool near_end) {
     UInt32s words{};
     auto sum = std::bit_cast<UInt32s>(simd::load_words(sums + column));
     simd::unrolled<4>([&](int i) {
-      if (i >= rows) return;
-      const simd::Int32s codes = simd::widen(from + (k + i) * stride + column, lanes) ^ flip;
+      if (near_end && k + i >= depth) return;
+      // Lanes past the last column take in the next row, and give sums that nothing reads.
+      const int64_t start = (k + i) * stride + column;
+      const int64_t lanes = near_end ? min_dim(depth * stride - start, Floats::size) : Floats::size;
+      const simd::Int32s codes = simd::widen(from + start, lanes) ^ flip;
       words |= std::bit_cast<UInt32s>(codes ^ 128) << (8 * i);
       sum += std::bit_cast<UInt32s>(codes);
     });
@@ -31,12 +34,9 @@ using simd::UInt32s;
     std::memcpy(sums + column, &sum, sizeof(sum));
   };
   for (int64_t k = 0; k < depth; k += 4) {
-    int64_t column = first;
-    for (; k + 4 <= depth && column + Floats::size <= end; column += Floats::size) {
-      pack(k, 4, column, Floats::size);
-    }
-    for (; column < end; column += Floats::size) {
-      pack(k, depth - k, column, min_dim(end - column, Floats::size));
+    const bool near_end = (k + 4) * stride + Floats::size > depth * stride;
+    for (int64_t column = first; column < end; column += Floats::size) {
+      near_end ? pack(k, column, true) : pack(k, column, false);
     }
   }
 }

@@ -3,10 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 
 #include "onnxconv/kernels/byte_product.hpp"
-#include "onnxconv/kernels/matrix_batch.hpp"
+#include "onnxconv/kernels/matmul.hpp"
 #include "onnxconv/kernels/quantized_operand.hpp"
 
 namespace onnxconv {
@@ -16,12 +17,27 @@ namespace detail {
 QuantizedWeights packed_columns(Context& ctx, const QuantizedInput& b,
                                 const View<int8_t>& zero_points);
 
-/// Products of stacks of matrices, whose leading axes broadcast.
+/// Products of stacks of matrices, whose leading axes broadcast. It serves float8 operands, and is
+/// exact for bytes up to a depth of 256.
+template <class A, class B>
+Tensor<float> multiply_as_floats(Context& ctx, const View<A>& a, const View<A>& a_zero,
+                                 const View<B>& b, const View<B>& b_zero) {
+  const auto less = [](float value, float zero) { return value - zero; };
+  return matmul<float>(ctx, combine<float>(ctx, less, a, a_zero),
+                       combine<float>(ctx, less, b, b_zero));
+}
+
+/// The same for bytes at any depth.
 template <class A, class B>
 Tensor<int32_t> multiply_centered(Context& ctx, const View<A>& a, const View<A>& a_zero,
                                   const View<B>& b, const View<B>& b_zero) {
   const MatrixBatch m = MatrixBatch(a.shape(), b.shape(), {}).joined();
   if (a.size() == 0 || b.size() == 0) return ctx.filled<int32_t>(m.result, 0);
+  // Matrices of bytes go one at a time. Small ones would not repay that, nor keep threads busy.
+  const int64_t small = int64_t{32768} * ctx.threads() * ctx.threads();
+  if (m.batch.product() > 1 && m.depth <= 256 && m.rows * m.depth * m.columns < small) {
+    return combine<int32_t>(ctx, std::identity(), multiply_as_floats(ctx, a, a_zero, b, b_zero));
+  }
   const auto spread = [&](const auto& zeros, const Shape& shape) {
     return copy_strided(ctx, zeros.data(), shape, broadcast_strides(zeros.shape(), shape));
   };
@@ -56,12 +72,6 @@ Tensor<int32_t> multiply_centered(Context& ctx, const View<A>& a, const View<A>&
   return y;
 }
 
-/// The same for float8 operands, in matmul_float8.hpp.
-template <class A, class B>
-  requires(is_float<A> || is_float<B>)
-Tensor<float> multiply_centered(Context& ctx, const View<A>& a, const View<A>& a_zero,
-                                const View<B>& b, const View<B>& b_zero);
-
 /// The product's shape without the axes that vector operands were given.
 inline Shape without_vector_axes(const Shape& product, int a_rank, int b_rank) {
   Shape shape = product.slice(0, product.size() - 2);
@@ -77,8 +87,13 @@ auto matrix_sums(Context& ctx, const View<A>& a, const View<A>& a_zero, const Vi
   if (a.rank() == 0 || b.rank() == 0) fail("cannot multiply ", a.shape(), " by ", b.shape());
   const View<A> left = a.rank() == 1 ? a.reshaped({1, a.size()}) : a;
   const View<B> right = b.rank() == 1 ? b.reshaped({b.size(), 1}) : b;
-  return multiply_centered(ctx, left, along_axis(a_zero, left.shape(), 1), right,
-                           along_axis(b_zero, right.shape(), 0));
+  const View<A> left_zero = along_axis(a_zero, left.shape(), 1);
+  const View<B> right_zero = along_axis(b_zero, right.shape(), 0);
+  if constexpr (is_float<A> || is_float<B>) {
+    return multiply_as_floats(ctx, left, left_zero, right, right_zero);
+  } else {
+    return multiply_centered(ctx, left, left_zero, right, right_zero);
+  }
 }
 
 }  // namespace detail

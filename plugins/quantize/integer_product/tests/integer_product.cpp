@@ -45,7 +45,21 @@ TEST_CASE("MatMulInteger takes mixed signs, and zero points that broadcast in an
       .matches_reference()
       .given({"int8[1, 5, 9] in [-128, 127]", "uint8[3, 9, 19] in [0, 255]",
               "int8[1, 1, 9] in [-128, 127]", "uint8[3, 9, 1] in [0, 255]"})
+      .matches_reference()
+      .given({"int8[2, 5, 301] in [-128, 127]", "uint8[2, 301, 19] in [0, 255]",
+              "int8[2, 5, 1] in [-128, 127]", "uint8[2, 1, 19] in [0, 255]"})
+      .matches_reference()
+      .given({"int8[1, 5, 301] in [-128, 127]", "uint8[3, 301, 1] in [0, 255]",
+              "int8[1, 1, 301] in [-128, 127]", "uint8[3, 301, 1] in [0, 255]"})
       .matches_reference();
+}
+
+TEST_CASE("MatMulInteger is exact on stacks of small matrices, past the sums that a float holds") {
+  Model(10, "g (uint8[2, 1, k] a, uint8[2, k, 1] w) => (int32[] y) { y = MatMulInteger(a, w) }")
+      .given({"uint8[2, 1, 255] in [255, 255]", "uint8[2, 255, 1] in [255, 255]"})
+      .gives({"int32[2, 1, 1] {16581375, 16581375}"})
+      .given({"uint8[2, 1, 259] in [255, 255]", "uint8[2, 259, 1] in [255, 255]"})
+      .gives({"int32[2, 1, 1] {16841475, 16841475}"});
 }
 
 TEST_CASE("QLinearMatMul broadcasts its batches and scales each column") {
@@ -80,6 +94,12 @@ TEST_CASE("ConvInteger pads with the zero point, for many filters in a group or 
       .given({"uint8[2, 12, 9, 11] in [0, 255]", "uint8[10, 6, 3, 2] in [0, 255]", "uint8 {77}",
               "uint8 {130}"})
       .matches_reference()
+      .given({"uint8[2, 6, 9, 11] in [0, 255]", "uint8[38, 3, 3, 2] in [0, 255]", "uint8 {77}",
+              "uint8 {128}"})
+      .matches_reference()
+      .given({"uint8[2, 6, 5, 67] in [0, 255]", "uint8[2, 3, 3, 2] in [0, 255]", "uint8 {0}",
+              "uint8 {255}"})
+      .matches_reference()
       .given({"uint8[2, 2, 5, 40] in [0, 255]", "uint8[4, 1, 3, 2] in [0, 255]", "uint8 {255}",
               "uint8 {1}"})
       .matches_reference()
@@ -101,6 +121,15 @@ TEST_CASE("QLinearConv has a bias and a scale for each filter, on any number of 
       .given({"uint8[2, 3, 50] in [0, 255]", "uint8[2, 3, 4, 3, 5] in [0, 255]",
               "uint8[5, 3, 4] in [0, 255]", "uint8[5, 3, 2, 2, 2] in [0, 255]",
               "float[5] in [0, 1]", "int32[5] in [-9000, 9000]"})
+      .matches_reference();
+  Model(10, R"(g (int8[2, 4, 3, 4, w] x, int8[m, 2, 2, 2, 3] f, int8 z) => (int32[] y) {
+                 y = ConvInteger<group = 2, pads = [1, 0, 1, 0, 1, 2]>(x, f, z, z)
+               })")
+      .given({"int8[2, 4, 3, 4, 21] in [-128, 127]", "int8[2, 2, 2, 2, 3] in [-128, 127]",
+              "int8 {-7}"})
+      .matches_reference()
+      .given({"int8[2, 4, 3, 4, 3] in [-128, 127]", "int8[36, 2, 2, 2, 3] in [-128, 127]",
+              "int8 {-7}"})
       .matches_reference();
 }
 
