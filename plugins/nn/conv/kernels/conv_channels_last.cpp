@@ -41,21 +41,20 @@ bool is_pointwise(const ConvAxis& axis) {
   return axis.kernel == 1 && axis.stride == 1 && !axis.padded();
 }
 
-void multiply_pixels(Context& ctx, const ConvImage& image, const float* weights,
-                     const Epilogue& epilogue) {
-  matrix_product(ctx, {.rows = image.result_pixels(),
-                       .columns = image.outputs,
-                       .depth = image.inputs,
-                       .a = image.x,
-                       .b = Panels::packed(weights, image.inputs),
-                       .c = epilogue,
-                       .cold = true});
-}
-
 void convolve_directly(Context& ctx, const ConvImage& image, const float* weights, int64_t groups,
                        const Epilogue& epilogue) {
+  const int64_t inputs = image.inputs / groups;
+  const int64_t depth = image.height.kernel * image.width.kernel * inputs;
+  MatrixProduct product{.rows = image.result_pixels(),
+                        .columns = image.outputs / groups,
+                        .depth = depth,
+                        .a = image.x,
+                        .b = Panels::packed(weights, depth),
+                        .c = epilogue,
+                        .c_stride = image.outputs,
+                        .cold = true};
   if (groups == 1 && is_pointwise(image.height) && is_pointwise(image.width)) {
-    return multiply_pixels(ctx, image, weights, epilogue);
+    return matrix_product(ctx, product);
   }
   FramedWindows windows{{image.height, image.width}, image.batch, image.inputs, groups > 1};
   const auto copy = [x = image.x](int64_t first, int64_t count, float* to) {
@@ -64,18 +63,9 @@ void convolve_directly(Context& ctx, const ConvImage& image, const float* weight
   const auto frame = windows.padded() ? windows.frame(ctx, 0.0F, 0, copy) : Tensor<float>();
   const Tensor<int64_t> corners = windows.corners(ctx);
   const Tensor<int64_t> runs = windows.runs(ctx);
-  const int64_t inputs = image.inputs / groups;
-  const int64_t depth = image.height.kernel * image.width.kernel * inputs;
-  const MatrixProduct product{.rows = image.result_pixels(),
-                              .columns = image.outputs / groups,
-                              .depth = depth,
-                              .a = frame.present() ? frame.data() : image.x,
-                              .b = Panels::packed(weights, depth),
-                              .c = epilogue,
-                              .c_stride = image.outputs,
-                              .row_offsets = corners.data(),
-                              .run_offsets = {runs.data(), static_cast<size_t>(runs.size())},
-                              .cold = true};
+  if (frame.present()) product.a = frame.data();
+  product.row_offsets = corners.data();
+  product.run_offsets = {runs.begin(), runs.end()};
   if (groups > 1) return multiply_groups(ctx, product, groups, inputs);
   matrix_product(ctx, product);
 }
@@ -95,12 +85,12 @@ Tensor<float> conv_channels_last(Context& ctx, View<float> x, const View<float>&
   }
   const ConvImage image(x.data(), x.shape(), weights.shape().slice(2, weights.rank() - 2), outputs,
                         options);
+  if (options.joined > 1 && !all_finite(ctx, x)) {
+    return convolve_on_diagonal(ctx, image, weights.data(), groups, options);
+  }
   LayerResult result(ctx, image.result, options);
   if (result.empty()) return result.finish(ctx);
-  if (options.joined > 1 && !all_finite(ctx, x)) {
-    convolve_on_diagonal(ctx, image, weights.data(), groups, options.joined, result.epilogue());
-  } else if (groups == 1 && !options.exact && winograd_is_faster(image) &&
-             has_both_signs(weights)) {
+  if (groups == 1 && !options.exact && winograd_is_faster(image) && has_both_signs(weights)) {
     convolve_by_winograd(ctx, image, weights.data(), result.epilogue());
   } else {
     convolve_directly(ctx, image, weights.data(), groups, result.epilogue());

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "onnxconv/kernels/conv_image.hpp"
+#include "onnxconv/kernels/layer.hpp"
 #include "onnxconv/kernels/sliding_windows.hpp"
 
 namespace onnxconv {
@@ -32,36 +33,31 @@ inline bool all_finite(Context& ctx, const View<float>& x) {
 }
 
 /// Convolves with `groups` packed groups, each of one panel and `joined` groups of the model.
-inline void convolve_on_diagonal(Context& ctx, const ConvImage& image, const float* weights,
-                                 int64_t groups, int64_t joined, const Epilogue& epilogue) {
+inline Tensor<float> convolve_on_diagonal(Context& ctx, const ConvImage& image,
+                                          const float* weights, int64_t groups,
+                                          const ConvLayerOptions& options) {
   const SlidingWindows windows{image.height, image.width};
   const int64_t taps = windows.kernel().product();
   const int64_t depth = image.inputs / groups;
   const int64_t columns = image.outputs / groups;
-  const int64_t inputs = depth / joined;
-  const auto sum_at = [&](int64_t window, int64_t output) {
-    const int64_t group = output / columns;
-    const int64_t first = output % columns * joined / columns * inputs;
-    float sum = 0;
-    windows.visit_taps(window, windows.rank, [&](int64_t tap, int64_t pixel) {
-      const float* x = image.x + pixel * image.inputs + group * depth + first;
-      const int64_t weight_row = (group * taps + tap) * depth + first;
-      for (int64_t k = 0; k < inputs; ++k) {
-        sum += x[k] * weights[(weight_row + k) * panel_width + output % columns];
-      }
-    });
-    return sum;
-  };
-  const auto cost = static_cast<double>(image.outputs * taps * inputs);
-  ctx.parallel_for(image.result_pixels(), cost, [&](int64_t begin, int64_t end) {
-    for (int64_t pixel = begin; pixel < end; ++pixel) {
-      for (int64_t output = 0; output < image.outputs; ++output) {
-        const float sum = sum_at(pixel, output);
-        epilogue.store(sum + epilogue.load_bias(output, 1), pixel * image.outputs + output, 1);
-      }
-      epilogue.activation(epilogue.y + pixel * image.outputs, 1, image.outputs, 0);
+  const int64_t inputs = depth / options.joined;
+  const auto sum_window = [&](int64_t window, std::span<float> sums) {
+    for (int64_t output = 0; float& sum : sums) {
+      const int64_t group = output / columns;
+      const int64_t column = output++ % columns;
+      const int64_t first = column * options.joined / columns * inputs;
+      sum = 0;
+      windows.visit_taps(window, windows.rank, [&](int64_t tap, int64_t pixel) {
+        const float* x = image.x + pixel * image.inputs + group * depth + first;
+        for (int64_t k = 0; k < inputs; ++k) {
+          sum += x[k] * weights[((group * taps + tap) * depth + first + k) * panel_width + column];
+        }
+      });
     }
-  });
+  };
+  return compute_layer(ctx, image.result,
+                       {options.bias, options.residual, options.clamp, options.activation},
+                       static_cast<double>(image.outputs * taps * inputs), sum_window);
 }
 
 }  // namespace onnxconv
