@@ -95,7 +95,7 @@ View<int32_t> conv_integer(Context& ctx, View<X> x, View<W> weights,
   weights_zero = detail::along_axis(weights_zero, weights.shape(), weights.rank() - 1);
   const X zero = x_zero.present() ? x_zero.item() : 0;
   if (checked_size(shape) == 0 || x.size() == 0) return ctx.filled<int32_t>(shape, 0);
-  const Tensor<int32_t> sums = ctx.allocate<int32_t>(shape);
+  Tensor<int32_t> sums = ctx.allocate<int32_t>(shape);
   const int64_t vectors = ceil_div(shape.back() * windows.last().stride, simd::Floats::size);
   if (weights.dim(0) / options.groups * vectors <= shape.back()) {
     const auto less = [](int code, int origin) { return (code - origin) & 0xffff; };
