@@ -64,33 +64,38 @@ struct FramedWindows {
     return frame;
   }
 
-  /// Where each window starts.
+  /// Where each window starts. There must be one.
   Tensor<int64_t> corners(Context& ctx) const {
-    SlidingWindows first_taps = windows;
-    for (ConvAxis& axis : first_taps.axes) {
-      axis.kernel = 1;
-    }
-    Tensor<int64_t> table = ctx.allocate<int64_t>(windows.grid({images}));
-    const auto note = [to = table.data(), stride = windows.last().stride, size = channels](
-                          int64_t, int64_t window, int64_t pixel, int64_t count) {
-      for (int64_t i = 0; i < count; ++i) {
-        to[window + i] = (pixel + i * stride) * size;
-      }
-    };
-    first_taps.visit_runs(0, table.size(), note);
-    return table;
+    return offsets(ctx, windows.grid({images}), &ConvAxis::stride);
   }
 
   /// A run is a row of the kernel if the elements of that are adjacent, and otherwise one tap.
   bool rows_are_runs() const { return !grouped && windows.last().dilation == 1; }
   int64_t run_count() const { return windows.kernel().product(0, windows.rank - rows_are_runs()); }
 
-  /// Where a window's runs start, from its corner. There must be a window.
+  /// Where a window's runs start, from its corner.
   Tensor<int64_t> runs(Context& ctx) const {
-    Tensor<int64_t> table = ctx.allocate<int64_t>({run_count()});
-    const int64_t unit = rows_are_runs() ? windows.last().input * channels : channels;
-    windows.visit_taps(0, windows.rank - rows_are_runs(),
-                       [&](int64_t run, int64_t start) { table[run] = start * unit; });
+    Shape counts = windows.kernel({1});
+    if (rows_are_runs()) counts.back() = 1;
+    return offsets(ctx, counts, &ConvAxis::dilation);
+  }
+
+ private:
+  // Of a grid of pixels [images, spatial...], which are `spacing` apart along each axis.
+  Tensor<int64_t> offsets(Context& ctx, const Shape& counts, int64_t ConvAxis::* spacing) const {
+    Tensor<int64_t> table = ctx.allocate<int64_t>(counts);
+    int64_t* const to = table.data();
+    to[0] = 0;
+    int64_t known = 1;
+    int64_t unit = channels;
+    for (int i = windows.rank; i >= 0; known *= counts[i--]) {
+      const ConvAxis axis = i > 0 ? windows.axes[i - 1] : ConvAxis();
+      const int64_t step = unit * (axis.*spacing);
+      for (int64_t j = known, end = known * counts[i]; j < end; ++j) {
+        to[j] = to[j - known] + step;
+      }
+      unit *= axis.input;
+    }
     return table;
   }
 };

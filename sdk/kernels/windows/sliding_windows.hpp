@@ -51,7 +51,7 @@ struct SlidingWindows {
   /// `leading`, and then the number of pixels, of windows or of taps along each axis.
   Shape image(const Shape& leading = {}) const { return dims(leading, &ConvAxis::input); }
   Shape grid(const Shape& leading = {}) const { return dims(leading, &ConvAxis::output); }
-  Shape kernel() const { return dims({}, &ConvAxis::kernel); }
+  Shape kernel(const Shape& leading = {}) const { return dims(leading, &ConvAxis::kernel); }
 
   /// The coordinates, perhaps in the padding, of one tap of one window.
   Shape source(int64_t window, int64_t tap) const {
