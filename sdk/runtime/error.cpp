@@ -11,12 +11,12 @@ namespace {
 
 // A bare system has no storage for each thread, and no room for the names of nodes.
 #if defined(ONNXCONV_BARE)
-constexpr const detail::Locator* locator = nullptr;
+std::string_view running_axes() { return ""; }
 #else
 thread_local const detail::Locator* locator = nullptr;
-#endif
 
 std::string_view running_axes() { return locator != nullptr ? locator->place().axes : ""; }
+#endif
 
 }  // namespace
 
