@@ -85,6 +85,8 @@ class Network:
         return self.g.node(op, x, blocksize=2, mode=self.g.maybe("CRD"))
 
     def channel_norm(self, x: Value) -> Value:
+        if x.rank < 2:
+            raise Rejected("it has no channels")
         g, channels = self.g, x.shape[1]
         op = g.pick(*["BatchNormalization"] * 3, "InstanceNormalization", "GroupNormalization")
         lists = [self.weights(channels) for _ in range(2)]
