@@ -61,12 +61,18 @@ class QuantizedNetwork(Network):
         y = self.either_way("Mul", sums, self.either_way("Mul", factor, self.number(1 / 1024)))
         return self.either_way("Add", y, self.weights(w.shape[1])) if g.chance() else y
 
-    def exact(self, x: Value) -> Value:
+    def halve(self, x: Value) -> Value:
+        if any(size.min() < 2 for size in x.shape[2:]):
+            raise Rejected("the window does not fit")
         g, sizes = self.g, [2] * (x.rank - 2)
+        return g.node(g.pick("MaxPool", "AveragePool"), x, kernel_shape=sizes, strides=sizes)
+
+    def exact(self, x: Value) -> Value:
+        g = self.g
         return g.pick(
             lambda: self.either_way(g.pick("Add", "Mul", "Sub", "Max"), x, self.partner(x)),
             lambda: g.node(g.pick("Relu", "Neg", "LeakyRelu"), x, alpha=0.25),
-            lambda: g.node(g.pick("MaxPool", "AveragePool"), x, kernel_shape=sizes, strides=sizes),
+            lambda: self.halve(x),
             lambda: g.node("Transpose", x, perm=g.shuffled(range(x.rank))),
             lambda: g.node("Flatten", x),
         )()
