@@ -77,7 +77,7 @@ void byte_conv(Context& ctx, const SlidingWindows& sliding, const QuantizedInput
   const int64_t groups = depthwise ? 1 : weights.codes.dim(0);
   const int64_t inputs = x.bytes.dim(-1);
   FramedWindows windows{sliding, x.bytes.dim(0), inputs, depthwise || groups > 1};
-  const int64_t run_count = windows.run_count();
+  const int64_t run_count = windows.run_grid().product();
   const int64_t length = depthwise ? inputs : weights.checked_run_length(groups, run_count);
   const int64_t taps = sliding.kernel().product();
   if (length * groups * run_count != inputs * taps) {

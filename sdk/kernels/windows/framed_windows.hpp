@@ -71,14 +71,15 @@ struct FramedWindows {
 
   /// A run is a row of the kernel if the elements of that are adjacent, and otherwise one tap.
   bool rows_are_runs() const { return !grouped && windows.last().dilation == 1; }
-  int64_t run_count() const { return windows.kernel().product(0, windows.rank - rows_are_runs()); }
-
-  /// Where a window's runs start, from its corner.
-  Tensor<int64_t> runs(Context& ctx) const {
+  /// The runs of a window, as [1, spatial...].
+  Shape run_grid() const {
     Shape counts = windows.kernel({1});
     if (rows_are_runs()) counts.back() = 1;
-    return offsets(ctx, counts, &ConvAxis::dilation);
+    return counts;
   }
+
+  /// Where a window's runs start, from its corner.
+  Tensor<int64_t> runs(Context& ctx) const { return offsets(ctx, run_grid(), &ConvAxis::dilation); }
 
  private:
   // Of a grid of pixels [images, spatial...], which are `spacing` apart along each axis.

@@ -58,15 +58,17 @@ class Network:
             "ConvTranspose" if transposed else "Conv", x, w, bias, group=groups, **attributes
         )
 
+    @staticmethod
+    def require_fit(x: Value, kernel: list[int]) -> None:
+        if any(size.min() < k for size, k in zip(x.shape[2:], kernel, strict=True)):
+            raise Rejected("the window does not fit")
+
     def pool(self, x: Value) -> Value:
         g = self.g
         if g.chance(0.25):
             return g.node(g.pick("GlobalAveragePool", "GlobalMaxPool"), x)
         attributes = window(g, x.rank - 2, dilates=False) | {"auto_pad": None}
-        if any(
-            size.min() < k for size, k in zip(x.shape[2:], attributes["kernel_shape"], strict=True)
-        ):
-            raise Rejected("the window does not fit")
+        self.require_fit(x, attributes["kernel_shape"])
         modes = {name: g.maybe(0, 1) for name in ("ceil_mode", "count_include_pad")}
         return g.node(g.pick("MaxPool", "AveragePool"), x, **attributes, **modes)
 

@@ -62,9 +62,8 @@ class QuantizedNetwork(Network):
         return self.either_way("Add", y, self.weights(w.shape[1])) if g.chance() else y
 
     def halve(self, x: Value) -> Value:
-        if any(size.min() < 2 for size in x.shape[2:]):
-            raise Rejected("the window does not fit")
         g, sizes = self.g, [2] * (x.rank - 2)
+        self.require_fit(x, sizes)
         return g.node(g.pick("MaxPool", "AveragePool"), x, kernel_shape=sizes, strides=sizes)
 
     def exact(self, x: Value) -> Value:

@@ -65,8 +65,9 @@ void convolve_rows(Context& ctx, const SlidingWindows& sliding, const View<X>& x
   ctx.parallel_for(y.size() / width, cost, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const int32_t* from = &frame[corners[row / rows / (y.dim(1) / groups) * rows + row % rows]];
+      const int32_t* filter = &weights[row / rows % y.dim(1) * taps.size()];
       for (int64_t i = 0; i < width; i += lanes) {
-        const int32_t* weight = &weights[row / rows % y.dim(1) * taps.size()];
+        const int32_t* weight = filter;
         simd::UInt32s sums{};
         for (const int64_t tap : taps) {
           sums += std::bit_cast<simd::UInt32s>(simd::Instructions::dot_halves(

@@ -122,6 +122,9 @@ TEST_CASE("QLinearConv has a bias and a scale for each filter, on any number of 
               "uint8[5, 3, 4] in [0, 255]", "uint8[5, 3, 2, 2, 2] in [0, 255]",
               "float[5] in [0, 1]", "int32[5] in [-9000, 9000]"})
       .matches_reference();
+}
+
+TEST_CASE("ConvInteger takes three axes, for many filters in a group or few") {
   Model(10, R"(g (int8[2, 4, 3, 4, w] x, int8[m, 2, 2, 2, 3] f, int8 z) => (int32[] y) {
                  y = ConvInteger<group = 2, pads = [1, 0, 1, 0, 1, 2]>(x, f, z, z)
                })")
