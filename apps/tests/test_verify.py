@@ -55,6 +55,27 @@ def test_integers_must_be_equal(tmp_path):
     assert [data_set["passed"] for data_set in case["data_sets"]] == [True, False]
 
 
+def save_coin(folder, probability, expected, attributes=""):
+    graph = f"g (float[1] p) => (float[1] y) {{ y = Bernoulli{attributes}(p) }}"
+    save_case(folder, ([floats(probability)], [floats(expected)]), graph=graph)
+
+
+def test_a_lucky_draw_does_not_pass(tmp_path):
+    """One run of each would match about ten times. This test fails once in 10^8 by chance."""
+    for index in range(40):
+        save_coin(tmp_path / f"coin_{index}", 0.25, 1)
+    assert list(stages(as_json("verify", tmp_path, status=1)).values()) == ["random"] * 40
+
+
+def test_a_draw_that_is_the_same_in_every_run_passes(tmp_path):
+    save_coin(tmp_path / "certain", 1, 1)
+    save_coin(tmp_path / "heads", 0.5, 1, "<seed = 3.0>")
+    save_coin(tmp_path / "tails", 0.5, 0, "<seed = 3.0>")
+    found = stages(as_json("verify", tmp_path, status=1))
+    assert found["certain"] == ""
+    assert {found["heads"], found["tails"]} == {"", "random"}
+
+
 def test_a_mismatch_shows_where_and_what(tmp_path):
     save_case(tmp_path / "sum", GOOD, (GOOD[0], [floats(1, 3)]))
     text = onnxconv("verify", ".", cwd=tmp_path / "sum", status=1).stdout

@@ -17,6 +17,8 @@ namespace fs = std::filesystem;
 
 // What a deep network in floats stays within.
 constexpr double usual_max_error = 1e-4;
+// Random numbers can match by chance. Each run is a new process, in which seeds start again.
+constexpr int runs_with_random_ops = 16;
 constexpr std::string_view own_values =
     "\n--expected DIR compares with values of your own instead.";
 
@@ -235,8 +237,12 @@ void Case::run(const Built& built) {
     verdict_.message = built.failure;
     return;
   }
-  attempt(verdict_, "crash", [&] { run_data_sets(built); });
-  settle_verdict();
+  const bool is_random = !std::ranges::all_of(model_.random_sources, &std::string::empty);
+  for (int runs = is_random ? runs_with_random_ops : 1; runs > 0 && verdict_.passed(); --runs) {
+    verdict_.data_sets.clear();
+    attempt(verdict_, "crash", [&] { run_data_sets(built); });
+    settle_verdict();
+  }
 }
 
 void Case::settle_verdict() {
