@@ -53,6 +53,16 @@ def test_values_of_every_kind_make_the_round_trip(tmp_path):
         assert unnamed(found) == unnamed(given)
 
 
+@pytest.mark.parametrize(("kind", "key"), [("int8", 300), ("int32", 2**57), ("uint16", -1)])
+def test_a_key_that_its_type_cannot_hold_is_refused(tmp_path, kind, key):
+    port = f"map({kind}, float) m"
+    save_model(tmp_path, f"g ({port}) => ({port}) {{}}", opset=21)
+    pairs = numpy_helper.from_dict({key: np.float32(4)})
+    pairs.key_type = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(kind))
+    error = run(tmp_path, [pairs], status=1).stderr
+    assert f"input_0.pb: the key {key} of its map does not fit {kind}" in error
+
+
 def unnamed(message):
     return [line for line in str(message).splitlines() if not line.strip().startswith("name:")]
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <random>
 
 #include "core/error.hpp"
@@ -22,7 +23,9 @@ T rounded(long double number) {
   } else if constexpr (is_float<T>) {
     return static_cast<T>(number);
   } else {
-    return static_cast<T>(static_cast<Compute<T>>(number));
+    using Limits = std::numeric_limits<Compute<T>>;
+    const long double within = std::fmin(std::fmax(number, Limits::lowest()), Limits::max());
+    return static_cast<T>(static_cast<Compute<T>>(within));
   }
 }
 

@@ -16,6 +16,17 @@ namespace {
 namespace fs = std::filesystem;
 namespace element = core::element;
 
+// The file holds keys of every integer type in 64 bits.
+void append_key(Array& keys, int64_t key) {
+  Array one{.element = keys.element};
+  append_number(one, key);
+  if (number_at(one, 0) != key) {
+    core::refuse("the key {} of its map does not fit {}", key,
+                 core::element_type(keys.element).name);
+  }
+  keys.bytes += one.bytes;
+}
+
 class Reader {
  public:
   Reader(const fs::path& file, const core::Type& type)
@@ -71,7 +82,7 @@ class Reader {
     keys.dims = values.dims = {std::ssize(sorted)};
     for (const auto& [key, value] : sorted) {
       if constexpr (std::is_integral_v<typename Keys::value_type>) {
-        append_number(keys, key);
+        append_key(keys, key);
       } else {
         keys.strings.push_back(key);
       }
