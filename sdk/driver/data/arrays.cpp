@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <random>
 
 #include "core/error.hpp"
 #include "core/ir/graph.hpp"
 #include "core/ir/printer.hpp"
+#include "onnxconv/kernels/cast.hpp"
 #include "onnxconv/sdk/visit.hpp"
 
 namespace onnxconv::driver {
@@ -23,9 +23,7 @@ T rounded(long double number) {
   } else if constexpr (is_float<T>) {
     return static_cast<T>(number);
   } else {
-    using Limits = std::numeric_limits<Compute<T>>;
-    const long double within = std::fmin(std::fmax(number, Limits::lowest()), Limits::max());
-    return static_cast<T>(static_cast<Compute<T>>(within));
+    return cast_number<T>(number);
   }
 }
 
