@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "onnxconv/runtime/activation.hpp"
 #include "onnxconv/runtime/broadcast.hpp"
 #include "onnxconv/runtime/simd_math.hpp"
 
@@ -92,32 +93,5 @@ struct Lanewise {
 };
 template <class Function>
 Lanewise(Function) -> Lanewise<Function>;
-
-/// An elementwise function of one float, for a kernel to apply to results while they are still in
-/// the cache. It is made from a name such as `relu`, or from a generic lambda without captures.
-class Activation {
- public:
-  Activation() = default;
-  template <class Function>
-    requires(!std::is_same_v<Function, Activation>)
-  Activation([[maybe_unused]] Function function) : apply_(&apply<Function>) {}
-
-  explicit operator bool() const { return apply_ != nullptr; }
-
-  /// Applies the function, if there is one, in place to `rows` rows that start `stride` apart.
-  void operator()(float* data, int64_t rows, int64_t columns, int64_t stride) const {
-    if (apply_ != nullptr) apply_(data, rows, columns, stride);
-  }
-
- private:
-  template <class Function>
-  [[gnu::flatten]] static void apply(float* data, int64_t rows, int64_t columns, int64_t stride) {
-    for (int64_t row = 0; row < rows; ++row, data += stride) {
-      detail::apply_to_vectors<Function>(data, columns, data);
-    }
-  }
-
-  void (*apply_)(float*, int64_t, int64_t, int64_t) = nullptr;
-};
 
 }  // namespace onnxconv

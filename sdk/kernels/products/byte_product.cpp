@@ -160,7 +160,7 @@ SumWriter::SumWriter(Context& ctx, const QuantizedInput& x, const QuantizedWeigh
                to.store(sums, place, lanes);
              });
   epilogue.activation(epilogue.y + tile.first_row * columns + tile.first_column, tile.rows,
-                      tile.columns, columns);
+                      tile.columns, columns, tile.first_column);
 }
 
 void byte_product(Context& ctx, const products::LeftRows& a, const int8_t* weights,

@@ -14,6 +14,7 @@ void LayerResult::prepare(const View<float>& bias) {
   if (bias.present() && bias.size() != y_.shape().back()) {
     fail("a bias of shape ", bias.shape(), " does not suit ", y_.shape().back(), " channels");
   }
+  activation_.check(y_.shape().back());
   epilogue_.y = y_.data();
   epilogue_.bias = bias.data();
   if (broadcasts()) return;
@@ -28,9 +29,13 @@ Tensor<float> LayerResult::finish(Context& ctx) {
     return simd::min(simd::max(sum + residual, low), high);
   };
   Tensor<float> y = elementwise(ctx, finish_sum, std::move(y_), residual_, clamp_.low, clamp_.high);
-  ctx.parallel_for(y.size(), activation_ ? 0.2 : 0, [&](int64_t begin, int64_t end) {
-    activation_(y.data() + begin, 1, end - begin, 0);
-  });
+  if (!activation_ || y.size() == 0) return y;
+  const int64_t channels = y.shape().back();
+  activation_.check(channels);
+  const auto activate = [&](int64_t begin, int64_t end) {
+    activation_(y.data() + begin * channels, end - begin, channels, channels);
+  };
+  ctx.parallel_for(y.size() / channels, 0.2 * static_cast<double>(channels), activate);
   return y;
 }
 

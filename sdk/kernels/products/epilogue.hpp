@@ -63,13 +63,13 @@ struct Epilogue {
       float* to = corner + row * stride + vector * Floats::size;
       vector < Whole ? sum.store(to) : sum.store(to, lanes(vector));
     });
-    activation(corner, Rows, columns, stride);
+    activation(corner, Rows, columns, stride, column);
   }
 
   /// For the part of y that starts at `offset`, which is in the given channel.
   Epilogue from(int64_t offset, int64_t channel = 0) const {
     return {y + offset, bias != nullptr ? bias + channel : nullptr,
-            residual != nullptr ? residual + offset : nullptr, clamp, activation};
+            residual != nullptr ? residual + offset : nullptr, clamp, activation.from(channel)};
   }
 };
 

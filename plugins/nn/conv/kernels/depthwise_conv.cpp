@@ -130,7 +130,7 @@ void convolve_row(const Layer& layer, Place place, int64_t end) {
     if (whole < channels) convolve_pixels<Edge, false>(layer, place, whole, channels);
     const int64_t count = std::min<int64_t>(pixels, width.output - column);
     float* y = layer.epilogue.y + layer.image.result_offset(place.image, place.row, column);
-    layer.epilogue.activation(y, 1, count * channels, 0);
+    layer.epilogue.activation(y, count, channels, channels);
   }
 }
 
@@ -246,6 +246,7 @@ Tensor<float> expand_and_depthwise_conv(Context& ctx, View<float> x, const View<
       (bias.present() && bias.size() != channels)) {
     fail("cannot convolve ", x.shape(), " with filters for ", expansion.dim(-2), " channels");
   }
+  expansion_options.activation.check(channels);
   Shape shape = x.shape();
   shape.back() = channels;
   MatrixProduct product{

@@ -211,7 +211,8 @@ class Patches {
       }
     }
     for (int64_t row = 0; epilogue.activation && columns > 0 && row < rows; ++row) {
-      epilogue.activation(epilogue.y + corner + row * row_step, columns, channels, column_step);
+      epilogue.activation(epilogue.y + corner + row * row_step, columns, channels, column_step,
+                          output);
     }
   }
 

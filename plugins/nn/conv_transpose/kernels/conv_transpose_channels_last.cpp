@@ -98,7 +98,7 @@ void gather_row(const Layer& layer, const Epilogue& epilogue, int64_t image, int
                      start + column * layer.outputs + j, lanes);
     }
   }
-  epilogue.activation(epilogue.y + start, 1, layer.width.input * layer.outputs, 0);
+  epilogue.activation(epilogue.y + start, layer.width.input, layer.outputs, layer.outputs);
 }
 
 // Whether each place of the result has exactly one term.
