@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.models import fused_llama, published, quantized, reference, voices
 from tests.models.layout import MODELS, ROOT
 
-TORCHSCRIPT = [
+BOTH_EXPORTERS = [
     "resnet18",
     "resnet50",
     "mobilenetv2",
@@ -26,11 +26,9 @@ TORCHSCRIPT = [
     "distilgpt2",
     "llama",
     "whisper-encoder",
-    "lstm-tagger",
-    "gru-tagger",
 ]
-# docs/models.md says why these have no export through torch.export.
-WITHOUT_DYNAMO = {"lstm-tagger", "gru-tagger"}
+# These have no second export through torch.export.
+TORCHSCRIPT_ALONE = ["lstm-tagger", "gru-tagger", "r3d18", "upscaler", "wavenet", "yolo"]
 
 # Silero's files by suffix, with the rows and the sample rate of each data set.
 SILERO = {
@@ -74,7 +72,7 @@ def export_keras(folder: Path) -> None:
 
 
 def quantize(name: str, folder: Path) -> None:
-    ensure(quantized.VARIANTS[name][0])
+    ensure((quantized.VARIANTS | quantized.DECODERS)[name][0])
     run_in_venv("quantized", ["tests.models.quantized", name, folder], extends=True)
 
 
@@ -97,10 +95,12 @@ def fresh_draft(folder: Path) -> Path:
 
 def list_models() -> dict[str, Model]:
     models = {}
-    for name in TORCHSCRIPT:
+    for name in BOTH_EXPORTERS + TORCHSCRIPT_ALONE:
         models[name] = Model(name, partial(export_pytorch, [name]))
-        if name not in WITHOUT_DYNAMO:
-            models[f"{name}-dynamo"] = Model(name, partial(export_pytorch, ["--dynamo", name]))
+    for name in BOTH_EXPORTERS:
+        models[f"{name}-dynamo"] = Model(name, partial(export_pytorch, ["--dynamo", name]))
+    for part in published.OCR_SIZES:
+        models[f"ppocr-{part}"] = Model(f"ppocr-{part}", partial(published.ppocr, part))
     models["minilm-xenova"] = Model("minilm", published.xenova_minilm)
     models["mobilenetv3-keras"] = Model("mobilenetv3", export_keras)
     for suffix, sizes in SILERO.items():
@@ -117,6 +117,7 @@ def list_generators() -> dict[str, Model]:
         makers[name] = partial(export_pytorch, [name], module="tests.models.pytorch.decoders")
     for suffix, accuracy_level in ("fused", None), ("q4", 0), ("q4-int8", 4):
         makers[f"smollm2-{suffix}"] = partial(fused_llama.make, accuracy_level)
+    makers |= {name: partial(quantize, name) for name in quantized.DECODERS}
     makers |= {"piper": voices.piper, "kokoro": voices.kokoro}
     return {name: Model(name, make) for name, make in sorted(makers.items())}
 
@@ -126,7 +127,7 @@ QUANTIZED = {name: Model(name, partial(quantize, name)) for name in quantized.VA
 FLOAT_MODELS = list_models()
 CATALOG = FLOAT_MODELS | GENERATORS | QUANTIZED
 # Those that round the values between their layers.
-ROUNDING = {*QUANTIZED, "smollm2-q4-int8"}
+ROUNDING = {*QUANTIZED, *quantized.DECODERS, "smollm2-q4-int8"}
 
 
 class ExportError(Exception):

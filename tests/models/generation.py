@@ -23,7 +23,8 @@ TOKENS = 32
 GPT2_PROMPT = [464, 1115, 4165, 7577, 389]
 SMOLLM2_PROMPT = [504, 1296, 3003, 4683, 359]
 FUSED = [f"smollm2-{suffix}" for suffix in ("fused", "q4", "q4-int8")]
-PROMPTS = {"distilgpt2-merged": GPT2_PROMPT, **dict.fromkeys(["smollm2", *FUSED], SMOLLM2_PROMPT)}
+SMOLLM2 = ["smollm2", "smollm2-plain-q4-int8", *FUSED]
+PROMPTS = {"distilgpt2-merged": GPT2_PROMPT, **dict.fromkeys(SMOLLM2, SMOLLM2_PROMPT)}
 
 WHISPER_PROMPT = [50258, 50259, 50359, 50363]
 WHISPER_END = 50257

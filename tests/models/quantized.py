@@ -95,13 +95,22 @@ VARIANTS: dict[str, tuple[str, Callable[[Path, Path], None]]] = {
     "minilm-q4-int8": ("minilm-xenova", partial(four_bits, 4, False)),
     "minilm-q4f16": ("minilm-xenova", partial(four_bits, 0, True)),
     "minilm-uint8": ("minilm-xenova", dynamic_uint8),
+    "mobilenetv2-fp16": ("mobilenetv2", float16),
+    "mobilenetv2-int8": ("mobilenetv2", partial(static_int8, "QDQ", "QUInt8")),
+    "resnet18-fp16": ("resnet18", float16),
+    "resnet18-int8": ("resnet18", partial(static_int8, "QDQ", "QUInt8")),
+    "resnet50-fp16": ("resnet50", float16),
     "resnet50-int8": ("resnet50", partial(static_int8, "QDQ", "QInt8")),
     "resnet50-qlinear": ("resnet50", partial(static_int8, "QOperator", "QUInt8")),
+    "yolo-fp16": ("yolo", float16),
+    "yolo-int8": ("yolo", partial(static_int8, "QDQ", "QUInt8")),
 }
+# A language model whose cache is joined with Concat.
+DECODERS = {"smollm2-plain-q4-int8": ("smollm2", partial(four_bits, 4, False))}
 
 
 def main(name: str, folder: Path) -> None:
-    source, make = VARIANTS[name]
+    source, make = (VARIANTS | DECODERS)[name]
     make(MODELS / source, folder)
     published.record(folder, read_samples(MODELS / source))
 

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from tests.models.layout import Tensors, write_data_sets
-from tests.models.pytorch import mask_decoder, sequences, vision
+from tests.models.pytorch import audio, detector, mask_decoder, sequences, vision
 from tests.models.pytorch.recipe import Inputs, Recipe
 
 RECIPES = {
@@ -19,6 +19,10 @@ RECIPES = {
     "vit-b16": vision.vit_b16,
     "detr": vision.detr,
     "unet": vision.unet,
+    "upscaler": vision.upscaler,
+    "r3d18": vision.r3d18,
+    "yolo": detector.yolo,
+    "wavenet": audio.wavenet,
     "minilm": sequences.minilm,
     "distilgpt2": sequences.distilgpt2,
     "llama": sequences.llama,

@@ -60,7 +60,7 @@ def perturb(network: nn.Module, sample: Callable[[], Inputs] | None = None) -> n
             parameter += 0.1 * torch.randn_like(parameter)
     if sample is not None:
         for module in network.modules():
-            if isinstance(module, nn.BatchNorm2d):
+            if isinstance(module, nn.BatchNorm2d | nn.BatchNorm3d):
                 module.momentum = 1.0
         network.train()(*sample())
     return network

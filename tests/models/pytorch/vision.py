@@ -96,3 +96,24 @@ def unet() -> Recipe:
     network = perturb(UNet(), lambda: images(2, 128, 128))
     axes = {"image": ANY_IMAGE}
     return Recipe(network, axes, ["logits"], images(1, 256, 256), images(2, 100, 140))
+
+
+def upscaler() -> Recipe:
+    """As Real-ESRGAN's compact network, with 8 layers in its body."""
+    layers: list[nn.Module] = []
+    for inputs in 3, *[64] * 8:
+        convolution = nn.Conv2d(inputs, 64, 3, padding=1)
+        nn.init.kaiming_normal_(convolution.weight, a=0.25)
+        layers += [convolution, nn.PReLU(64)]
+    network = perturb(nn.Sequential(*layers, nn.Conv2d(64, 48, 3, padding=1), nn.PixelShuffle(4)))
+    axes = {"image": ANY_IMAGE}
+    return Recipe(network, axes, ["larger"], images(1, 128, 128), images(2, 37, 50))
+
+
+def r3d18() -> Recipe:
+    def clips(batch: int, frames: int, size: int) -> Inputs:
+        return (torch.randn(batch, 3, frames, size, size),)
+
+    network = perturb(torchvision.models.video.r3d_18(), lambda: clips(2, 8, 64))
+    axes = {"clip": {0: "batch", 2: "frames", 3: "height", 4: "width"}}
+    return Recipe(network, axes, ["logits"], clips(1, 8, 112), clips(2, 5, 50))
