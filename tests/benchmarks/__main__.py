@@ -1,15 +1,25 @@
-"""Times the real models beside ONNX Runtime, and prints a Markdown table for each thread count."""
+"""Times the real models beside ONNX Runtime and OpenVINO, and prints Markdown tables."""
 
 import argparse
 import subprocess
 import sys
 from pathlib import Path
 
-from tests.benchmarks import chart, decoding, perceptron, scaling, table
+from tests.benchmarks import chart, decoding, machine, perceptron, scaling, table
 from tests.benchmarks.measure import Comparison, Settings, compare
-from tests.models import catalog
+from tests.models import catalog, quantized
 from tests.models.generation import PROMPTS
+from tests.models.pytorch import BROKEN_BY_OPTIMIZER
 
+# The tables that end in a mean, with the models of each.
+GROUPS = {
+    "float32": list(catalog.FLOAT_MODELS),
+    "8 bits": [name for name in quantized.VARIANTS if "int8" in name or "qlinear" in name],
+    "float16": [name for name in quantized.VARIANTS if name.endswith("fp16")],
+}
+GROUPS["8 bits"].remove("minilm-q4-int8")
+# These keep their batch norms, which slows the peers and would flatter us.
+UNOPTIMISED = [f"{name}-dynamo" for name in BROKEN_BY_OPTIMIZER]
 TREES = [
     f"{kind}-{task}"
     for kind in ("forest", "lightgbm", "xgboost")
@@ -26,8 +36,9 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     catalog.add_names_argument(parser, [*catalog.CATALOG, perceptron.NAME])
+    parser.add_argument("--once", action="store_true", help="one export of each float network")
     parser.add_argument("--threads", type=positive, nargs="+", default=[1], metavar="T")
-    parser.add_argument("--march", help="build for this processor; ONNX Runtime uses all it finds")
+    parser.add_argument("--march", help=f"build for this; {machine.AVX2} also holds the peers")
     parser.add_argument("--rounds", type=positive, default=3, help="turns for each side (3)")
     parser.add_argument("--seconds", type=float, default=0.25, help="timed in each turn (0.25)")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups")
@@ -43,33 +54,49 @@ def report_failure(name: str, error: Exception, failed: list[str]) -> None:
 
 
 def sweep(names: list[str], settings: Settings, failed: list[str]) -> list[Comparison]:
-    """Prints a table row by row, and gives the results that count towards its means."""
-
-    def measure(name: str, note: str = "") -> list[Comparison]:
+    """Prints a table row by row, and gives the results that may count towards a mean."""
+    print(table.header())
+    results = []
+    for name in names:
         try:
             folder = perceptron.make() if name == perceptron.NAME else catalog.ensure(name)
-            result = compare(folder, settings)
+            narrow = name in quantized.VARIANTS
+            source = catalog.ensure(quantized.VARIANTS[name][0]) if narrow else None
+            result = compare(folder, settings, float_form=source)
         except (catalog.ExportError, subprocess.CalledProcessError) as error:
             report_failure(name, error, failed)
-            return []
-        print(table.row(result, note), flush=True)
-        return [result]
-
-    print(table.header())
-    apart = [name for name in names if name not in catalog.FLOAT_MODELS]
-    results = [result for name in names if name not in apart for result in measure(name)]
-    if results:
-        print(table.mean_rows(results))
-    for name in apart:
-        measure(name, " (not in the means)")
+            continue
+        print(table.row(result, " (not in the mean)" if name in UNOPTIMISED else ""), flush=True)
+        results += [] if name in UNOPTIMISED else [result]
     return results
 
 
+def sweep_groups(names: list[str], settings: Settings, failed: list[str]) -> list[Comparison]:
+    """Prints a table for each kind of model, and gives the results of the float32 ones."""
+    results: dict[str, list[Comparison]] = {}
+    for title, members in GROUPS.items():
+        if chosen := [name for name in names if name in members]:
+            print(f"#### {title}\n")
+            results[title] = sweep(chosen, settings, failed)
+            print(f"{table.mean_row(results[title])}\n" if results[title] else "")
+    grouped = {name for members in [*GROUPS.values(), PROMPTS] for name in members}
+    if others := [name for name in names if name not in grouped]:
+        print("#### others\n")
+        sweep(others, settings, failed)
+        print()
+    return results.get("float32", [])
+
+
+def without_second_exports(names: list[str]) -> list[str]:
+    first = {model.network: name for name, model in reversed(catalog.FLOAT_MODELS.items())}
+    return [name for name in names if name not in catalog.FLOAT_MODELS or name in first.values()]
+
+
 def sweep_decoders(names: list[str], settings: Settings, failed: list[str]) -> None:
-    print(decoding.HEADER)
+    print(table.header(decoding.TITLES))
     for name in names:
         try:
-            print(decoding.row(name, settings), flush=True)
+            print(decoding.rows(name, settings), flush=True)
         except (catalog.ExportError, subprocess.CalledProcessError) as error:
             report_failure(name, error, failed)
 
@@ -87,24 +114,22 @@ def main() -> int:
     if arguments.scaling:
         scaling.report()
         return 0
+    names = without_second_exports(arguments.names) if arguments.once else arguments.names
+    print(f"{machine.describe(arguments.march)}\n")
     series = {}
     failed: list[str] = []
     for threads in arguments.threads:
         title = "1 thread" if threads == 1 else f"{threads} threads"
-        if arguments.march:
-            title += f", {arguments.march}"
         print(f"### {title}\n")
         settings = Settings(threads, arguments.rounds, arguments.seconds, arguments.march)
         if arguments.trees:
             sweep_trees(settings)
             continue
-        if others := [name for name in arguments.names if name not in PROMPTS]:
-            series[title] = sweep(others, settings, failed)
-            print()
-        if decoders := [name for name in arguments.names if name in PROMPTS]:
+        series[title] = sweep_groups(names, settings, failed)
+        if decoders := [name for name in names if name in PROMPTS]:
             sweep_decoders(decoders, settings, failed)
             print()
-    print("In each ratio, more is better: it is ONNX Runtime's time or memory over ours.")
+    print("In each ratio, more is better: it is the better peer's time or memory over ours.")
     if arguments.chart and any(series.values()):
         arguments.chart.write_text(chart.draw(series))
     return 1 if failed else 0

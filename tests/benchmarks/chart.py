@@ -53,7 +53,9 @@ def draw(series: dict[str, list[Comparison]]) -> str:
     bottom = TOP + step * len(names)
 
     shapes = [box(0, 0, WIDTH, bottom + 24, "white"), *axis.grid(bottom)]
-    shapes.append(text(LEFT, 24, "Speed-up over ONNX Runtime", 'font-size="16"'))
+    shapes.append(
+        text(LEFT, 24, "Speed-up over the faster of ONNX Runtime and OpenVINO", 'font-size="16"')
+    )
     for row, name in enumerate(names):
         shapes.append(text(LEFT - 8, TOP + step * (row + 0.5) + 4, name, 'text-anchor="end"'))
     for index, (title, results) in enumerate(series.items()):

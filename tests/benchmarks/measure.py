@@ -1,16 +1,20 @@
-"""Runs the two contestants in turn, each in a process of its own."""
+"""Runs the contestants in turn, each in a process of its own."""
 
 import json
 import statistics
 import subprocess
 import sys
 from dataclasses import astuple, dataclass, fields
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from tests.benchmarks import machine
 from tests.models.layout import ONNXCONV, ROOT, data_set
 
 FEWEST_RUNS = 3
 MOST_RUNS = 100_000
+PEERS = {"onnxruntime": "ONNX Runtime", "openvino": "OpenVINO"}
 
 
 @dataclass(frozen=True)
@@ -24,11 +28,14 @@ class Figures:
 class Comparison:
     name: str
     ours: Figures
-    theirs: Figures
+    peers: dict[str, Figures]  # those that can run the model
+    share_of_peak: float
+    float_form: Figures | None  # ours, on the model that this is a narrower form of
 
     def ratio(self, figure: str) -> float:
-        """ONNX Runtime's figure over ours, so that more is better."""
-        return getattr(self.theirs, figure) / getattr(self.ours, figure)
+        """The better peer's figure over ours, so that more is better."""
+        best: float = min(getattr(peer, figure) for peer in self.peers.values())
+        return best / getattr(self.ours, figure)
 
     @property
     def speed_up(self) -> float:
@@ -43,29 +50,68 @@ class Settings:
     march: str | None
 
 
-def take_figures(command: list, runs: int) -> Figures:
-    printed = json.loads(subprocess.check_output([*command, "--runs", str(runs)], cwd=ROOT))
-    return Figures(*(printed[field.name] for field in fields(Figures)))
+def arguments(folder: Path, index: int, settings: Settings, runs: int) -> list[str | Path]:
+    counts = ["--threads", str(settings.threads), "--runs", str(runs)]
+    return [folder / "model.onnx", "--inputs", data_set(folder, index), *counts]
 
 
-def medians(rounds: list[Figures]) -> Figures:
-    return Figures(*map(statistics.median, zip(*map(astuple, rounds), strict=True)))
+def run_ours(folder: Path, index: int, settings: Settings, runs: int, *more: str) -> Any:
+    command = [ONNXCONV, "bench", *arguments(folder, index, settings, runs), "--json", *more]
+    command += ["--march", settings.march or "native"]
+    return json.loads(subprocess.check_output(command))
 
 
-def compare(folder: Path, settings: Settings, index: int = 0) -> Comparison:
-    """Alternates between the two, so that a slow spell of the machine falls on both."""
-    common = [folder / "model.onnx", "--inputs", data_set(folder, index)]
-    common += ["--threads", str(settings.threads)]
-    ours = [ONNXCONV, "bench", *common, "--json"]
-    if settings.march:
-        ours += ["--march", settings.march]
-    theirs = [sys.executable, "-m", "tests.benchmarks.time_onnxruntime", *common]
+def run_peer(peer: str, folder: Path, index: int, settings: Settings, runs: int) -> Any:
+    command = [sys.executable, "-m", "tests.benchmarks.time_peer", peer]
+    printed = subprocess.check_output(
+        [*command, *arguments(folder, index, settings, runs)],
+        cwd=ROOT,
+        env=machine.peer_environment(settings.march),
+        stderr=subprocess.PIPE,
+    )
+    return json.loads(printed)
 
+
+def gigaflops(folder: Path, index: int, settings: Settings) -> float:
+    """The work of the model's products done directly. Counting takes a build, so it is kept."""
+    file = folder / f"gigaflops_{index}.txt"
+    if not file.exists():
+        steps = run_ours(folder, index, settings, 1, "--profile")["steps"]
+        file.write_text(str(sum(step["gflop_per_s"] * step["ms"] for step in steps) / 1000))
+    return float(file.read_text())
+
+
+def medians(rounds: list[Any]) -> Figures:
+    figures = [Figures(*(each[field.name] for field in fields(Figures))) for each in rounds]
+    return Figures(*map(statistics.median, zip(*map(astuple, figures), strict=True)))
+
+
+def compare(
+    folder: Path, settings: Settings, index: int = 0, float_form: Path | None = None
+) -> Comparison:
+    """Alternates between the sides, so that a slow spell of the machine falls on all."""
+    work = gigaflops(folder, index, settings)
     # A trial compiles the code, brings the files into memory and sizes the rounds.
-    trial = take_figures(ours, 1)
-    runs = min(max(round(1000 * settings.seconds / trial.median_ms), FEWEST_RUNS), MOST_RUNS)
-    our_rounds, their_rounds = [], []
+    trial = run_ours(folder, index, settings, 1)["median_ms"]
+    runs = min(max(round(1000 * settings.seconds / trial), FEWEST_RUNS), MOST_RUNS)
+    sides = {peer: partial(run_peer, peer, folder) for peer in PEERS}
+    sides["ours"] = partial(run_ours, folder)
+    if float_form:
+        sides["float"] = partial(run_ours, float_form)
+    rounds: dict[str, list[Any]] = {side: [] for side in sides}
+    peaks = []
     for _ in range(settings.rounds):
-        their_rounds.append(take_figures(theirs, runs))
-        our_rounds.append(take_figures(ours, runs))
-    return Comparison(folder.name, medians(our_rounds), medians(their_rounds))
+        peaks.append(machine.peak_gflops(settings.march) * settings.threads)
+        for side in list(rounds):
+            try:
+                rounds[side].append(sides[side](index, settings, runs))
+            except subprocess.CalledProcessError as error:
+                if side not in PEERS or len(rounds.keys() & PEERS) == 1:
+                    raise
+                cause = error.stderr.decode(errors="replace").strip()[-200:]
+                print(f"{PEERS[side]} cannot run {folder.name}: {cause}", file=sys.stderr)
+                del rounds[side]
+    found = {side: medians(turns) for side, turns in rounds.items()}
+    share = 1000 * work / found["ours"].median_ms / statistics.median(peaks)
+    peers = {side: figures for side, figures in found.items() if side in PEERS}
+    return Comparison(folder.name, found["ours"], peers, share, found.get("float"))

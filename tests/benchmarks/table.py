@@ -3,15 +3,12 @@
 from collections import defaultdict
 from statistics import geometric_mean
 
-from tests.benchmarks.measure import Comparison
+from tests.benchmarks.measure import PEERS, Comparison
 from tests.models.catalog import CATALOG
 
-# Each figure's title, and the title of its ratio.
-COLUMNS = {
-    "median_ms": ("call, ms", "speed-up"),
-    "first_result_ms": ("first result, ms", "ratio"),
-    "peak_memory_mb": ("peak memory, MB", "ratio"),
-}
+TITLES = ["model", "ms", *PEERS.values(), "speed-up", "of peak", "over its float form"]
+TITLES += ["first result, ms", "ratio", "peak memory, MB", "ratio"]
+START_UP = ["first_result_ms", "peak_memory_mb"]
 
 
 def line(cells: list[str]) -> str:
@@ -22,35 +19,30 @@ def number(value: float) -> str:
     return f"{value:.0f}" if value >= 100 else f"{value:#.3g}"
 
 
-def header() -> str:
-    titles = ["model"]
-    for title, ratio in COLUMNS.values():
-        titles += [title, "ONNX Runtime", ratio]
+def header(titles: list[str] = TITLES) -> str:
     return line(titles) + "\n|---|" + "--:|" * (len(titles) - 1)
 
 
 def row(result: Comparison, note: str = "") -> str:
-    cells = [result.name + note]
-    for figure in COLUMNS:
-        cells += [number(getattr(side, figure)) for side in (result.ours, result.theirs)]
-        cells.append(f"{result.ratio(figure):.2f}")
+    time = result.ours.median_ms
+    cells = [result.name + note, number(time)]
+    cells += [number(result.peers[p].median_ms) if p in result.peers else "fails" for p in PEERS]
+    cells += [f"{result.speed_up:.2f}", f"{result.share_of_peak:.0%}"]
+    cells.append(f"{result.float_form.median_ms / time:.2f}" if result.float_form else "")
+    for figure in START_UP:
+        cells += [number(getattr(result.ours, figure)), f"{result.ratio(figure):.2f}"]
     return line(cells)
 
 
-def mean_row(title: str, groups: list[list[Comparison]]) -> str:
-    """The geometric mean of each ratio, in which every group has the same weight."""
-    cells = [f"**{title}**"]
-    for figure in COLUMNS:
-        means = [geometric_mean(result.ratio(figure) for result in group) for group in groups]
-        cells += ["", "", f"**{geometric_mean(means):.2f}**"]
-    return line(cells)
-
-
-def mean_rows(results: list[Comparison]) -> str:
-    """The mean over the models, and one in which a network with many exports counts once."""
+def mean_row(results: list[Comparison]) -> str:
+    """The geometric mean of each ratio, in which a network with many exports counts once."""
     networks = defaultdict(list)
     for result in results:
         networks[CATALOG[result.name].network].append(result)
-    by_model = mean_row("geometric mean", [results])
-    by_network = mean_row("with each network once", list(networks.values()))
-    return f"{by_model}\n{by_network}"
+
+    def mean(figure: str) -> str:
+        means = [geometric_mean(each.ratio(figure) for each in same) for same in networks.values()]
+        return f"**{geometric_mean(means):.2f}**"
+
+    cells = ["**geometric mean**", "", *[""] * len(PEERS), mean("median_ms"), "", ""]
+    return line(cells + [cell for figure in START_UP for cell in ("", mean(figure))])

@@ -55,16 +55,20 @@ def export_pytorch(
     subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=True)
 
 
-def run_in_venv(name: str, arguments: list[str | Path], extends: bool = False) -> None:
-    """Runs a module with the packages of NAME-requirements.txt, and ours too if it `extends`."""
-    environment = ROOT / ".envs" / name
+def ensure_venv(requirements: Path, extends: bool = False) -> Path:
+    """A Python with the packages of NAME-requirements.txt, and ours too if it `extends`."""
+    environment = ROOT / ".envs" / requirements.name.removesuffix("-requirements.txt")
     python = environment / "bin" / "python"
     if not python.exists():
         venv.create(environment, system_site_packages=extends, with_pip=True, symlinks=True)
-    requirements = Path(__file__).with_name(f"{name}-requirements.txt")
     install: list[str | Path] = ["pip", "install", "--quiet", "--no-compile", "-r", requirements]
-    for module in install, arguments:
-        subprocess.run([python, "-m", *module], cwd=ROOT, stdout=sys.stderr, check=True)
+    subprocess.run([python, "-m", *install], stdout=sys.stderr, check=True)
+    return python
+
+
+def run_in_venv(name: str, arguments: list[str | Path], extends: bool = False) -> None:
+    python = ensure_venv(Path(__file__).with_name(f"{name}-requirements.txt"), extends)
+    subprocess.run([python, "-m", *arguments], cwd=ROOT, stdout=sys.stderr, check=True)
 
 
 def export_keras(folder: Path) -> None:

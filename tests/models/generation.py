@@ -34,11 +34,12 @@ WHISPER_END = 50257
 class Decoded:
     tokens: list[int]
     rate: float  # tokens a second, from the median time of a step
+    prompt_rate: float  # the same of the first step, which reads the prompt
 
 
 def build_example(example: str, models: dict[str, str], march: str | None = None) -> list[Path]:
     """The program, and then the weights of the models, which it knows by the keys of `models`."""
-    folder = BUILD / example
+    folder = BUILD / f"{example}-{march or 'native'}"
     generated = folder / "generated"
     commands: list[list[str | Path]] = [
         [ONNXCONV, catalog.ensure(model) / "model.onnx", "--name", name, "-o", generated / name]
@@ -80,7 +81,7 @@ def decode(
         tokens.append(int(logits[0, -1].argmax()))
         times.append(time.perf_counter() - start)
         cache |= {name: part for name, part in zip(cache, presents, strict=True) if part.size}
-    return Decoded(tokens[len(prompt) :], 1 / statistics.median(times))
+    return Decoded(tokens[len(prompt) :], 1 / statistics.median(times), len(prompt) / times[0])
 
 
 class Generators:
@@ -97,7 +98,8 @@ class Generators:
         command = [*self.program, *map(str, [heads, size, TOKENS, self.threads, room])]
         prompt = " ".join(map(str, self.prompt)).encode()
         result = subprocess.run(command, input=prompt, capture_output=True, check=True)
-        return Decoded(list(map(int, result.stdout.split())), float(result.stderr.split()[0]))
+        rates = [float(line.split()[0]) for line in result.stderr.splitlines()]
+        return Decoded(list(map(int, result.stdout.split())), *rates)
 
     def theirs(self) -> Decoded:
         return decode(self.session, self.prompt, TOKENS, {})

@@ -86,6 +86,7 @@ int main(int argc, char** argv) try {
   const auto number = [&](int i, int fallback) { return i < argc ? std::stoi(argv[i]) : fallback; };
   std::vector<int64_t> tokens{std::istream_iterator<int64_t>(std::cin), {}};
   if (tokens.empty()) throw std::runtime_error("found no tokens on the standard input");
+  const auto prompt_length = static_cast<double>(tokens.size());
 
   const LanguageModel model(argv[1]);
   Context ctx(number(5, 1));
@@ -97,8 +98,11 @@ int main(int argc, char** argv) try {
     times.emplace_back(std::chrono::steady_clock::now() - start);
     std::cout << tokens.front() << '\n' << std::flush;
   }
+  if (times.empty()) return 0;
+  const double reading = prompt_length / times.front().count();
   std::sort(times.begin(), times.end());
-  if (!times.empty()) std::cerr << 1 / times[times.size() / 2].count() << " tokens a second\n";
+  std::cerr << 1 / times[times.size() / 2].count() << " tokens a second written\n"
+            << reading << " tokens a second read\n";
   return 0;
 } catch (const std::exception& error) {
   std::cerr << "generate: " << error.what() << '\n';

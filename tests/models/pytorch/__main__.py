@@ -8,7 +8,14 @@ import torch
 import transformers
 
 from tests.models.layout import Tensors, write_data_sets
-from tests.models.pytorch import audio, detector, mask_decoder, sequences, vision
+from tests.models.pytorch import (
+    BROKEN_BY_OPTIMIZER,
+    audio,
+    detector,
+    mask_decoder,
+    sequences,
+    vision,
+)
 from tests.models.pytorch.recipe import Inputs, Recipe
 
 RECIPES = {
@@ -31,9 +38,6 @@ RECIPES = {
     "gru-tagger": sequences.gru_tagger,
     "mask-decoder": mask_decoder.mask_decoder,
 }
-
-# When it folds batch norms, onnxscript 0.5 gives one bias to all convolutions of the same input.
-BROKEN_BY_OPTIMIZER = {"resnet18", "resnet50"}
 
 
 def export_torchscript(recipe: Recipe, path: Path) -> None:
