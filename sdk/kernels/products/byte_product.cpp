@@ -1,53 +1,19 @@
-// A tile sums over the whole depth in registers.
 #include "onnxconv/kernels/byte_product.hpp"
 
 #include <array>
 #include <bit>
-#include <functional>
 #include <numeric>
+
+#include "onnxconv/kernels/byte_tiles.hpp"
+#include "onnxconv/kernels/short_sums.hpp"
 
 namespace onnxconv {
 namespace {
 
+using products::Quad;
 using simd::Floats;
 using simd::Instructions;
 using simd::Int32s;
-using simd::UInt32s;
-using Quad = std::array<int8_t, 4>;
-
-struct ByteKernel {
-  static constexpr products::Blocking blocking{.left_size = sizeof(LeftByte),
-                                               .step = 4,
-                                               .tile_rows = Instructions::rows,
-                                               .tile_vectors = Instructions::vectors,
-                                               .vector_width = Floats::size};
-
-  struct Product : products::Operands {
-    PanelsOf<Quad> b;
-    int64_t first_column;
-    const SumWriter& writer;
-    const int32_t* row_sums;
-  };
-
-  template <int Rows, int Vectors>
-  static void multiply(const Product& p, products::Tiles& tiles) {
-    const PanelsOf<Quad> b{p.b.from(0, tiles.first_column).data, p.b.panel_stride};
-    SumTile result;
-    result.rows = Rows;
-    result.first_column = p.first_column + tiles.first_column;
-    result.columns = tiles.columns;
-    for (int64_t first = 0; first < tiles.rows; first += Rows) {
-      Tile<Rows, Vectors, Int32s> tile;
-      TileCursor<LeftByte, 4, Quad, Rows> at(tiles, first, b);
-      for (const int64_t run : tiles.runs) {
-        Instructions::add_run(tile, at.run(run, tiles.run_length));
-      }
-      tile.for_each([&](Int32s sum, int row, int vector) { result.sums[vector][row] = sum; });
-      result.first_row = tiles.first_row + first;
-      p.writer.write(result, p.row_sums);
-    }
-  }
-};
 
 uint32_t sum_of_run(const LeftByte* run, int64_t length) {
   constexpr auto step = static_cast<int64_t>(sizeof(Int32s));
@@ -76,102 +42,52 @@ Tensor<int32_t> sums_of_rows(Context& ctx, const products::LeftRows& a) {
   return sums;
 }
 
-// Calls `store(sums, numbers, place, lanes)` for each vector of a tile, as integers and as floats.
-template <class Store>
-[[gnu::always_inline]] inline void write_with(const SumWriter& writer, const SumTile& tile,
-                                              const int32_t* row_sums, const Store& store) {
-  const auto wrapping = [](Int32s sums) { return std::bit_cast<UInt32s>(sums); };
-  const int64_t stride = writer.columns;
-  const int64_t rows = tile.rows;
-  for (int64_t v = 0; v * Floats::size < tile.columns; ++v) {
-    const int64_t column = tile.first_column + v * Floats::size;
-    const int64_t lanes = std::min<int64_t>(Floats::size, tile.columns - v * Floats::size);
-    const UInt32s offset = wrapping(simd::load_words(&writer.offsets[column]));
-    const UInt32s zero =
-        row_sums ? wrapping(simd::load_words(&writer.weight_zeros[column])) : offset;
-    const Floats scale = Floats::load(&writer.scales[column]);
-    const Floats shift = Floats::load(&writer.shifts[column]);
-    int64_t place = tile.first_row * stride + column;
-    for (int64_t row = 0; row < rows; ++row, place += stride) {
-      UInt32s sum = wrapping(tile.sums[v][row]) + offset;
-      if (row_sums != nullptr) sum -= zero * static_cast<uint32_t>(row_sums[tile.first_row + row]);
-      store(sum, multiply_add(simd::to_floats(std::bit_cast<Int32s>(sum)), scale, shift), place,
-            lanes);
-    }
+void raise_to(uint8_t* __restrict largest, const uint8_t* __restrict codes, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+    largest[i] = std::max(largest[i], codes[i]);
   }
 }
 
-// A SumWriter's list, from one that has `count` entries, or one, or is left out.
-template <class To, class T>
-Tensor<To> spread(Context& ctx, const View<T>& list, int64_t count, const char* what) {
-  if (list.present() && list.size() != count && list.size() != 1) {
-    fail(what, " of shape ", list.shape(), " cannot serve ", count, " outputs");
+template <class Family>
+void multiply(Context& ctx, const products::ByteProduct& product, const View<uint8_t>& largest) {
+  const double cost = 0.3 * product_cost(product.a.count, product.columns, product.a.depth());
+  if constexpr (Family::has_short_sums) {
+    if (largest.present()) return multiply_in_short_sums<Family>(ctx, product, largest, cost);
   }
-  Tensor<To> result = ctx.filled<To>({count + Floats::size}, list.size() == 1 ? list[0] : 0);
-  std::copy(list.begin(), list.end(), result.begin());
-  return result;
+  compute_product(&ctx, products::microkernel<products::ByteKernel<Family>>, product, cost);
 }
 
 }  // namespace
 
-int64_t QuantizedWeights::checked_run_length(int64_t groups, int64_t runs) const {
-  const int64_t length = run_length > 0 ? run_length : 4 * codes.dim(-2);
-  const Shape expected{groups, ceil_div(outputs() / max_dim(groups, 1), panel_width), runs,
-                       ceil_div(length, 4), 4 * panel_width};
-  if (codes.size() == 0 || codes.shape() != expected || outputs() % groups != 0) {
-    fail("the weights are packed as ", codes.shape(), ", not as ", expected);
-  }
-  return length;
-}
-
-SumWriter::SumWriter(Context& ctx, const QuantizedInput& x, const QuantizedWeights& weights,
-                     const View<float>& bias, float output_scale)
-    : columns(weights.outputs()),
-      offsets(spread<int32_t>(ctx, weights.bias, columns, "a bias")),
-      scales(spread<float>(ctx, weights.scales, columns, "scales")),
-      shifts(spread<float>(ctx, bias, columns, "a bias")) {
-  if (std::any_of(weights.zero_points.begin(), weights.zero_points.end(), std::identity())) {
-    weight_zeros = spread<int32_t>(ctx, weights.zero_points, columns, "zero points");
-  }
-  const int32_t zero = x.zero_point + left_shift;
-  std::transform(weights.sums.begin(), weights.sums.end(), offsets.begin(), offsets.begin(),
-                 [zero](uint32_t sum, uint32_t offset) { return offset - zero * sum; });
-  for (int64_t i = 0; i < columns; i += Floats::size) {
-    (Floats::load(&scales[i]) * x.scale / output_scale).store(&scales[i]);
-    (Floats::load(&shifts[i]) / output_scale).store(&shifts[i]);
-  }
-}
-
-[[gnu::noinline]] void SumWriter::write(const SumTile& tile, const int32_t* row_sums) const {
-  const auto as_codes = [to = codes, writer = rounding](UInt32s, Floats steps, int64_t place,
-                                                        int64_t lanes) {
-    writer.store(steps, to + place, lanes);
+Tensor<uint8_t> largest_codes(Context& ctx, const LeftByte* pixels, int64_t count, int64_t channels,
+                              int64_t rows) {
+  // A plan for short sums costs as much as the product of a few rows.
+  if (!Instructions::has_short_sums || rows < tile_rows) return {};
+  const int64_t line = std::min(ceil_div(8, channels / 64 + 1) * 8, count) * channels;
+  const int64_t size = count * channels;
+  const Tensor<uint8_t> lines = ctx.filled<uint8_t>({ctx.threads(), line}, 0);
+  const auto* const codes = reinterpret_cast<const uint8_t*>(pixels);
+  const auto include = [&](int64_t begin, int64_t end, int thread) {
+    for (int64_t start = begin * line; start < end * line; start += line) {
+      raise_to(&lines[thread * line], codes + start, std::min(line, size - start));
+    }
   };
-  if (codes != nullptr) return write_with(*this, tile, row_sums, as_codes);
-  const auto as_integers = [to = integers](UInt32s sums, Floats, int64_t place, int64_t lanes) {
-    // A size that the compiler knows gives one store.
-    lanes == Floats::size
-        ? std::memcpy(to + place, &sums, sizeof(sums))
-        : std::memcpy(to + place, &sums, sizeof(int32_t) * static_cast<size_t>(lanes));
-  };
-  if (integers != nullptr) return write_with(*this, tile, row_sums, as_integers);
-  write_with(*this, tile, row_sums,
-             [to = epilogue](UInt32s, Floats sums, int64_t place, int64_t lanes) {
-               to.store(sums, place, lanes);
-             });
-  epilogue.activation(epilogue.y + tile.first_row * columns + tile.first_column, tile.rows,
-                      tile.columns, columns, tile.first_column);
+  ctx.parallel_for(ceil_div(size, line), 0.02 * static_cast<double>(line), include);
+  Tensor<uint8_t> largest = ctx.filled<uint8_t>({channels}, 0);
+  for (int64_t start = 0; start < lines.size(); start += channels) {
+    raise_to(largest.data(), &lines[start], channels);
+  }
+  return largest;
 }
 
-void byte_product(Context& ctx, const products::LeftRows& a, const int8_t* weights,
-                  int64_t first_column, int64_t columns, const SumWriter& writer) {
+void byte_product(Context& ctx, const products::LeftRows& a, const View<uint8_t>& largest,
+                  const ByteColumns& b, const SumWriter& writer) {
   const Tensor<int32_t> sums =
       writer.weight_zeros.present() ? sums_of_rows(ctx, a) : Tensor<int32_t>();
   const int64_t steps = std::ssize(a.runs) * ceil_div(a.run_length, 4);
-  const auto b = PanelsOf<Quad>::packed(reinterpret_cast<const Quad*>(weights), steps);
-  const ByteKernel::Product product{{a, columns, weights}, b, first_column, writer, sums.data()};
-  const double cost = 0.3 * product_cost(a.count, columns, a.depth());
-  compute_product(&ctx, products::microkernel<ByteKernel>, product, cost);
+  const auto panels = PanelsOf<Quad>::packed(reinterpret_cast<const Quad*>(b.weights), steps);
+  multiply<Instructions>(ctx, {{a, b.count, b.weights}, panels, b.first, writer, sums.data()},
+                         largest);
 }
 
 void byte_product(Context& ctx, const QuantizedInput& x, const QuantizedWeights& weights,
@@ -184,7 +100,9 @@ void byte_product(Context& ctx, const QuantizedInput& x, const QuantizedWeights&
     std::fill_n(x.copy(0, x.bytes.size(), copy.data()), byte_slack, 0);
     rows.data = copy.data();
   }
-  byte_product(ctx, rows, weights.codes.data(), 0, weights.outputs(), writer);
+  const auto* const left = static_cast<const LeftByte*>(rows.data);
+  byte_product(ctx, rows, largest_codes(ctx, left, rows.count, inputs, rows.count),
+               {weights.codes.data(), 0, weights.outputs()}, writer);
 }
 
 }  // namespace onnxconv

@@ -63,17 +63,27 @@ struct CodeWriter {
   template <class T>
   static CodeWriter of(int32_t zero_point) {
     return {static_cast<float>(std::numeric_limits<T>::min() - zero_point),
-            static_cast<float>(std::numeric_limits<T>::max() - zero_point), zero_point};
+            static_cast<float>(std::numeric_limits<T>::max() - zero_point), zero_point,
+            std::is_signed_v<T> ? 128 : 0};
   }
 
   void store(simd::Floats steps, void* to, int64_t lanes) const {
-    const simd::Floats bounded = simd::min(simd::max(steps, low), high);
-    simd::Instructions::store_bytes(simd::round_to_integers(bounded) + zero_point, to, lanes);
+    simd::Instructions::store_bytes(rounded(steps) + zero_point, to, lanes);
+  }
+  /// Two whole vectors, in little more time than one.
+  void store(simd::Floats first, simd::Floats second, uint8_t* to) const {
+    const int32_t origin = zero_point + flip;
+    simd::Instructions::store_codes(rounded(first) + origin, rounded(second) + origin, flip, to);
+  }
+
+  simd::Int32s rounded(simd::Floats steps) const {
+    return simd::round_to_integers(simd::min(simd::max(steps, low), high));
   }
 
   float low = 0;
   float high = 0;
   int32_t zero_point = 0;
+  uint8_t flip = 0;
 };
 
 }  // namespace onnxconv

@@ -36,6 +36,21 @@ struct Portable {
     }
   }
 
+  /// The same for two whole vectors, whose lanes are from 0 to 255. Each byte is xor-ed with
+  /// `flip`.
+  static void store_codes(Int32s first, Int32s second, uint8_t flip, uint8_t* to) {
+    Family::store_bytes(first ^ flip, to, Floats::size);
+    Family::store_bytes(second ^ flip, to + Floats::size, Floats::size);
+  }
+
+  /// Replaces each of `count` bytes by its entry in a table of 256.
+  static void look_up(const uint8_t* from, int64_t count, const uint8_t* table, uint8_t* to) {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < count; ++i) {
+      to[i] = table[from[i]];
+    }
+  }
+
   /// In each lane, the dot product of the two signed 16-bit halves of `a` with those of `b`.
   static Int32s dot_halves(Int32s a, Int32s b) {
     return ((a << 16) >> 16) * ((b << 16) >> 16) + (a >> 16) * (b >> 16);
@@ -61,8 +76,12 @@ struct Portable {
   /// `b`. The sums wrap, and never saturate.
   static Int32s add_dots(Int32s sums, const Quads& a, const Quads& b) {
     const Int32s dots = Family::dot_halves(a.even, b.even) + Family::dot_halves(a.odd, b.odd);
-    return std::bit_cast<Int32s>(std::bit_cast<UInt32s>(sums) + std::bit_cast<UInt32s>(dots));
+    return wrapping_sum(sums, dots);
   }
+
+  /// Whether the quickest product of bytes is one that saturates, so that its use needs a proof
+  /// that it will not. Such a family has what short_sums.hpp lists.
+  static constexpr bool has_short_sums = false;
 
   /// The microkernel of byte_product. It gets its left operand as uint8_t, int8_t or int16_t, and
   /// has a largest tile. Here each operand takes two registers.

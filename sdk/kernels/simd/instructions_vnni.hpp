@@ -10,6 +10,7 @@ namespace onnxconv::simd {
 
 template <class Family>
 struct Vnni : ONNXCONV_INSTRUCTIONS<Family> {
+  static constexpr bool has_short_sums = false;
   static constexpr int rows = 6;
 
   template <int Bits>

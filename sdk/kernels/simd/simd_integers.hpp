@@ -29,6 +29,10 @@ inline Int32s repeat_word(const void* from) {
   return Int32s{} + word;
 }
 
+inline Int32s wrapping_sum(Int32s a, Int32s b) {
+  return std::bit_cast<Int32s>(std::bit_cast<UInt32s>(a) + std::bit_cast<UInt32s>(b));
+}
+
 /// Shifts zeros in from the top.
 inline Int32s shift_down(Int32s x, int bits) {
   return std::bit_cast<Int32s>(std::bit_cast<UInt32s>(x) >> bits);
@@ -37,6 +41,12 @@ inline Int32s shift_down(Int32s x, int bits) {
 inline Floats to_floats(Int32s x) {
   using Lanes = float __attribute__((vector_size(sizeof(Floats))));
   return std::bit_cast<Floats>(__builtin_convertvector(x, Lanes));
+}
+
+/// For whole numbers within the range of int32_t.
+inline Int32s to_integers(Floats x) {
+  using Lanes = float __attribute__((vector_size(sizeof(Floats))));
+  return __builtin_convertvector(std::bit_cast<Lanes>(x), Int32s);
 }
 
 /// The nearest integers, with halves going to the even one, for numbers below 2^22 in size.

@@ -5,6 +5,7 @@
 
 #include "onnxconv/kernels/quantized_tensor.hpp"
 #include "onnxconv/runtime/elementwise.hpp"
+#include "onnxconv/runtime/sweep.hpp"
 
 namespace onnxconv {
 namespace detail {
@@ -23,38 +24,40 @@ struct CodeReader {
   float scale;
 };
 
-// Calls `body(offset, lanes)` for each vector. The copy of the body stays in registers.
-template <class Body>
-void for_each_vector(Context& ctx, int64_t count, const Body& body) {
-  constexpr int64_t piece = 1024;
-  ctx.parallel_for(ceil_div(count, piece), 100, [&](int64_t begin, int64_t end) {
-    const Body local = body;
-    const int64_t last = min_dim(end * piece, count);
-    int64_t i = begin * piece;
-    for (; i + simd::Floats::size <= last; i += simd::Floats::size) {
-      local(i, simd::Floats::size);
-    }
-    if (i < last) local(i, last - i);
-  });
-}
-
 template <class Result, class Numbers>
-[[gnu::flatten]] Tensor<Result> write_codes(Context& ctx, const Shape& shape, Quantization output,
-                                            Numbers numbers) {
+Tensor<Result> write_codes(Context& ctx, const Shape& shape, Quantization output, Numbers numbers) {
+  constexpr int64_t piece = 1024;
+  constexpr int64_t size = simd::Floats::size;
   Tensor<Result> result = ctx.allocate<Result>(shape);
-  const auto writer = CodeWriter::of<Result>(output.zero_point);
-  for_each_vector(ctx, result.size(), [=, to = result.data()](int64_t i, int64_t lanes) {
-    writer.store(numbers(i, lanes) / output.scale, to + i, lanes);
-  });
+  ctx.parallel_for(ceil_div(result.size(), piece), 100,
+                   [&](int64_t begin, int64_t end) __attribute__((flatten)) {
+                     // These copies stay in registers.
+                     const auto writer = CodeWriter::of<Result>(output.zero_point);
+                     const auto steps = [=](int64_t i, int64_t lanes) {
+                       return numbers(i, lanes) / output.scale;
+                     };
+                     auto* const to = reinterpret_cast<uint8_t*>(result.data());
+                     const int64_t last = min_dim(end * piece, result.size());
+                     int64_t i = begin * piece;
+                     for (; i + 2 * size <= last; i += 2 * size) {
+                       writer.store(steps(i, size), steps(i + size, size), to + i);
+                     }
+                     for (; i < last; i += size) {
+                       writer.store(steps(i, min_dim(size, last - i)), to + i,
+                                    min_dim(size, last - i));
+                     }
+                   });
   return result;
 }
 
 inline Tensor<float> dequantized(Context& ctx, const QuantizedInput& x) {
   Tensor<float> result = ctx.allocate<float>(x.bytes.shape());
-  for_each_vector(ctx, result.size(),
-                  [reader = CodeReader(x), to = result.data()](int64_t i, int64_t lanes) {
-                    reader.load(i, lanes).store(to + i, lanes);
-                  });
+  ctx.parallel_for(result.size(), 0.1, [&](int64_t begin, int64_t end) {
+    const CodeReader reader(x);
+    simd::sweep<float>(begin, end, [&, to = result.data()](auto at) {
+      at.store(to, reader.load(at.offset, min_dim(simd::Floats::size, end - at.offset)));
+    });
+  });
   return result;
 }
 

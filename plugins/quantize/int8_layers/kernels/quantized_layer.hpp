@@ -27,7 +27,7 @@ Tensor<Result> quantized_result(Context& ctx, const QuantizedInput& x,
     writer.codes = reinterpret_cast<uint8_t*>(result.data());
     writer.rounding = {std::clamp(options.clamp.low / output.scale, full.low, full.high),
                        std::clamp(options.clamp.high / output.scale, full.low, full.high),
-                       output.zero_point};
+                       output.zero_point, full.flip};
     if (result.size() > 0) compute(writer);
     return result;
   }
