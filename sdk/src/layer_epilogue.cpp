@@ -12,6 +12,9 @@ namespace {
 // A file cannot have attributes with this prefix, so an activation is always our own code.
 constexpr const char* clamp_attribute = "onnxconv_clamp";
 constexpr const char* activation_attribute = "onnxconv_activation";
+// The indices of the inputs that are its lists.
+constexpr const char* lists_attribute = "onnxconv_lists";
+constexpr size_t first_list = 16;
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
 // A number that can be written into the source.
@@ -69,15 +72,18 @@ bool absorb_clamp(Rewriter& layer, const Node& user) {
   return true;
 }
 
-// Elementwise nodes that depend on one value and on literals alone, such as x * sigmoid(x).
+// Elementwise nodes that depend on one value, on literals and on a few constants for each channel.
 class Region {
  public:
   struct Member {
     Value value;
     Expression expression;
+    // Of this member and the earlier ones.
+    Values lists = {};
   };
 
-  explicit Region(Value start) : members_{{start, Expression::argument(0)}} {}
+  Region(Value start, size_t most_lists)
+      : members_{{start, Expression::argument(0)}}, most_lists_(most_lists) {}
 
   const Member& last() const { return members_.back(); }
 
@@ -86,9 +92,10 @@ class Region {
     constexpr size_t most_nodes = 12;
     for (size_t i = 0; i < members_.size() && members_.size() <= most_nodes; ++i) {
       for (const Node& user : members_[i].value.users()) {
-        const std::optional<Expression> expression = expression_of(user);
-        if (!expression) continue;
-        members_.push_back({user.output(), *expression});
+        Values lists = last().lists;
+        const std::optional<Expression> expression = expression_of(user, lists);
+        if (!expression || lists.size() > most_lists_) continue;
+        members_.push_back({user.output(), *expression, lists});
         return true;
       }
     }
@@ -112,7 +119,7 @@ class Region {
     return found == members_.end() ? nullptr : &*found;
   }
 
-  std::optional<Expression> expression_of(const Node& node) const {
+  std::optional<Expression> expression_of(const Node& node, Values& lists) const {
     const std::optional<Expression> own = Expression::of(node);
     if (!own || find(node.output()) != nullptr) return std::nullopt;
     std::vector<Expression> arguments;
@@ -124,6 +131,10 @@ class Region {
         arguments.emplace_back();
       } else if (const std::optional<float> number = literal(input); number && keeps_rank) {
         arguments.push_back(Expression::number(*number));
+      } else if (is_per_channel(input, members_.front().value, -1)) {
+        const auto index = static_cast<size_t>(std::ranges::find(lists, input) - lists.begin());
+        if (index == lists.size()) lists.push_back(input);
+        arguments.push_back(Expression::argument(index + 1));
       } else {
         return std::nullopt;
       }
@@ -132,16 +143,36 @@ class Region {
   }
 
   std::vector<Member> members_;
+  size_t most_lists_;
 };
 
-void absorb_activation(Rewriter& layer) {
+void absorb_activation(Rewriter& layer, size_t most_lists) {
   std::optional<Region::Member> end;
-  for (Region region(layer.output()); region.grow();) {
+  for (Region region(layer.output(), most_lists); region.grow();) {
     if (region.closed()) end = region.last();
   }
   if (!end) return;
-  const Attributes activation{{activation_attribute, end->expression.to_strings()}};
-  layer.replace(end->value, layer.copy(layer, layer.inputs(), activation).front());
+  for (Value& list : end->lists) {
+    const int64_t channels = *layer.output().dim(-1).constant();
+    if (list.size() == channels) continue;
+    const std::vector<double> same(static_cast<size_t>(channels), *list.number());
+    list = constant(Element::float32, {channels}, same, list);
+  }
+  Values inputs = layer.inputs();
+  Attributes attributes;
+  LayerFunctions{LayerFunctions::of(layer).clamp, end->expression, end->lists}.add_to(inputs,
+                                                                                      attributes);
+  layer.replace(end->value, layer.copy(layer, inputs, attributes).front());
+}
+
+void absorb_next(Rewriter& layer, size_t most_lists) {
+  const LayerFunctions functions = LayerFunctions::of(layer);
+  if (functions.activation) return;
+  if (functions.clamp.empty() && layer.output().has_one_user()) {
+    const Node user = layer.output().users().front();
+    if (absorb_residual(layer, user) || absorb_clamp(layer, user)) return;
+  }
+  absorb_activation(layer, most_lists);
 }
 
 }  // namespace
@@ -151,12 +182,24 @@ LayerFunctions LayerFunctions::of(const Node& layer, const std::string& suffix) 
   if (const auto strings = layer.find<std::vector<std::string>>(activation_attribute + suffix)) {
     functions.activation = Expression::from_strings(*strings);
   }
+  for (const int64_t index : layer.get<Int64s>(lists_attribute + suffix, {})) {
+    functions.lists.push_back(layer.input(static_cast<size_t>(index)));
+  }
   return functions;
 }
 
-void LayerFunctions::add_attributes(Attributes& attributes, const std::string& suffix) const {
+void LayerFunctions::add_to(Values& inputs, Attributes& attributes,
+                            const std::string& suffix) const {
   attributes.emplace_back(clamp_attribute + suffix, clamp);
   if (activation) attributes.emplace_back(activation_attribute + suffix, activation->to_strings());
+  if (lists.empty()) return;
+  Int64s indices;
+  inputs.resize(std::max(inputs.size(), first_list));
+  for (const Value list : lists) {
+    indices.push_back(std::ssize(inputs));
+    inputs.push_back(list);
+  }
+  attributes.emplace_back(lists_attribute + suffix, indices);
 }
 
 void LayerFunctions::add_options(Options& options) const {
@@ -166,12 +209,16 @@ void LayerFunctions::add_options(Options& options) const {
     if (clamp[1] != infinity) bounds.add("high", clamp[1]);
     options.add("clamp", bounds);
   }
-  if (activation) options.add("activation", function_code(*activation, 1));
+  if (!activation) return;
+  std::vector<Code> parts{function_code(*activation, 1 + lists.size())};
+  parts.insert(parts.end(), lists.begin(), lists.end());
+  options.add("activation", lists.empty() ? parts.front() : Code::braced(parts));
 }
 
 void accept_epilogue(const Node& layer) {
   layer.ignore(clamp_attribute);
   layer.ignore(activation_attribute);
+  layer.ignore(lists_attribute);
 }
 
 void infer_layer(Inference& layer, const MaybeDims& sums) {
@@ -191,14 +238,14 @@ void add_epilogue(const Node& layer, Options& options) {
   LayerFunctions::of(layer).add_options(options);
 }
 
-void absorb_epilogue(Rewriter& layer) {
-  const LayerFunctions functions = LayerFunctions::of(layer);
-  if (functions.activation) return;
-  if (functions.clamp.empty() && layer.output().has_one_user()) {
-    const Node user = layer.output().users().front();
-    if (absorb_residual(layer, user) || absorb_clamp(layer, user)) return;
-  }
-  absorb_activation(layer);
+void absorb_epilogue(Rewriter& layer) { absorb_next(layer, 0); }
+
+void absorb_epilogue_by_channel(Rewriter& layer) {
+  // As many lists as an Activation takes. Nothing in the file bounds a declared count of channels.
+  constexpr size_t most_lists = 3;
+  constexpr int64_t most_channels = 1 << 20;
+  const std::optional<int64_t> channels = layer.output().dim(-1).constant();
+  absorb_next(layer, channels && *channels <= most_channels ? most_lists : 0);
 }
 
 }  // namespace onnxconv::sdk

@@ -64,6 +64,6 @@ Entries linear_entries() {
           rewrite("lower_linear", stage::lower, "MatMul", lower),
           rewrite("lower_linear", stage::lower, "Gemm", lower),
           rewrite("drop_linear_reshapes", stage::layout, linear_op, drop_reshapes),
-          rewrite("linear_epilogue", stage::epilogue, linear_op, absorb_epilogue),
+          rewrite("linear_epilogue", stage::epilogue, linear_op, absorb_epilogue_by_channel),
           rewrite("pack_linear", stage::pack, linear_op, Linear::pack)};
 }

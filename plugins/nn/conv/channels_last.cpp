@@ -1,10 +1,11 @@
-// A float Conv over one or two axes becomes a channels-last layer between two Transposes, which
+// A float Conv over up to three axes becomes a channels-last layer between two Transposes, which
 // cancel against those of its neighbours.
 #include <algorithm>
 
 #include "entries.hpp"
 #include "onnxconv/internal/convolution.hpp"
 #include "onnxconv/internal/fusing.hpp"
+#include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/internal/packing.hpp"
 
 namespace {
@@ -60,7 +61,9 @@ struct ConvLayer {
     }
     options.add("joined", packing.joined, 1);
     config.window.add_window(options);
-    const bool suits_winograd = dense && config.window.kernel == Int64s{3, 3};
+    const Int64s& kernel = config.window.kernel;
+    const bool suits_winograd =
+        dense && kernel.size() > 1 && kernel.back() == 3 && kernel[kernel.size() - 2] == 3;
     options.add("exact", config.exact && suits_winograd, false);
     add_epilogue(code, options);
     include_kernel(dense ? "conv_channels_last.hpp" : "depthwise_conv.hpp");
@@ -127,17 +130,17 @@ void absorb_expansion(Rewriter& layer) {
   const Value x = layer.input(0);
   const Node first = x.producer();
   if (!is_pointwise(first) || first.input(residual_input) || x.users().size() != 1 ||
-      !x.has_one_user() || x.rank() != 4) {
+      !x.has_one_user() || x.rank() != 4 || x.dim(-1) != layer.get<int64_t>("outputs")) {
     return;
   }
   Attributes attributes = Convolution::of(layer).window_attributes();
   attributes.emplace_back("outputs", layer.get<int64_t>("outputs"));
-  LayerFunctions::of(layer).add_attributes(attributes);
-  LayerFunctions::of(first).add_attributes(attributes, expansion_suffix);
   Values inputs = layer.inputs();
   inputs.resize(scales_input + 1);
   inputs[0] = first.input(0);
   inputs.insert(inputs.end(), {first.input(1), first.input(bias_input), first.input(scales_input)});
+  LayerFunctions::of(layer).add_to(inputs, attributes);
+  LayerFunctions::of(first).add_to(inputs, attributes, expansion_suffix);
   layer.replace(layer.add(expanding_op, inputs, attributes));
 }
 
@@ -152,19 +155,19 @@ bool has_own_filters(const Node& conv) {
 void move_channels_last(Rewriter& conv) {
   const Value weights = conv.input(1);
   const Int64s shape = constants(weights.shape()).value_or(Int64s());
-  if (weights.element() != Element::float32 || shape.size() < 3 || shape.size() > 4 ||
+  if (weights.element() != Element::float32 || shape.size() < 3 || shape.size() > 5 ||
       weights.size() == 0 || !conv.input(0).rank() || conv.input(0) == weights) {
     return;
   }
   // The rewrite keeps numbers for each channel, and nothing in the file bounds a declared count.
   constexpr int64_t most_declared_channels = 1 << 20;
-  if (!weights.is_constant() && shape[0] > most_declared_channels) return;
-  const bool may_scale = weights.is_constant() && has_own_filters(conv);
+  const Value stored = stored_weights(weights);
+  if (!stored && shape[0] > most_declared_channels) return;
   const FoldedSums folded({.value = conv.output(),
                            .channels = shape[0],
                            .axis = 1,
                            .addend = conv.input(2),
-                           .scalable = may_scale ? weights : Value()});
+                           .scalable = has_own_filters(conv) ? stored : Value()});
   Convolution window = Convolution::of(conv);
   window.kernel.assign(shape.begin() + 2, shape.end());
   Attributes attributes = window.window_attributes();
@@ -173,7 +176,9 @@ void move_channels_last(Rewriter& conv) {
   attributes.emplace_back("exact", int64_t{conv.output().is_exact()});
   const Values inputs{to_channels_last(conv, conv.input(0)), weights,
                       folded.addend ? folded.addend : folded.bias, Value(), folded.scales};
-  const bool depthwise = window.groups > 1 && window.groups == shape[0] && shape[1] == 1;
+  // A channel with so many filters fills a vector by itself.
+  const bool depthwise =
+      shape[1] == 1 && (window.groups > 1 ? shape[0] < 8 * window.groups : shape[0] == 1);
   const Value y = conv.add(depthwise ? depthwise_op : dense_op, inputs, attributes);
   conv.replace(folded.end, to_channels_first(conv, folded.finish(conv, y)));
 }
@@ -186,7 +191,7 @@ void pack(Rewriter& layer) {
   }
   // Narrow groups would leave most of a vector empty, so several become one.
   int64_t& joined = weights.packing.joined;
-  if (layer.is(dense_op) && layer.input(1).is_constant()) {
+  if (layer.is(dense_op) && stored_weights(layer.input(1))) {
     joined = std::max<int64_t>(panel_width / (config.outputs / config.window.groups), 1);
     while (config.window.groups % joined != 0) {
       --joined;
@@ -202,8 +207,8 @@ Entries channels_last_entries() {
           op<ConvLayer>(depthwise_op, since(1)),
           op<ExpandingLayer>(expanding_op, since(1)),
           rewrite("lower_conv", stage::lower, "Conv", move_channels_last),
-          rewrite("conv_epilogue", stage::epilogue, dense_op, absorb_epilogue),
-          rewrite("conv_epilogue", stage::epilogue, depthwise_op, absorb_epilogue),
+          rewrite("conv_epilogue", stage::epilogue, dense_op, absorb_epilogue_by_channel),
+          rewrite("conv_epilogue", stage::epilogue, depthwise_op, absorb_epilogue_by_channel),
           rewrite("expand_into_depthwise", stage::finish, depthwise_op, absorb_expansion),
           rewrite("pack_conv", stage::pack, dense_op, pack),
           rewrite("pack_conv", stage::pack, depthwise_op, pack),

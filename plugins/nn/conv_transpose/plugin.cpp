@@ -3,6 +3,7 @@
 
 #include "onnxconv/internal/convolution.hpp"
 #include "onnxconv/internal/fusing.hpp"
+#include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/internal/packing.hpp"
 
 namespace {
@@ -91,21 +92,23 @@ struct ConvTranspose {
   }
 };
 
-// A layer on weights [inputs, outputs, kernel...].
+// A layer on weights [inputs, outputs / groups, kernel...].
 struct ConvTransposeLayer {
-  static constexpr PackedInput weights{
-      .packing = {.layout = onnxconv::Packing::matrix_per_tap, .inputs_first = true},
-      .scales = scales_input};
-
   struct Config {
     Geometry geometry;
     int64_t outputs;
+    PackedInput weights;
   };
 
   static Config extract_config(const Node& node) {
+    using onnxconv::Packing;
     accept_epilogue(node);
     node.ignore(packed_attribute);
-    return {Geometry::of(node), node.get<int64_t>("outputs")};
+    const Packing dense{.layout = Packing::matrix_per_tap, .inputs_first = true};
+    return {Geometry::of(node),
+            node.get<int64_t>("outputs"),
+            {.packing = node.get<bool>("depthwise") ? Packing{.layout = Packing::depthwise} : dense,
+             .scales = scales_input}};
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -117,41 +120,51 @@ struct ConvTransposeLayer {
 
   static void emit(const Config& config, Emitter& code) {
     Options options;
-    if (config.outputs % onnxconv::panel_width != 0) options.add("outputs", config.outputs);
+    const int64_t groups = config.geometry.window.groups;
+    if (config.outputs / groups % onnxconv::panel_width != 0)
+      options.add("outputs", config.outputs);
+    options.add("groups", groups, 1);
     config.geometry.add_options(code, options);
     add_epilogue(code, options);
     include_kernel("conv_transpose_channels_last.hpp");
-    code.call("conv_transpose_channels_last", code.input(0), weights.code(code), options);
+    code.call("conv_transpose_channels_last", code.input(0), config.weights.code(code), options);
   }
 
   static Dim flops(const Config& config, const Node& node) {
     const Dim taps = product(to_dims(config.geometry.window.kernel));
-    return 2 * node.input(0).size() * taps * config.outputs;
+    return 2 * node.input(0).size() * taps * (config.outputs / config.geometry.window.groups);
   }
 };
 
-void pack(Rewriter& layer) { pack_inputs(layer, {ConvTransposeLayer::weights}); }
+void pack(Rewriter& layer) {
+  pack_inputs(layer, {ConvTransposeLayer::extract_config(layer).weights});
+}
 
 void move_channels_last(Rewriter& node) {
   const Value weights = node.input(1);
   const Value bias = node.input(2);
   Geometry geometry = Geometry::of(node);
   const Int64s shape = constants(weights.shape()).value_or(Int64s());
-  const bool constant = weights.is_constant() && (!bias || bias.is_constant());
-  if (!constant || weights.element() != Element::float32 || weights.size() == 0 ||
-      shape.size() > 4 || geometry.window.groups != 1 || !node.input(0).rank()) {
+  const Value stored = stored_weights(weights);
+  if (!stored || (bias && !bias.is_constant()) || weights.element() != Element::float32 ||
+      weights.size() == 0 || shape.size() > 4 || !node.input(0).rank()) {
     return;
   }
+  const int64_t groups = geometry.window.groups;
+  const bool depthwise = groups > 1 && groups == shape[0] && shape[1] == 1;
+  // The groups of other weights share their columns, which thus cannot be scaled.
   const FoldedSums folded({.value = node.output(),
-                           .channels = shape[1],
+                           .channels = shape[1] * groups,
                            .axis = 1,
                            .addend = bias,
-                           .scalable = weights});
+                           .scalable = groups == 1 || depthwise ? stored : Value()});
   geometry.window.kernel.assign(shape.begin() + 2, shape.end());
   Attributes attributes = geometry.window.window_attributes();
   attributes.emplace_back("output_padding", geometry.output_padding);
   attributes.emplace_back("output_shape", geometry.output_shape);
-  attributes.emplace_back("outputs", shape[1]);
+  attributes.emplace_back("outputs", shape[1] * groups);
+  attributes.emplace_back("group", groups);
+  attributes.emplace_back("depthwise", int64_t{depthwise});
   const Values inputs{to_channels_last(node, node.input(0)), weights, folded.bias, Value(),
                       folded.scales};
   const Value y = node.add(layer_op, inputs, attributes);
@@ -163,5 +176,6 @@ void move_channels_last(Rewriter& node) {
 ONNXCONV_PLUGIN("conv_transpose", op<ConvTranspose>("ConvTranspose", since(1)),
                 op<ConvTransposeLayer>(layer_op, since(1)),
                 rewrite("lower_conv_transpose", stage::lower, "ConvTranspose", move_channels_last),
-                rewrite("conv_transpose_epilogue", stage::epilogue, layer_op, absorb_epilogue),
+                rewrite("conv_transpose_epilogue", stage::epilogue, layer_op,
+                        absorb_epilogue_by_channel),
                 rewrite("pack_conv_transpose", stage::pack, layer_op, pack));

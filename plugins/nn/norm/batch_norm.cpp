@@ -87,7 +87,7 @@ void become_scale_and_shift(Rewriter& node) {
 }  // namespace
 
 Entries batch_norm_entries() {
-  return {op<BatchNormalization>("BatchNormalization", since(1)),
+  return {op<BatchNormalization>("BatchNormalization", since(1), trait::any_float),
           rewrite("decompose_batch_norm", stage::decompose, "BatchNormalization",
                   become_scale_and_shift)};
 }

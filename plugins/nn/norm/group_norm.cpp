@@ -68,8 +68,8 @@ void skip_transpose(Rewriter& node) {
 
 Entries group_norm_entries() {
   const char* name = "sink_through_group_norm";
-  return {op<GroupNorm>("GroupNormalization", since(18)),
-          op<GroupNorm>("InstanceNormalization", since(1)),
+  return {op<GroupNorm>("GroupNormalization", since(18), trait::any_float),
+          op<GroupNorm>("InstanceNormalization", since(1), trait::any_float),
           op<GroupNorm>(channels_last_op, since(1)),
           rewrite(name, stage::layout, "GroupNormalization", skip_transpose),
           rewrite(name, stage::layout, "InstanceNormalization", skip_transpose)};

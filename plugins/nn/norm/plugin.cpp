@@ -78,6 +78,7 @@ struct Lrn {
 }  // namespace
 
 ONNXCONV_PLUGIN("norm", batch_norm_entries(), group_norm_entries(),
-                op<LpNormalization>("LpNormalization", since(1)),
-                op<MeanVarianceNormalization>("MeanVarianceNormalization", since(9)),
-                op<Lrn>("LRN", since(1)));
+                op<LpNormalization>("LpNormalization", since(1), trait::any_float),
+                op<MeanVarianceNormalization>("MeanVarianceNormalization", since(9),
+                                              trait::any_float),
+                op<Lrn>("LRN", since(1), trait::any_float));

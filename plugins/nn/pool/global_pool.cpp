@@ -50,7 +50,7 @@ void become_reduction(Rewriter& node) {
 Entries global_pool_entries() {
   Entries entries;
   for (const char* name : {"GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool"}) {
-    entries += op<GlobalPool>(name, since(1));
+    entries += op<GlobalPool>(name, since(1), trait::any_float);
     entries += rewrite("sink_through_global_pool", stage::layout, name, become_reduction);
   }
   return entries;

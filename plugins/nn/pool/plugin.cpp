@@ -106,7 +106,7 @@ void skip_transpose(Rewriter& node) {
 }
 
 Entries pool_entries(const char* name) {
-  return {op<Pool>(name, since(1)),
+  return {op<Pool>(name, since(1), trait::any_float),
           rewrite("sink_through_pool", stage::layout, name, skip_transpose)};
 }
 

@@ -154,7 +154,7 @@ void skip_transpose(Rewriter& node) {
 }
 
 Entries resize_entries(const char* name, int64_t first_opset) {
-  return {op<Resize>(name, since(first_opset)),
+  return {op<Resize>(name, since(first_opset), trait::any_float),
           rewrite("sink_through_resize", stage::layout, name, skip_transpose)};
 }
 

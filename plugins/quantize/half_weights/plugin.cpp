@@ -42,5 +42,6 @@ ONNXCONV_PLUGIN("half_weights", op<HalfLinear>(layer_op, since(1)),
                 rewrite("lower_half_linear", stage::widen, "MatMul", lower),
                 rewrite("lower_half_linear", stage::widen, "Gemm", lower), widening_entries(),
                 rewrite("half_linear_bias", stage::lower, layer_op, absorb_bias),
-                rewrite("half_linear_epilogue", stage::epilogue, layer_op, absorb_epilogue),
+                rewrite("half_linear_epilogue", stage::epilogue, layer_op,
+                        absorb_epilogue_by_channel),
                 rewrite("pack_half_linear", stage::pack, layer_op, HalfLinear::pack));

@@ -8,7 +8,7 @@ using namespace onnxconv::sdk;
 
 namespace {
 
-// A constant with more elements than this is a table or a matrix, and is never widened.
+// A constant with more elements than this is a table or a matrix, and stays narrow on disk.
 constexpr int64_t most_widened = 16384;
 
 struct Narrow {
@@ -24,6 +24,14 @@ struct Narrow {
     include_kernel("cast.hpp");
     code.call(templated("cast", to), code.input(0));
   }
+};
+
+struct Widen : NoConfig {
+  static void infer_types(const Config&, Inference& node) {
+    node.set_output(0, Element::float32, node.input(0).shape());
+  }
+
+  static void emit(const Config&, Emitter& code) { Narrow::emit(Element::float32, code); }
 };
 
 bool is_large_constant(Value value) {
@@ -43,22 +51,19 @@ bool can_widen(const Node& node) {
   // A cache that grows by a little is better copied as it is.
   const bool only_copies = node.has(trait::moves_data) && !node.has(trait::elementwise);
   return !only_copies || std::ranges::all_of(node.inputs(), [](Value input) {
-    return !is_half(input) || invites_widening(input);
+    return !is_half(input) || invites_widening(input) ||
+           (input.is_constant() && !is_large_constant(input));
   });
 }
 
-void widen_node(Rewriter& node) {
+// Replaces a node by one that calculates in float32. The input with this index, if it is a
+// constant, is widened when the model loads, and so are all large ones.
+void calculate_wide(Rewriter& node, std::optional<size_t> weights = {}) {
   Values inputs = node.inputs();
-  if (std::none_of(inputs.begin(), inputs.end(), invites_widening)) return;
-  if (node.is("Cast")) {
-    const bool undoes = node.output().element() == Element::float32;
-    if (undoes && inputs[0].producer().is(narrow_op)) node.replace(widened(node, inputs[0]));
-    return;
-  }
-  const auto stays_narrow = [](Value input) { return is_half(input) && is_large_constant(input); };
-  if (!can_widen(node) || std::any_of(inputs.begin(), inputs.end(), stays_narrow)) return;
-  for (Value& input : inputs) {
-    if (is_half(input)) input = widened(node, input);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!is_half(inputs[i])) continue;
+    const bool stays = is_large_constant(inputs[i]) || (i == weights && inputs[i].is_constant());
+    inputs[i] = stays ? node.add(widen_op, {inputs[i]}) : widened(node, inputs[i]);
   }
   const Values outputs = node.outputs();
   const Values results = node.copy(node, inputs);
@@ -68,6 +73,26 @@ void widen_node(Rewriter& node) {
     node.replace(outputs[i],
                  narrows ? narrowed(node, results[i], outputs[i].element()) : results[i]);
   }
+}
+
+// A convolution sums in float32 in any case, so the calculation may start there.
+void widen_convolution(Rewriter& node) {
+  if (is_half(node.input(0))) calculate_wide(node, 1);
+}
+
+void widen_node(Rewriter& node) {
+  const Values inputs = node.inputs();
+  if (std::none_of(inputs.begin(), inputs.end(), invites_widening)) return;
+  if (node.is("Cast")) {
+    const bool undoes = node.output().element() == Element::float32;
+    if (undoes && inputs[0].producer().is(narrow_op)) node.replace(widened(node, inputs[0]));
+    return;
+  }
+  // A large addend, such as a position embedding, is no larger than the result.
+  const auto is_table = [&](Value input) {
+    return is_half(input) && is_large_constant(input) && !node.has(trait::elementwise);
+  };
+  if (can_widen(node) && std::none_of(inputs.begin(), inputs.end(), is_table)) calculate_wide(node);
 }
 
 // The operands whose very numbers a node hands on, or applies a function to.
@@ -123,6 +148,9 @@ void round_for_other_readers(Rewriter& narrow) {
 
 Entries widening_entries() {
   return {op<Narrow>(narrow_op, since(1), trait::elementwise),
+          op<Widen>(widen_op, since(1), trait::at_load_time),
+          rewrite("widen_convolution", stage::widen, "Conv", widen_convolution),
+          rewrite("widen_convolution", stage::widen, "ConvTranspose", widen_convolution),
           rewrite("round_for_all_readers", stage::round, narrow_op, round_for_other_readers),
           rewrite("widen_to_float32", stage::widen, any_op, widen_node)};
 }

@@ -3,7 +3,8 @@
 
 #include "onnxconv/plugin.hpp"
 
-/// The private op Narrow, and the rewrite by which ops on 16-bit floats calculate in float32.
+/// The private ops Narrow and Widen, and the rewrites by which ops on 16-bit floats calculate in
+/// float32.
 onnxconv::sdk::Entries widening_entries();
 
 /// Whether a value is there, and is of float16 or bfloat16.

@@ -6,9 +6,6 @@
 namespace int8 {
 namespace {
 
-constexpr const char* elementwise_op = "onnxconv::QuantizedElementwise";
-
-// Its inputs are the result's scale and zero point, and then three for each operand.
 struct QuantizedElementwise {
   struct Config {
     Expression function;

@@ -2,6 +2,8 @@
 // a float op on DequantizeLinears, a QLinear op, and an integer op whose sums are then scaled.
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "filters.hpp"
 #include "onnxconv/internal/convolution.hpp"
@@ -28,9 +30,9 @@ struct Product {
     const Int64s shape = constants(weights.codes.shape()).value_or(Int64s());
     Filters filters{.source = weights};
     if (is_convolution(node)) {
-      if (shape.size() < 3 || shape.size() > 4 || !x.codes.rank()) return std::nullopt;
+      if (shape.size() < 3 || shape.size() > 5 || !x.codes.rank()) return std::nullopt;
       filters.groups = Convolution::of(node).groups;
-      filters.taps = shape[2] * (shape.size() == 4 ? shape[3] : 1);
+      filters.taps = std::accumulate(shape.begin() + 2, shape.end(), int64_t{1}, std::multiplies());
     } else {
       if (shape.size() != 2) return std::nullopt;
       filters.outputs_last = !node.get<bool>("transB", false);

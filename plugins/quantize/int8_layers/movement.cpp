@@ -9,12 +9,17 @@ namespace {
 
 // f(DequantizeLinear(x)) becomes DequantizeLinear(f(x)).
 void dequantize_later(Rewriter& node) {
-  if (!node.has(trait::selects)) return;
+  const bool splits = node.is("Split");
+  if (!node.has(trait::selects) && !splits) return;
   const Quantized x = Quantized::behind(node.input(0));
-  if (!x.is_ordered() || node.outputs().size() != 1) return;
+  if (!x.is_ordered() || (node.outputs().size() != 1 && !splits)) return;
   Values inputs = node.inputs();
   inputs[0] = x.codes;
-  node.replace(node.add("DequantizeLinear", {node.copy(node, inputs).front(), x.scale, x.zero}));
+  const Values results = node.copy(node, inputs);
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (!node.output(i)) continue;
+    node.replace(node.output(i), node.add("DequantizeLinear", {results[i], x.scale, x.zero}));
+  }
 }
 
 void cancel_pair(Rewriter& node) {

@@ -9,9 +9,13 @@ using namespace onnxconv::sdk;
 
 inline constexpr const char* linear_op = "onnxconv::QuantizedLinear";
 inline constexpr const char* conv_op = "onnxconv::QuantizedConv";
+/// Its inputs are the result's scale and zero point, and then codes, scale and zero of each
+/// operand.
+inline constexpr const char* elementwise_op = "onnxconv::QuantizedElementwise";
 
-/// The inputs of those two. With an output scale, they give codes in place of floats. The weights'
-/// codes are the file's. Their zero points are int8, for which a uint8 code counts 128 less.
+/// The inputs of the two layers. With an output scale, they give codes in place of floats. The
+/// weights' codes are the file's. Their zero points are int8, for which a uint8 code counts 128
+/// less.
 namespace layer_input {
 enum : uint8_t {
   x,
@@ -68,5 +72,6 @@ Entries layer_entries();
 Entries lowering_entries();
 Entries movement_entries();
 Entries elementwise_entries();
+Entries table_entries();
 
 }  // namespace int8

@@ -112,5 +112,7 @@ struct CenterCropPad {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("pad", op<Pad>("Pad", since(1), trait::moves_data | trait::follows_layout),
+ONNXCONV_PLUGIN("pad",
+                op<Pad>("Pad", since(1),
+                        trait::moves_data | trait::any_float | trait::follows_layout),
                 op<CenterCropPad>("CenterCropPad", since(18), trait::moves_data));

@@ -100,6 +100,6 @@ struct SpaceToDepth {
 
 ONNXCONV_PLUGIN("transpose",
                 op<Transpose>("Transpose", since(1), trait::selects | trait::any_float),
-                op<DepthToSpace>("DepthToSpace", since(1), trait::moves_data),
-                op<SpaceToDepth>("SpaceToDepth", since(1), trait::moves_data),
+                op<DepthToSpace>("DepthToSpace", since(1), trait::moves_data | trait::any_float),
+                op<SpaceToDepth>("SpaceToDepth", since(1), trait::moves_data | trait::any_float),
                 transpose_rewrites());

@@ -66,6 +66,12 @@ struct Epilogue {
     activation(corner, Rows, columns, stride, column);
   }
 
+  /// For one of several terms of the sums. Those after the first add to y.
+  Epilogue for_term(bool first, bool last) const {
+    return {y, first ? bias : nullptr, first ? residual : y, last ? clamp : Clamp(),
+            last ? activation : Activation()};
+  }
+
   /// For the part of y that starts at `offset`, which is in the given channel.
   Epilogue from(int64_t offset, int64_t channel = 0) const {
     return {y + offset, bias != nullptr ? bias + channel : nullptr,

@@ -64,11 +64,12 @@ void multiply(Context* ctx, const MatrixProduct& p) {
   const std::span<const int64_t> runs = p.run_offsets.empty() ? products::one_run : p.run_offsets;
   const int64_t length = p.depth / std::ssize(runs);
   const products::LeftRows a{p.a, p.rows, length, runs, p.row_offsets, p.a_stride};
-  const Epilogue first{p.c.y, p.c.bias, p.c.residual};
-  const Epilogue middle{p.c.y, nullptr, p.c.y};
-  const Epilogue last{p.c.y, nullptr, p.c.y, p.c.clamp, p.c.activation};
   const products::Operands operands{a, p.columns, p.cold ? p.b.data : nullptr};
-  const FloatKernel::Product product{operands, p.b, p.c_stride, {middle, last, first, p.c}};
+  const FloatKernel::Product product{
+      operands,
+      p.b,
+      p.c_stride,
+      {p.c.for_term(false, false), p.c.for_term(false, true), p.c.for_term(true, false), p.c}};
   const double cost = product_cost(p.rows, p.columns, p.depth);
   compute_product(ctx, products::microkernel<FloatKernel>, product, cost);
 }

@@ -17,14 +17,8 @@
 
 namespace onnxconv::products {
 
-// Left to itself, GCC loads and multiplies far ahead, and runs out of registers.
-inline void keep_order() { asm volatile("" ::: "memory"); }
-template <class Vector>
-void keep_in_register([[maybe_unused]] Vector& sum) {
-#if defined(__AVX2__)
-  asm volatile("" : "+v"(sum));
-#endif
-}
+using simd::keep_in_register;
+using simd::keep_order;
 
 /// The lengths of the stretches, in steps. Zero stands for one step that may saturate. The first
 /// thread to need a plan makes it, or several make the same. Entry 0 says that it is made.

@@ -56,6 +56,15 @@ inline Int32s round_to_integers(Floats x) {
   return std::bit_cast<Int32s>(bits - std::bit_cast<uint32_t>(offset));
 }
 
+/// Left to itself, GCC loads and multiplies integers far ahead, and runs out of registers.
+inline void keep_order() { asm volatile("" ::: "memory"); }
+template <class Vector>
+void keep_in_register([[maybe_unused]] Vector& sum) {
+#if defined(__AVX2__)
+  asm volatile("" : "+v"(sum));
+#endif
+}
+
 /// Calls `body(i)` for each i below Count, without a loop, so that arrays stay in registers.
 template <int Count, class Body>
 [[gnu::always_inline]] inline void unrolled(const Body& body) {

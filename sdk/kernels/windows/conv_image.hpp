@@ -1,10 +1,11 @@
-// What the channels-last convolutions share: their options, and the geometry of one or two axes.
+// What the channels-last convolutions share: their options, and the geometry of up to three axes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
-#include "onnxconv/kernels/conv_axis.hpp"
 #include "onnxconv/kernels/epilogue.hpp"
+#include "onnxconv/kernels/sliding_windows.hpp"
 
 namespace onnxconv {
 
@@ -28,21 +29,30 @@ struct ConvLayerOptions {
 };
 
 /// A convolution of [batch, height, width, channels], or of [batch, width, channels] as one row.
+/// With three axes, the first counts `frames`, and the members that give places know only the other
+/// two.
 struct ConvImage {
   ConvImage(const float* x, const Shape& input, const Shape& kernel, int64_t outputs,
             const ConvLayerOptions& options)
       : x(x), outputs(outputs), result(input) {
     const int axes = kernel.size();
-    if (axes < 1 || axes > 2 || input.size() != axes + 2) {
+    if (axes < 1 || axes > 3 || input.size() != axes + 2) {
       fail("cannot convolve ", input, " with a kernel of ", kernel);
     }
     batch = result[0];
     inputs = result.back();
-    if (axes == 2) height = conv_axis(options, 0, axes, result[1], kernel[0]);
-    width = conv_axis(options, axes - 1, axes, result[axes], kernel.back());
-    result[1] = height.output;
-    result[axes] = width.output;
+    const std::array all{&frames, &height, &width};
+    for (int i = 0; i < axes; ++i) {
+      ConvAxis& axis = *all[static_cast<size_t>(3 - axes + i)];
+      axis = conv_axis(options, i, axes, result[i + 1], kernel[i]);
+      result[i + 1] = axis.output;
+    }
     result.back() = outputs;
+  }
+
+  SlidingWindows windows() const {
+    return result.size() == 5 ? SlidingWindows{frames, height, width}
+                              : SlidingWindows{height, width};
   }
 
   /// The first input channel of a pixel.
@@ -59,6 +69,7 @@ struct ConvImage {
   int64_t batch = 0;
   int64_t inputs = 0;
   int64_t outputs;
+  ConvAxis frames;
   ConvAxis height;
   ConvAxis width;
   Shape result;

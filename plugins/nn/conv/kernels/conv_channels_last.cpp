@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "onnxconv/kernels/conv_frames.hpp"
+#include "onnxconv/kernels/few_outputs.hpp"
 #include "onnxconv/kernels/framed_windows.hpp"
 #include "onnxconv/kernels/joined_groups.hpp"
 #include "onnxconv/kernels/matrix_product.hpp"
@@ -22,7 +24,7 @@ void multiply_groups(Context& ctx, const MatrixProduct& first, int64_t groups, i
       product.rows = std::min(band, first.rows - row);
       product.a += group * inputs;
       product.row_offsets += row;
-      product.b.data += group * packed_size(first.depth, first.columns);
+      product.b.data += group * ceil_div(first.columns, panel_width) * first.b.panel_stride;
       matrix_product(product);
     }
   };
@@ -41,7 +43,7 @@ bool is_pointwise(const ConvAxis& axis) {
   return axis.kernel == 1 && axis.stride == 1 && !axis.padded();
 }
 
-void convolve_directly(Context& ctx, const ConvImage& image, const float* weights, int64_t groups,
+void convolve_directly(Context& ctx, const ConvImage& image, const Panels& weights, int64_t groups,
                        const Epilogue& epilogue) {
   const int64_t inputs = image.inputs / groups;
   const int64_t depth = image.height.kernel * image.width.kernel * inputs;
@@ -49,14 +51,16 @@ void convolve_directly(Context& ctx, const ConvImage& image, const float* weight
                         .columns = image.outputs / groups,
                         .depth = depth,
                         .a = image.x,
-                        .b = Panels::packed(weights, depth),
+                        .b = weights,
                         .c = epilogue,
                         .c_stride = image.outputs,
                         .cold = true};
-  if (groups == 1 && is_pointwise(image.height) && is_pointwise(image.width)) {
+  FramedWindows windows{{image.height, image.width}, image.batch, image.inputs, groups > 1};
+  const int64_t run_count = windows.run_grid().product();
+  const bool few = groups == 1 && has_few_outputs(image.outputs, depth / run_count, run_count);
+  if (groups == 1 && !few && is_pointwise(image.height) && is_pointwise(image.width)) {
     return matrix_product(ctx, product);
   }
-  FramedWindows windows{{image.height, image.width}, image.batch, image.inputs, groups > 1};
   const auto copy = [x = image.x](int64_t first, int64_t count, float* to) {
     return std::copy_n(x + first, count, to);
   };
@@ -67,7 +71,7 @@ void convolve_directly(Context& ctx, const ConvImage& image, const float* weight
   product.row_offsets = corners.data();
   product.run_offsets = {runs.begin(), runs.end()};
   if (groups > 1) return multiply_groups(ctx, product, groups, inputs);
-  matrix_product(ctx, product);
+  few ? multiply_few_outputs(ctx, product) : matrix_product(ctx, product);
 }
 
 }  // namespace
@@ -90,11 +94,17 @@ Tensor<float> conv_channels_last(Context& ctx, View<float> x, const View<float>&
   }
   LayerResult result(ctx, image.result, options);
   if (result.empty()) return result.finish(ctx);
-  if (groups == 1 && !options.exact && winograd_is_faster(image) && has_both_signs(weights)) {
-    convolve_by_winograd(ctx, image, weights.data(), result.epilogue());
-  } else {
-    convolve_directly(ctx, image, weights.data(), groups, result.epilogue());
-  }
+  const Panels all = Panels::packed(weights.data(), weights.shape().product(2) / panel_width);
+  const int64_t depth = all.panel_stride / panel_width / image.frames.kernel;
+  const auto convolve = [&](const ConvImage& frames, int64_t tap, const Epilogue& epilogue) {
+    const Panels filters = all.from(tap * depth, 0);
+    if (groups == 1 && !options.exact && winograd_is_faster(frames) && has_both_signs(weights)) {
+      convolve_by_winograd(ctx, frames, filters, epilogue);
+    } else {
+      convolve_directly(ctx, frames, filters, groups, epilogue);
+    }
+  };
+  convolve_frames(image, result.epilogue(), convolve);
   return result.finish(ctx);
 }
 

@@ -7,16 +7,17 @@
 #include <bit>
 #include <utility>
 
+#include "onnxconv/kernels/conv_frames.hpp"
+#include "onnxconv/kernels/depthwise_window.hpp"
+#include "onnxconv/kernels/few_channels.hpp"
 #include "onnxconv/kernels/matrix_product.hpp"
 
 namespace onnxconv {
 namespace {
 
+using depthwise::pixels;
+using depthwise::Sums;
 using simd::Floats;
-
-// Divides the usual widths, 7 times a power of two, and leaves registers for a row of 7 taps.
-constexpr int pixels = 7;
-using Sums = std::array<Floats, pixels>;
 
 // One row of the windows of neighbouring pixels, for one vector of channels.
 struct WindowRow {
@@ -34,21 +35,12 @@ struct WindowRow {
 template <int Kernel, int Stride, bool Inside>
 struct FixedWindow {
   static void add(const WindowRow& row, Sums& sums) {
-    std::array<Floats, Kernel> taps;
-#pragma GCC unroll 32
-    for (int i = 0; i < Kernel; ++i) {
-      taps[i] = row.tap(i);
-    }
-#pragma GCC unroll 32
-    for (int offset = 0; offset < (pixels - 1) * Stride + Kernel; ++offset) {
-      if (!Inside && !row.width.contains(row.first_column + offset)) continue;
-      const Floats input = row.input(row.first_column + offset);
-#pragma GCC unroll 32
-      for (int pixel = 0; pixel < pixels; ++pixel) {
-        const int i = offset - pixel * Stride;
-        if (i >= 0 && i < Kernel) sums[pixel] = multiply_add(input, taps[i], sums[pixel]);
-      }
-    }
+    depthwise::add_row<Kernel, Stride>(
+        sums, [&](int i) { return row.tap(i); },
+        [&](int offset, const auto& use) {
+          const int64_t column = row.first_column + offset;
+          if (Inside || row.width.contains(column)) use(row.input(column));
+        });
   }
 };
 
@@ -134,20 +126,11 @@ void convolve_row(const Layer& layer, Place place, int64_t end) {
   }
 }
 
-template <int Kernel, int Stride>
-constexpr auto fixed_row =
-    convolve_row<FixedWindow<Kernel, Stride, true>, FixedWindow<Kernel, Stride, false>>;
-
 auto row_function(const ConvAxis& width) {
-  if (width.dilation == 1 && width.stride == 1) {
-    if (width.kernel == 3) return fixed_row<3, 1>;
-    if (width.kernel == 5) return fixed_row<5, 1>;
-    if (width.kernel == 7) return fixed_row<7, 1>;
-  } else if (width.dilation == 1 && width.stride == 2) {
-    if (width.kernel == 3) return fixed_row<3, 2>;
-    if (width.kernel == 5) return fixed_row<5, 2>;
-  }
-  return convolve_row<AnyWindow, AnyWindow>;
+  const auto fixed = []<int Kernel, int Stride>() {
+    return &convolve_row<FixedWindow<Kernel, Stride, true>, FixedWindow<Kernel, Stride, false>>;
+  };
+  return depthwise::for_window(width, fixed, &convolve_row<AnyWindow, AnyWindow>);
 }
 
 ConvImage image_of(const float* x, const Shape& shape, const View<float>& weights,
@@ -212,14 +195,8 @@ bool rings_are_faster(const ConvImage& image, const View<float>& expansion) {
          expansion.size() < cached_floats / 2;
 }
 
-}  // namespace
-
-Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& weights,
-                             const ConvLayerOptions& options) {
-  const ConvImage image = image_of(x.data(), x.shape(), weights, options);
-  LayerResult result(ctx, image.result, options);
-  if (result.empty()) return result.finish(ctx);
-  const Layer layer{image, weights.data(), result.epilogue()};
+void convolve_rows(Context& ctx, const Layer& layer) {
+  const ConvImage& image = layer.image;
   const auto convolve = row_function(image.width);
   const int64_t rows = image.height.output;
   // A sequence is one long row, which threads must share too.
@@ -232,6 +209,44 @@ Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& wei
       convolve(layer, place, std::min(place.column + longest, image.width.output));
     }
   });
+}
+
+// Gives each filter a channel of its own.
+View<float> repeat_channels(Context& ctx, View<float> x, int64_t outputs) {
+  const int64_t channels = x.dim(-1);
+  if (channels == 0 || channels >= outputs || outputs % channels != 0) return x;
+  const int64_t copies = outputs / channels;
+  Shape shape = x.shape();
+  shape.back() = outputs;
+  const Tensor<float> result = ctx.allocate<float>(shape);
+  ctx.parallel_for(x.size(), 0.2 * static_cast<double>(copies), [&](int64_t begin, int64_t end) {
+    const auto repeat = [&, from = x.data(), to = result.data()](auto count) {
+      for (int64_t i = begin; i < end; ++i) {
+        for (int64_t j = 0; j < count; ++j) {
+          to[i * count + j] = from[i];
+        }
+      }
+    };
+    if (copies == 2) return repeat(std::integral_constant<int64_t, 2>());
+    copies == 4 ? repeat(std::integral_constant<int64_t, 4>()) : repeat(copies);
+  });
+  return result;
+}
+
+}  // namespace
+
+Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& weights,
+                             const ConvLayerOptions& options) {
+  x = repeat_channels(ctx, std::move(x), weights.dim(-1));
+  const ConvImage image = image_of(x.data(), x.shape(), weights, options);
+  LayerResult result(ctx, image.result, options);
+  if (result.empty()) return result.finish(ctx);
+  const auto convolve = [&](const ConvImage& frames, int64_t tap, const Epilogue& epilogue) {
+    const float* const filters = weights.data() + tap * (weights.size() / image.frames.kernel);
+    if (has_few_channels(frames)) return convolve_few_channels(ctx, frames, filters, epilogue);
+    convolve_rows(ctx, {frames, filters, epilogue});
+  };
+  convolve_frames(image, result.epilogue(), convolve);
   return result.finish(ctx);
 }
 

@@ -5,8 +5,8 @@
 
 namespace onnxconv {
 
-/// Convolves x [batch, spatial..., channels] over one or two axes with weights [kernel...,
-/// channels].
+/// Convolves x [batch, spatial..., channels] over up to three axes with weights [kernel...,
+/// outputs]. Each channel may have several filters, which are neighbours.
 Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& weights,
                              const ConvLayerOptions& options = {});
 

@@ -36,7 +36,7 @@ inline bool all_finite(Context& ctx, const View<float>& x) {
 inline Tensor<float> convolve_on_diagonal(Context& ctx, const ConvImage& image,
                                           const float* weights, int64_t groups,
                                           const ConvLayerOptions& options) {
-  const SlidingWindows windows{image.height, image.width};
+  const SlidingWindows windows = image.windows();
   const int64_t taps = windows.kernel().product();
   const int64_t depth = image.inputs / groups;
   const int64_t columns = image.outputs / groups;

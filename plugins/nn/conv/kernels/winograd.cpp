@@ -69,7 +69,7 @@ struct Patch {
 // its neighbour, whose six rows are more streams than processors follow by themselves.
 class Patches {
  public:
-  Patches(const ConvImage& image, const float* weights, const Epilogue& epilogue,
+  Patches(const ConvImage& image, const Panels& weights, const Epilogue& epilogue,
           const float* zeros)
       : image_(image), weights_(weights), epilogue_(epilogue), zeros_(zeros) {}
 
@@ -159,8 +159,7 @@ class Patches {
                                                    int64_t lanes) const {
     const std::array<const float*, points> pixels = edge_pixels(patch);
     const int64_t inputs = image_.inputs;
-    const float* filter =
-        weights_ + output / panel_width * 9 * inputs * panel_width + output % panel_width;
+    const float* filter = weights_.from(0, output).data;
     for (int64_t row = 0; row < extent(image_.height, patch.row); ++row) {
       Line<4> sums{0.0F, 0.0F, 0.0F, 0.0F};
       for (int64_t tap = 0; tap < 9; ++tap) {
@@ -219,7 +218,7 @@ class Patches {
   static constexpr int64_t least_ahead = 256;
 
   const ConvImage& image_;
-  const float* weights_;
+  Panels weights_;
   const Epilogue& epilogue_;
   const float* zeros_;
 };
@@ -229,7 +228,8 @@ class Patches {
 
 bool winograd_is_faster(const ConvImage& image) {
   const auto suits = [](const ConvAxis& axis) { return axis.kernel == 3 && axis.stride == 1; };
-  if (!suits(image.height) || !suits(image.width) || image.inputs < 8) return false;
+  if (!suits(image.height) || !suits(image.width) || image.inputs < 8 || image.outputs < 3)
+    return false;
   // In multiply-adds for each pair of an input and an output channel.
   const auto patches = static_cast<double>(winograd::patch_count(image));
   const double transforms =
@@ -238,7 +238,7 @@ bool winograd_is_faster(const ConvImage& image) {
   return cost < 9.0 * static_cast<double>(image.result_pixels());
 }
 
-void convolve_by_winograd(Context& ctx, const ConvImage& image, const float* weights,
+void convolve_by_winograd(Context& ctx, const ConvImage& image, const Panels& weights,
                           const Epilogue& epilogue) {
   using namespace winograd;
   const int64_t threads = ctx.threads();

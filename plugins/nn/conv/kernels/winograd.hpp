@@ -8,9 +8,9 @@ namespace onnxconv {
 /// Whether the method applies to an ungrouped convolution, and saves more than it costs.
 bool winograd_is_faster(const ConvImage& image);
 
-/// Convolves with weights that are packed as [outputs / 16][3][3][inputs][16]. A patch that holds a
+/// Convolves with weights that have a depth of [3][3][inputs]. A patch that holds a
 /// NaN, an infinity or a huge number is done by plain sums.
-void convolve_by_winograd(Context& ctx, const ConvImage& image, const float* weights,
+void convolve_by_winograd(Context& ctx, const ConvImage& image, const Panels& weights,
                           const Epilogue& epilogue);
 
 }  // namespace onnxconv

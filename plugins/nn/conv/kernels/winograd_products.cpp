@@ -125,7 +125,7 @@ constexpr auto six_point_functions(std::integer_sequence<int, I...> /*indices*/)
 
 }  // namespace
 
-Filters::Filters(Context& ctx, const float* weights, int64_t inputs, int64_t outputs,
+Filters::Filters(Context& ctx, const Panels& weights, int64_t inputs, int64_t outputs,
                  int64_t patches)
     : weights_(weights), inputs_(inputs), outputs_(outputs) {
   constexpr int64_t largest_table = 5 << 18;
@@ -152,7 +152,7 @@ int64_t Filters::block_size() const { return place_ == Place::shared_table ? 26 
 
 // Past the last output, it starts again with the first.
 const float* Filters::taps(int64_t output, int64_t input) const {
-  return Panels::packed(weights_, 9 * inputs_).from(input, output < outputs_ ? output : 0).data;
+  return weights_.from(input, output < outputs_ ? output : 0).data;
 }
 
 float* Filters::table_row(int64_t output, int64_t input, int row) const {
@@ -184,7 +184,7 @@ void Filters::multiply_from_registers(const Block& block, int64_t output, float*
   // The next panel of weights arrives at an even pace during the work on this one.
   const int64_t pace = ceil_div(9 * panel_width * 4, 2 * 6 * ceil_div(block.count, group));
   const float* panel = taps(output / panel_width * panel_width, 0);
-  Lookahead lookahead{address_of(panel, 9 * inputs_ * panel_width), static_cast<uintptr_t>(pace)};
+  Lookahead lookahead{address_of(panel, weights_.panel_stride), static_cast<uintptr_t>(pace)};
   for (int64_t input = 0; input < inputs_; input += chunk) {
     const int64_t depth = std::min(chunk, inputs_ - input);
     for (int row = 0; row < 6; ++row) {

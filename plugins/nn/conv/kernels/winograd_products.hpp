@@ -33,8 +33,8 @@ struct Block {
 /// longer than deriving it. So each call derives them, in the way that suits its number of patches.
 class Filters {
  public:
-  /// The weights are [outputs / 16][3][3][inputs][16].
-  Filters(Context& ctx, const float* weights, int64_t inputs, int64_t outputs, int64_t patches);
+  /// The weights have a depth of [3][3][inputs].
+  Filters(Context& ctx, const Panels& weights, int64_t inputs, int64_t outputs, int64_t patches);
 
   /// The most patches that a block should have.
   int64_t block_size() const;
@@ -53,7 +53,7 @@ class Filters {
   void multiply_row(const Block& block, int64_t output, int64_t input, int row,
                     const float* filters, float* sums) const;
 
-  const float* weights_;
+  Panels weights_;
   int64_t inputs_;
   int64_t outputs_;
   Place place_ = Place::thread_buffer;

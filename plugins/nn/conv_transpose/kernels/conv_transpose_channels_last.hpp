@@ -10,6 +10,7 @@ namespace onnxconv {
 struct ConvTransposeLayerOptions {
   /// The number of output channels. Zero means all the packed ones.
   int64_t outputs = 0;
+  int64_t groups = 1;
   Shape strides = {};
   /// What is cut from the starts of all spatial axes, then from their ends.
   Ints pads = {};
@@ -25,7 +26,8 @@ struct ConvTransposeLayerOptions {
 };
 
 /// Spreads x [batch, spatial..., inputs] over one or two axes. The weights are
-/// [kernel...][outputs / 16][inputs][16], padded with zeros.
+/// [kernel...][outputs / groups / 16][inputs][16], padded with zeros, or [kernel...][channels] if
+/// each channel is a group with one filter.
 Tensor<float> conv_transpose_channels_last(Context& ctx, View<float> x, const View<float>& weights,
                                            const ConvTransposeLayerOptions& options = {});
 

@@ -181,26 +181,49 @@ struct FloatBlocks {
   }
 };
 
-template <int Bits>
+template <int Bits, class Family = Instructions>
 struct ByteBlocks {
   using Left = int8_t;
-  static constexpr int rows = Instructions::block_rows;
+  static constexpr int rows = Family::block_rows;
+
+  // Sets each sum to `add(sum, codes, inputs)`, for the inputs from `k` up to `end`.
+  static void multiply(auto& sums, Strip& strip, const auto& x, int64_t k, int64_t end,
+                       const auto& add) {
+    constexpr auto mask = static_cast<int32_t>(((1U << Bits) - 1) * 0x01010101U);
+    do {
+      const std::array words{strip[0].take_words(), strip[1].take_words()};
+      unrolled<8 / Bits>([&](int field) {
+        sums.for_each([&](auto& sum, int row, int v) {
+          sum = add(sum, simd::shift_down(words[v], field * Bits) & mask,
+                    simd::repeat_word(x[row] + k + field * 4));
+        });
+      });
+    } while ((k += Word<Bits>::codes) != end);
+  }
 
   template <int Rows>
   static void sum(Tile<Rows, strip_vectors>& sums, const Layer& layer, Strip& strip, int64_t block,
                   const auto& x, const BlockSummary* summaries) {
-    constexpr auto mask = static_cast<int32_t>(((1U << Bits) - 1) * 0x01010101U);
     Tile<Rows, strip_vectors, Int32s> dots;
-    int64_t k = block * layer.block_size;
-    for (const int64_t end = k + layer.block_size; k != end; k += Word<Bits>::codes) {
-      const std::array words{strip[0].take_words(), strip[1].take_words()};
-      unrolled<8 / Bits>([&](int field) {
-        dots.for_each([&](Int32s& dot, int row, int v) {
-          const Int32s codes = simd::shift_down(words[v], field * Bits) & mask;
-          const Int32s inputs = simd::repeat_word(x[row] + k + field * 4);
-          dot = Instructions::add_dots(dot, Instructions::unsigned_quads<Bits>(codes),
-                                       Instructions::signed_quads(inputs));
+    const int64_t begin = block * layer.block_size;
+    const int64_t end = begin + layer.block_size;
+    if constexpr (Family::has_short_sums && Bits < 8) {
+      // Sixteen products of 15 and 127 fit in 16 bits, and each half of a lane gets half of them.
+      for (int64_t k = begin; k < end; k += 32) {
+        Tile<Rows, strip_vectors, simd::UInt16s> shorts;
+        multiply(shorts, strip, x, k, min_dim(k + 32, end), [](auto sum, Int32s a, Int32s b) {
+          sum += Family::dot_pairs(a, b);
+          simd::keep_in_register(sum);
+          return sum;
         });
+        dots.for_each([&](Int32s& dot, int row, int v) {
+          dot += Family::dot_halves(std::bit_cast<Int32s>(shorts.sums[row][v]), Int32s{} + 0x10001);
+        });
+      }
+    } else {
+      multiply(dots, strip, x, begin, end, [](Int32s sum, Int32s a, Int32s b) {
+        return Family::add_dots(sum, Family::template unsigned_quads<Bits>(a),
+                                Family::signed_quads(b));
       });
     }
     const std::array zeros{-layer.zero(strip[0], block), -layer.zero(strip[1], block)};

@@ -6,14 +6,14 @@
 #include "onnxconv/kernels/quantized_layer.hpp"
 
 namespace onnxconv {
-/// Convolves x [batch, spatial..., inputs] over one or two axes, giving floats or codes of 8 bits.
+/// Convolves x [batch, spatial..., inputs] over up to three axes, giving floats or codes of 8 bits.
 template <class Result = float>
 Tensor<Result> quantized_conv(Context& ctx, const QuantizedInput& x,
                               const QuantizedWeights& weights, const ConvLayerOptions& options = {},
                               Quantization output = {}) {
   const ConvImage image(nullptr, x.bytes.shape(), weights.kernel, weights.outputs(), options);
   const auto compute = [&](const SumWriter& writer) {
-    byte_conv(ctx, {image.height, image.width}, x, weights, writer);
+    byte_conv(ctx, image.windows(), x, weights, writer);
   };
   return detail::quantized_result<Result>(ctx, x, weights, image.result, options, output, compute);
 }

@@ -59,12 +59,18 @@ struct LayerFunctions {
   /// The lower and the upper bound, or empty.
   std::vector<float> clamp;
   std::optional<Expression> activation;
+  /// The activation's operands after the first: constants with a number for each channel.
+  Values lists = {};
 
   /// Reads the attributes. A node that is several layers tells theirs apart by a suffix.
   static LayerFunctions of(const Node& layer, const std::string& suffix = "");
-  void add_attributes(Attributes& attributes, const std::string& suffix = "") const;
+  /// For a new layer. The lists go past the inputs that any layer has of its own.
+  void add_to(Values& inputs, Attributes& attributes, const std::string& suffix = "") const;
   /// Adds the options clamp and activation.
   void add_options(Options& options) const;
 };
+
+/// As absorb_epilogue, but the activation may also read constants for each channel, as PRelu does.
+void absorb_epilogue_by_channel(Rewriter& layer);
 
 }  // namespace onnxconv::sdk

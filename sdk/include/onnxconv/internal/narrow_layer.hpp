@@ -9,6 +9,15 @@ namespace onnxconv::sdk {
 /// if they all do.
 inline constexpr const char* narrow_op = "onnxconv::Narrow";
 
+/// A constant of 16 bits as float32. It is never folded, so the weights file keeps the narrow form.
+inline constexpr const char* widen_op = "onnxconv::Widen";
+
+/// The constant that these weights are, or that they are widened from. Otherwise absent.
+inline Value stored_weights(Value weights) {
+  if (weights.producer().is(widen_op)) return weights.producer().input(0);
+  return weights.is_constant() ? weights : Value();
+}
+
 /// A float value as float32: what it was before a Narrow, unless it is exact, or else a Cast.
 /// Absent stays absent.
 Value widened(Rewriter& graph, Value value);
