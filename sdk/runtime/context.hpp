@@ -114,6 +114,21 @@ class Context {
     return Tensor<T>(input.data(), input.shape(), input.size(), input.buffer());
   }
 
+  /// A tensor of a larger shape for an output that grows from call to call. It starts where `input`
+  /// does if nothing else refers to that and there is room. Otherwise it is new, and has room to
+  /// spare.
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  Tensor<T> grow(const View<T>& input, const Shape& shape) {
+    const int64_t size = checked_size(shape);
+    if (input.buffer().claim(input.data(), static_cast<uint64_t>(size) * sizeof(T))) {
+      return Tensor<T>(input.data(), shape, size, input.buffer());
+    }
+    // No more than `own` lets pass. A caller that keeps its input will not hand this one back.
+    const Tensor<T> roomy = allocate_output<T>({size + (input.buffer().unique() ? size / 8 : 0)});
+    return Tensor<T>(roomy.data(), shape, size, roomy.buffer());
+  }
+
   /// The elements of `view` in a tensor that nothing else refers to. Copies only if it must.
   template <class T>
   Tensor<T> writable(View<T> view) {

@@ -268,6 +268,15 @@ ONNXCONV_READS_POISON size_t Buffer::capacity() const {
   return block_ != nullptr ? block_->size - sizeof(Block) : 0;
 }
 
+bool Buffer::claim(const void* start, uint64_t bytes) const {
+  if (!unique()) return false;
+  auto* const first = static_cast<std::byte*>(data());
+  const auto offset = static_cast<size_t>(static_cast<const std::byte*>(start) - first);
+  if (bytes > capacity() - offset) return false;
+  detail::unpoison(first + offset, static_cast<size_t>(bytes));
+  return true;
+}
+
 ONNXCONV_READS_POISON bool Buffer::is_snug(size_t bytes) const {
   if (block_ == nullptr || capacity() > bytes + bytes / 8 + alignment) return false;
   const Arena::Chunk& chunk = *block_->chunk;

@@ -35,6 +35,9 @@ class Buffer {
     return block_ != nullptr ? reinterpret_cast<std::byte*>(block_) + alignment : nullptr;
   }
   size_t capacity() const;
+  /// Whether this is the only share of a block that has `bytes` from `start` on, which are then
+  /// free to be used.
+  bool claim(const void* start, uint64_t bytes) const;
   /// Whether there is a block, and to keep it for `bytes` of its elements keeps little other
   /// memory.
   bool is_snug(size_t bytes) const;

@@ -1,5 +1,6 @@
 #include "fused.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -49,6 +50,11 @@ struct FusedAttention {
       if (config.sequence_first) std::swap(result[0], result[1]);
     }
     node.set_output(0, Element::float32, result);
+    for (size_t i = 0; i < 2 && node.input(past_key); ++i) {
+      Dims joined = node.input(past_key + i).shape().value();
+      joined.at(2) = joined.at(2) + node.input(key + i).dim(2);
+      node.set_output(1 + i, Element::float32, joined);
+    }
   }
 
   static void emit(const Config& config, Emitter& code) {
@@ -62,15 +68,51 @@ struct FusedAttention {
     if (std::abs(config.scale.value_or(1) * std::sqrt(size) - 1) < 3e-7) settings.scale.reset();
     const Code options = options_code(settings, terms);
     if (!code.input(key)) return code.call("self_attention", code.input(query), options);
+    if (code.input(past_key)) {
+      return code.call_tuple(3, "attention_with_cache", code.input(query), code.input(past_key),
+                             code.input(key), code.input(past_value), code.input(value), options);
+    }
     code.call("attention", code.input(query), code.input(key), code.input(value), options);
   }
 
   static Dim flops(const Config& config, const Node& node) {
     const Dims queries = head_dims(config, node, query);
     const Dims values = head_dims(config, node, value);
-    return product(slice(queries, 0, 3)) * values[2] * (queries[3] + values[3]) * 2;
+    const Dim keys = values[2] + (node.input(past_value) ? node.input(past_value).dim(2) : 0);
+    return product(slice(queries, 0, 3)) * keys * (queries[3] + values[3]) * 2;
   }
 };
+
+// Whether a Concat lengthens an input of the graph, which only this node reads before it goes back.
+bool is_cache_of(const Node& attention, Value joined) {
+  const Node concat = joined.producer();
+  return concat.is("Concat") && concat.inputs().size() == 2 && concat.input(0).rank() == 4 &&
+         concat.input(1).rank() == 4 && normalize_axis(concat.get<int64_t>("axis", 1), 4) == 2 &&
+         !concat.input(0).producer() && joined.is_graph_output() &&
+         joined.users() == std::vector{attention};
+}
+
+void absorb_cache(Rewriter& node) {
+  const Value keys = node.input(key);
+  const Value values = node.input(value);
+  Values inputs = node.inputs();
+  const auto is_once = [&](Value joined) { return std::ranges::count(inputs, joined) == 1; };
+  if (node.input(past_key) || !is_cache_of(node, keys) || !is_cache_of(node, values) ||
+      !is_once(keys) || !is_once(values)) {
+    return;
+  }
+  inputs.resize(past_value + 1);
+  for (size_t i = 0; i < 2; ++i) {
+    const Node concat = inputs[key + i].producer();
+    inputs[past_key + i] = concat.input(0);
+    inputs[key + i] = concat.input(1);
+  }
+  const Values results = node.add_tuple(3, fused_attention, inputs,
+                                        to_attributes(FusedAttention::extract_config(node)));
+  node.replace(results[0]);
+  node.replace(keys, results[1]);
+  node.replace(values, results[2]);
+}
 
 }  // namespace
 
@@ -116,4 +158,7 @@ Dims scores_shape(Dims dims, const Values& terms) {
   return dims;
 }
 
-Entries fused_attention_op() { return op<FusedAttention>(fused_attention, since(1)); }
+Entries fused_attention_op() {
+  return {op<FusedAttention>(fused_attention, since(1)),
+          rewrite("cache_into_attention", stage::finish, fused_attention, absorb_cache)};
+}

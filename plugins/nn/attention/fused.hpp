@@ -10,8 +10,9 @@
 inline constexpr const char* fused_attention = "onnxconv::Attention";
 
 namespace fused_input {
-/// Its inputs. Without a key and a value, the first input holds all three.
-enum Input : uint8_t { query, key, value, bias, keep, mask };
+/// Its inputs. Without a key and a value, the first input holds all three. With a past, the key and
+/// the value are those that join it, and the joined ones are two more outputs.
+enum Input : uint8_t { query, key, value, bias, keep, mask, past_key, past_value };
 }  // namespace fused_input
 
 /// The members of the kernel's AttentionOptions that are known ahead of time.

@@ -47,7 +47,18 @@ struct Concat {
     });
   }
 
+  // An input of open length that is handed back with more at its end.
+  static bool is_growing_cache(const Config& config, const Node& node) {
+    const Value past = node.input(0);
+    return node.inputs().size() == 2 && node.output().is_graph_output() && !past.producer() &&
+           past.rank() > 1 && is_float(past.element()) && !past.dim(config.axis).constant();
+  }
+
   static void emit(const Config& config, Emitter& code) {
+    if (is_growing_cache(config, code)) {
+      include_kernel("lengthen.hpp");
+      return code.call("append", code.input(0), code.input(1), Options("axis", config.axis));
+    }
     code.call(templated("concat", code.output().element()), code.inputs(),
               Options("axis", config.axis));
   }

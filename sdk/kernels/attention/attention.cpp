@@ -5,6 +5,7 @@
 #include "onnxconv/kernels/attention_problem.hpp"
 #include "onnxconv/kernels/attention_rows.hpp"
 #include "onnxconv/kernels/attention_tiles.hpp"
+#include "onnxconv/kernels/lengthen.hpp"
 
 namespace onnxconv {
 namespace {
@@ -177,6 +178,39 @@ Tensor<T> self_attention(Context& ctx, View<T> projection, const AttentionOption
       describe(some_heads(all, 0, heads), some_heads(all, heads, shared),
                some_heads(all, heads + shared, shared), options);
   return solve(ctx, problem, /*merge_heads=*/true, options.sequence_first);
+}
+
+std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> attention_with_cache(
+    Context& ctx, View<float> query, View<float> past_key, View<float> key, View<float> past_value,
+    View<float> value, const AttentionOptions<float>& options) {
+  if (past_key.rank() != 4 || past_value.rank() != 4) {
+    fail("a cache cannot have the shapes ", past_key.shape(), " and ", past_value.shape());
+  }
+  Tensor<float> keys = ctx.grow(past_key, joined_shape(past_key.shape(), key.shape(), 2));
+  Tensor<float> values = ctx.grow(past_value, joined_shape(past_value.shape(), value.shape(), 2));
+  AttentionProblem<float> problem =
+      describe(query_heads(query, options), key_heads<float>(keys, options),
+               key_heads<float>(values, options), options);
+  const auto is_read_once = [&](const View<float>& past, const View<float>& all) {
+    return all.size() > 0 && all.dim(0) == problem.query.batch &&
+           all.dim(2) == problem.key.length && (all.data() != past.data() || ctx.threads() == 1);
+  };
+  if (is_read_once(past_key, keys) && is_read_once(past_value, values) &&
+      shape_of(problem.query).product() > 0 && !detail::suits_tiles(problem) &&
+      detail::heads_stay_whole(ctx, problem)) {
+    const auto arriving = [](const Tensor<float>& all, const View<float>& past,
+                             const View<float>& fresh) {
+      return detail::Arriving<float>{all.data(),  past.data(),  fresh.data(),
+                                     past.dim(2), fresh.dim(2), all.dim(3)};
+    };
+    problem.arriving_keys = arriving(keys, past_key, key);
+    problem.arriving_values = arriving(values, past_value, value);
+  } else {
+    join_into(ctx, past_key, key, keys, 2);
+    join_into(ctx, past_value, value, values, 2);
+  }
+  return {solve(ctx, problem, options.merge_heads || query.rank() == 3, options.sequence_first),
+          std::move(keys), std::move(values)};
 }
 
 template <class T>

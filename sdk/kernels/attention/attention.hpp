@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 
 #include "onnxconv/runtime/context.hpp"
@@ -73,6 +74,12 @@ Tensor<T> attention(Context& ctx, View<T> query, View<T> key, View<T> value,
 template <class T>
 Tensor<T> self_attention(Context& ctx, View<T> projection,
                          const AttentionOptionsFor<T>& options = {});
+
+/// The same after `key` and `value`, of rank 4, have joined those of a cache. It gives the result,
+/// and then all the keys and the values. A cache that is moved in grows in place as it is read.
+std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> attention_with_cache(
+    Context& ctx, View<float> query, View<float> past_key, View<float> key, View<float> past_value,
+    View<float> value, const AttentionOptions<float>& options = {});
 
 /// How far attention_scores goes.
 enum class ScoreStage : uint8_t { scaled, capped, masked, normalized };

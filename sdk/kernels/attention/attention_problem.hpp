@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 #include "onnxconv/kernels/attention.hpp"
 
@@ -44,6 +45,32 @@ struct ScoreTerm {
   }
 };
 
+/// Keys or values that are not yet in their place: each head's `kept` rows of `past`, and then its
+/// `added` rows of `fresh`. Their place may start where `past` does, if they are fetched last
+/// first.
+template <class T>
+struct Arriving {
+  T* place = nullptr;
+  const T* past = nullptr;
+  const T* fresh = nullptr;
+  int64_t kept = 0;
+  int64_t added = 0;
+  int64_t size = 0;
+
+  /// `head` counts through the batch.
+  const T* past_of(int64_t head) const { return past + head * kept * size; }
+
+  void fetch(int64_t head, int64_t first, int64_t end) const {
+    T* const to = place + head * (kept + added) * size;
+    for (; end > std::max(first, kept); --end) {
+      std::copy_n(fresh + (head * added + end - 1 - kept) * size, size, to + (end - 1) * size);
+    }
+    if (end == first || to == past_of(head)) return;
+    std::memmove(to + first * size, past_of(head) + first * size,
+                 static_cast<size_t>((end - first) * size) * sizeof(T));
+  }
+};
+
 /// See AttentionOptions for the members that have the same names there.
 template <class T>
 struct AttentionProblem {
@@ -63,6 +90,9 @@ struct AttentionProblem {
   int64_t past = 0;
   const int64_t* key_lengths = nullptr;
   ZeroRows zero_rows = ZeroRows::none;
+  /// Only for attend_by_rows, and if `heads_stay_whole`.
+  Arriving<T> arriving_keys = {};
+  Arriving<T> arriving_values = {};
 
   /// The head of keys and values that a query head reads.
   int64_t key_head(int64_t head) const { return head / (query.heads / key.heads); }

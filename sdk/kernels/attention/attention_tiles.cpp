@@ -7,12 +7,16 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
+#include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "onnxconv/kernels/attention_masks.hpp"
 #include "onnxconv/kernels/attention_rows.hpp"
 #include "onnxconv/kernels/matrix_tile.hpp"
+#include "onnxconv/kernels/simd_integers.hpp"
 
 namespace onnxconv::detail {
 namespace {
@@ -28,7 +32,20 @@ constexpr int64_t key_block = 64;
 
 // exp(x) for x <= 0. Weights far too small to matter become zero, since subnormal numbers would
 // slow down every product that they enter.
-Floats weight_of(Floats x) { return select(x < -70.0F, 0.0F, simd::quick_exp(x)); }
+Floats weight_of(Floats x) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return select(x < -70.0F, 0.0F, simd::quick_exp(x));
+#else
+  // The offset rounds the power of two to a whole number, and leaves its exponent in the low bits.
+  constexpr float offset = 0x1.8p23F + 127;
+  const Floats rounded = multiply_add(x, std::numbers::log2e_v<float>, offset);
+  const Floats rest = multiply_add(x, std::numbers::log2e_v<float>, offset - rounded);
+  const Floats power = simd::polynomial(rest, 1.0F, 0.693147004F, 0.240222424F, 0.0555073358F,
+                                        9.67151299e-3F, 1.32647273e-3F);
+  return select(x < -70.0F, 0.0F,
+                power * std::bit_cast<Floats>(std::bit_cast<simd::UInt32s>(rounded) << 23));
+#endif
+}
 
 // Asks the cache for a head's rows from `first` up to `last`. They lie too far apart for the
 // processor to foresee them.
@@ -67,6 +84,7 @@ struct BlockProduct {
       });
     }
     const float* column = left.data + first * left.row_stride;
+#pragma GCC unroll 2
     for (int64_t k = 0; k < depth; ++k) {
       tile.add_outer_product(
           [&](int row) { return column[row * left.row_stride + k * left.depth_stride]; },
@@ -82,6 +100,11 @@ struct BlockProduct {
     // Head sizes are multiples of these, and they give sums enough to hide the latency.
     constexpr int height = Vectors * 16 <= simd::registers ? 8 : 4;
     int64_t row = 0;
+    // Two vectors by four rows leave no slack for the latency.
+    for (; Vectors == 2 && height == 4 && row + 12 <= rows; row += 12) {
+      tile<6, Vectors>(row);
+      tile<6, Vectors>(row + 6);
+    }
     for (; row + height <= rows; row += height) {
       tile<height, Vectors>(row);
     }
@@ -104,6 +127,52 @@ struct Scratch {
     float* scores = memory + problem.query.size * pitch;
     return {memory, scores, scores + key_block * pitch};
   }
+};
+
+// One head's keys and values side by side. In a projection its rows lie far apart, and each pass
+// over them would meet many pages and few sets of the cache.
+class DenseHead {
+ public:
+  DenseHead(const Problem& problem, float* memory)
+      : source_(problem), dense_(problem), memory_(memory) {}
+
+  static int64_t room(const Problem& problem) {
+    const bool apart =
+        problem.key.stride > problem.key.size || problem.value.stride > problem.value.size;
+    return apart && problem.query.length > 2 * pitch
+               ? problem.key.length * (problem.key.size + problem.value.size)
+               : 0;
+  }
+
+  // A problem that is right for this head alone.
+  const Problem& of(int64_t item, int64_t head) {
+    const std::pair wanted(item, source_.key_head(head));
+    if (room(source_) == 0 || std::exchange(held_, wanted) == wanted) return dense_;
+    dense_.key = copy(source_.key, memory_);
+    dense_.value = copy(source_.value, memory_ + source_.key.length * source_.key.size);
+    return dense_;
+  }
+
+ private:
+  Heads<const float> copy(Heads<const float> operand, float* to) const {
+    constexpr int64_t ahead = 8;
+    for (int64_t i = 0; i < operand.length; ++i) {
+      fetch_rows(operand, held_.first, held_.second, i + ahead,
+                 min_dim(i + ahead + 1, operand.length));
+      const float* const from = operand.row(held_.first, held_.second, i);
+      simd::sweep<float>(0, operand.size,
+                         [&](auto at) { at.store(to + i * operand.size, at.load(from)); });
+    }
+    operand.data = to;
+    operand.batch_stride = operand.head_stride = 0;
+    operand.stride = operand.size;
+    return operand;
+  }
+
+  const Problem& source_;
+  Problem dense_;
+  float* memory_;
+  std::pair<int64_t, int64_t> held_{-1, -1};
 };
 
 // Up to `pitch` adjacent queries of one head.
@@ -136,7 +205,7 @@ class QueryBlock {
       const int64_t keys = std::min(key_block, visible - key);
       const BlockMasks masks(problem_, item_, head_, first_, count_, key, keys);
       if (key > 0 && masks.hide_all() && all_have_scores()) continue;
-      if (first_ == 0) {
+      if (first_ == 0 && problem_.key.head_stride != 0) {
         fetch_rows(problem_.key, item_, problem_.key_head(head_), key, key + keys);
         fetch_rows(problem_.value, item_, problem_.key_head(head_), key, key + keys);
       }
@@ -292,28 +361,30 @@ void attend_by_tiles(Context& ctx, const Problem& problem) {
   const int64_t tiled = tiled_queries(query.length);
   const int64_t vectors = ceil_div(tiled, lanes);
   const int64_t blocks = ceil_div(vectors, most_vectors);
-  const int64_t room =
-      std::max(Scratch::rows(problem), ceil_div(problem.key.length, pitch)) * pitch;
-  const Tensor<float> memory = ctx.allocate<float>({ctx.threads(), room});
-  const auto run_block = [&](int64_t head, int64_t block, float* scratch) {
-    // Blocks of nearly equal width spare the last one from being a single, slow vector.
-    const int64_t first = vectors * block / blocks * lanes;
-    const int64_t last = std::min(vectors * (block + 1) / blocks * lanes, tiled);
-    QueryBlock(problem, Scratch::at(scratch, problem), head / query.heads, head % query.heads,
-               first, last - first)
-        .attend();
-    for (int64_t position = last; last == tiled && position < query.length; ++position) {
-      QueryRow<float>(problem, head * query.length + position).attend(scratch);
+  const int64_t room = std::max(Scratch::rows(problem),
+                                ceil_div((query.length - tiled) * problem.key.length, pitch)) *
+                       pitch;
+  const int64_t dense_room = ceil_div(DenseHead::room(problem), pitch) * pitch;
+  const Tensor<float> memory = ctx.allocate<float>({ctx.threads(), room + dense_room});
+  const auto run_blocks = [&](int64_t begin, int64_t end, int thread) {
+    float* const scratch = memory.data() + thread * memory.dim(1);
+    DenseHead dense(problem, scratch + room);
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t head = task / blocks;
+      const Problem& own = dense.of(head / query.heads, head % query.heads);
+      // Blocks of nearly equal width spare the last one from being a single, slow vector.
+      const int64_t first = vectors * (task % blocks) / blocks * lanes;
+      const int64_t last = std::min(vectors * (task % blocks + 1) / blocks * lanes, tiled);
+      QueryBlock(own, Scratch::at(scratch, own), head / query.heads, head % query.heads, first,
+                 last - first)
+          .attend();
+      if (last < tiled) continue;
+      attend_together(own, head * query.length + last, query.length - last, scratch);
     }
   };
   const double cost =
       0.7 * static_cast<double>(problem.key.length * (query.size + problem.value.size + 8));
-  ctx.parallel_for(query.batch * query.heads * blocks, cost,
-                   [&](int64_t begin, int64_t end, int thread) {
-                     for (int64_t task = begin; task < end; ++task) {
-                       run_block(task / blocks, task % blocks, memory.data() + thread * room);
-                     }
-                   });
+  ctx.parallel_for(query.batch * query.heads * blocks, cost, run_blocks);
 }
 
 }  // namespace onnxconv::detail

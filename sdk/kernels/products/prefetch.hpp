@@ -18,6 +18,13 @@ template <class T>
   __builtin_prefetch(reinterpret_cast<const void*>(address_of(data, offset)));
 }
 
+/// The same for the second-level cache, which can await more lines at once.
+template <class T>
+[[gnu::always_inline]] inline void prefetch_far(const T* data, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address_of(data, offset)), 0, 2);
+}
+
 /// Memory that a tile asks the cache for as it works, `step` bytes further for each unit of depth.
 struct Lookahead {
   uintptr_t address = 0;

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
-#include "onnxconv/runtime/context.hpp"
+#include "onnxconv/kernels/lengthen.hpp"
 
 namespace onnxconv {
 
@@ -21,7 +22,7 @@ struct CacheOptions {
 };
 
 /// Writes `fresh`, which is [batch, length, heads * size], into the cache. One that was moved in
-/// and has the room is updated in place. Otherwise it is copied, with zeros after the new
+/// and has the room is updated in place. Otherwise it grows or is copied, with zeros after the new
 /// positions.
 template <class T>
 Tensor<T> update_cache(Context& ctx, std::type_identity_t<View<T>> cache, View<T> fresh,
@@ -42,16 +43,15 @@ Tensor<T> update_cache(Context& ctx, std::type_identity_t<View<T>> cache, View<T
   for (const int64_t start : starts) {
     if (start > held) fail("the cache holds ", held, " positions, not ", start);
   }
-  Tensor<T> result = cache.present() && room == held ? ctx.reuse(cache)
-                                                     : ctx.allocate<T>({batch, heads, room, size});
+  const bool in_place = room == held && cache.buffer().unique();
+  Tensor<T> result = cache.present() ? lengthen(ctx, std::move(cache), 2, room - held)
+                                     : ctx.allocate<T>({batch, heads, room, size});
   if (result.size() == 0) return result;
-  const bool in_place = result.data() == cache.data();
-  const double cost = 0.1 * static_cast<double>((in_place ? added : room) * size);
+  const double cost = 0.1 * static_cast<double>(added * size);
   ctx.parallel_for(batch * heads, cost, [&](int64_t begin, int64_t end) {
     for (int64_t head = begin; head < end; ++head) {
       const int64_t item = head / heads;
       T* rows = result.data() + head * room * size;
-      if (!in_place) std::copy_n(cache.data() + head * held * size, starts[item] * size, rows);
       T* to = rows + starts[item] * size;
       for (int64_t token = item * added; token < (item + 1) * added; ++token) {
         to = std::copy_n(fresh.data() + (token * heads + head % heads) * size, size, to);

@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
-#include "onnxconv/runtime/context.hpp"
+#include "onnxconv/kernels/lengthen.hpp"
 
 namespace onnxconv {
 
@@ -26,13 +27,13 @@ View<T> extend_cache(Context& ctx, std::type_identity_t<View<T>> past, View<T> f
     fail("cannot extend a cache of shape ", past.shape(), " with ", shape);
   }
   shape[2] += kept;
-  Tensor<T> result = ctx.allocate<T>(shape);
+  Tensor<T> result =
+      past.present() ? lengthen(ctx, std::move(past), 2, added) : ctx.allocate<T>(shape);
   if (result.size() == 0) return result;
-  const double cost = 0.1 * static_cast<double>(shape[2] * size);
+  const double cost = 0.1 * static_cast<double>(added * size);
   ctx.parallel_for(shape[0] * shape[1], cost, [&](int64_t begin, int64_t end) {
     for (int64_t head = begin; head < end; ++head) {
-      T* to = std::copy_n(past.data() + head * kept * size, kept * size,
-                          result.data() + head * shape[2] * size);
+      T* to = result.data() + (head * shape[2] + kept) * size;
       for (int64_t i = 0; i < added; ++i) {
         const int64_t row =
             merged ? (head / heads * added + i) * heads + head % heads : head * added + i;
