@@ -14,7 +14,6 @@ struct Clamp {
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
 
-  explicit operator bool() const { return low != Clamp{}.low || high != Clamp{}.high; }
   simd::Floats operator()(simd::Floats x) const { return simd::min(simd::max(x, low), high); }
 };
 
@@ -57,7 +56,13 @@ struct Epilogue {
     };
     if (bias != nullptr) add(bias + column, 0);
     if (residual != nullptr) add(residual + start, stride);
-    if (clamp) tile.for_each([&](Floats& sum, int, int) { sum = clamp(sum); });
+    const Clamp bounds = clamp;
+    if (bounds.low != Clamp{}.low) {
+      tile.for_each([&](Floats& sum, int, int) { sum = simd::max(sum, bounds.low); });
+    }
+    if (bounds.high != Clamp{}.high) {
+      tile.for_each([&](Floats& sum, int, int) { sum = simd::min(sum, bounds.high); });
+    }
     float* const corner = y + start;
     tile.for_each([&](Floats& sum, int row, int64_t vector) {
       float* to = corner + row * stride + vector * Floats::size;

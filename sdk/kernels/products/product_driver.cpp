@@ -35,7 +35,7 @@ class Blocks {
         narrow_panels_(ceil_div(operands.columns, panel_width) / strips_),
         wider_strips_(ceil_div(operands.columns, panel_width) - narrow_panels_ * strips_),
         cached_(a_.depth() * operands.columns <= sizes_.cached_weights),
-        row_blocks_(cached_ ? ceil_div(a_.count, short_block) : ceil_div(a_.count, tall_block)) {
+        row_blocks_(ceil_div(a_.count, cached_ ? cached_rows() : tall_block)) {
     if (threads > 1 && count() < 8 * threads && strips_ % threads != 0) {
       row_blocks_ = std::min(ceil_div(row_blocks_, threads) * threads, a_.count);
     }
@@ -56,9 +56,7 @@ class Blocks {
       // Nearly equal tiles, since one of a single row would wait on its own sums.
       block.tiles = ceil_div(block.rows, sizes_.tile_rows);
       block.short_rows = block.rows / block.tiles;
-      for (int64_t i = 0; i < block.rows; ++i) {
-        starts[i] = left_at(a_.start(block.first_row + i));
-      }
+      find_starts(block, starts.data());
       // A lone tile revisits no weights, so strips matter only for fetching ahead.
       const bool at_once = block.tiles == 1 && operands_.cold_weights == nullptr;
       for (const int64_t stop = std::min(end, (index + 1) * strips_); begin < stop;) {
@@ -81,10 +79,30 @@ class Blocks {
     int64_t end_column = 0;
   };
 
+  // Short rows need more of them to repay the work on a block.
+  int64_t cached_rows() const {
+    const int64_t row_bytes = (a_.depth() + operands_.columns) * sizes_.left_size;
+    return std::clamp<int64_t>(16 * 1024 / row_bytes / 24 * 24, short_block, tall_block);
+  }
   int64_t runs() const { return std::ssize(a_.runs); }
   int64_t tile_width() const { return sizes_.tile_vectors * sizes_.vector_width; }
   const char* left_at(int64_t offset) const {
     return static_cast<const char*>(a_.data) + offset * sizes_.left_size;
+  }
+
+  void find_starts(const Block& block, const void** starts) const {
+    const LeftRows a = a_;
+    const char* const left = left_at(0);
+    const int64_t size = sizes_.left_size;
+    const int64_t rows = block.rows;
+    if (a.starts != nullptr) {
+      std::transform(a.starts + block.first_row, a.starts + block.first_row + rows, starts,
+                     [=](int64_t start) { return left + start * size; });
+      return;
+    }
+    for (int64_t i = 0, offset = block.first_row * a.stride * size; i < rows; ++i) {
+      starts[i] = left + std::exchange(offset, offset + a.stride * size);
+    }
   }
 
   // Nearly equal strips, since a narrow one loads more than it multiplies.
