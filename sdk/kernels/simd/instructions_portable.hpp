@@ -72,6 +72,8 @@ struct Portable {
     return {std::bit_cast<Int32s>(raised >> 8),
             std::bit_cast<Int32s>(std::bit_cast<Int16s>(words) >> 8)};
   }
+  /// The same, where all the lanes are equal.
+  static auto repeated_quads(Int32s words) { return Family::signed_quads(words); }
   /// Adds to each lane the dot product of its four unsigned bytes in `a` with the signed ones in
   /// `b`. The sums wrap, and never saturate.
   static Int32s add_dots(Int32s sums, const Quads& a, const Quads& b) {

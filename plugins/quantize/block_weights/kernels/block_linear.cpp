@@ -223,7 +223,7 @@ struct ByteBlocks {
     } else {
       multiply(dots, strip, x, begin, end, [](Int32s sum, Int32s a, Int32s b) {
         return Family::add_dots(sum, Family::template unsigned_quads<Bits>(a),
-                                Family::signed_quads(b));
+                                Family::repeated_quads(b));
       });
     }
     const std::array zeros{-layer.zero(strip[0], block), -layer.zero(strip[1], block)};
