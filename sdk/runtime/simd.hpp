@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "onnxconv/runtime/eigen.hpp"
+#include "onnxconv/runtime/simd_wasm.hpp"
 
 // GCC warns whenever a vector type is a template's argument.
 #pragma GCC diagnostic push
@@ -18,7 +19,11 @@
 
 namespace onnxconv::simd {
 
+#if defined(__wasm_simd128__)
+namespace packet = wasm;
+#else
 namespace packet = Eigen::internal;
+#endif
 using Packet = packet::packet_traits<float>::type;
 
 /// The result of comparing two vectors, lane by lane.
@@ -270,7 +275,9 @@ inline Floats log_of_normal(Floats x) { return Floats(packet::plog(x.lanes)); }
 
 // 2^n for a whole n in [-126, 127]. It is 0 for -127, and infinite for 128.
 inline Floats power_of_two(Floats n) {
-#if defined(EIGEN_VECTORIZE)
+#if defined(__wasm_simd128__)
+  return Floats(wasm::power_of_two(n.lanes));
+#elif defined(EIGEN_VECTORIZE)
   using Integers = packet::unpacket_traits<Packet>::integer_packet;
   const Floats bits = multiply_add(n, 0x1p23F, 127 * 0x1p23F);
   return Floats(packet::preinterpret<Packet>(packet::pcast<Packet, Integers>(bits.lanes)));

@@ -32,7 +32,7 @@ g (float[n, 602] x, uint8[n, 602] codes, int8[602, 83] late, uint8[1, 6, h, w] i
 }"""
 # For each family, the header that selects it, and the line after which it goes.
 SELECTIONS = {
-    "odd_floats.hpp": ("float_microkernel.hpp", "#define ONNXCONV_FLOATS PortableFloats\n"),
+    "odd_floats.hpp": ("float_microkernel.hpp", '/floats_portable.hpp"\n'),
     "odd_bytes.hpp": ("instruction_sets.hpp", '/instructions_vnni.hpp"\n'),
 }
 

@@ -8,6 +8,10 @@
 #include "onnxconv/kernels/instructions_avx2.hpp"
 #include "onnxconv/kernels/instructions_avx512.hpp"
 #include "onnxconv/kernels/instructions_vnni.hpp"
+#include "onnxconv/kernels/instructions_neon.hpp"
+#include "onnxconv/kernels/instructions_dotprod.hpp"
+#include "onnxconv/kernels/instructions_i8mm.hpp"
+#include "onnxconv/kernels/instructions_wasm.hpp"
 // clang-format on
 
 namespace onnxconv::simd {

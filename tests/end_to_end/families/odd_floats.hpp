@@ -3,7 +3,7 @@
 
 #include <cstdio>
 
-#include "onnxconv/kernels/float_microkernel.hpp"
+#include "onnxconv/kernels/floats_portable.hpp"
 
 namespace onnxconv {
 
