@@ -67,14 +67,15 @@ endfunction()
 
 function(_onnxconv_add_builds target arches)
   set(dispatch OFF)
-  if(ONNXCONV_ISOLATE AND NOT ONNXCONV_BARE AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$")
+  if(ONNXCONV_ISOLATE AND NOT ONNXCONV_BARE AND "${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR}"
+      MATCHES " (x86_64|amd64)$|^Linux (aarch64|arm64)$")
     set(dispatch ON)
   endif()
   list(REMOVE_DUPLICATES arches)
   list(LENGTH arches count)
   if(count GREATER 1 AND NOT dispatch)
-    message(FATAL_ERROR "${target}: a list of processors (${arches}) needs an x86-64 system with ELF, "
-      "such as Linux, ONNXCONV_ISOLATE and no ONNXCONV_BARE. Give one value here.")
+    message(FATAL_ERROR "${target}: a list of processors (${arches}) needs an x86-64 system with ELF "
+      "or AArch64 Linux, ONNXCONV_ISOLATE and no ONNXCONV_BARE. Give one value here.")
   endif()
   if(ONNXCONV_ISOLATE AND count EQUAL 0)
     _onnxconv_isolate(${target} default ${dispatch} ${ARGN})

@@ -2,8 +2,7 @@
 // build's table, which leaves the arguments where they are, so no signature is spelled out here.
 #pragma once
 
-#include <cpuid.h>
-
+#include <array>
 #include <bit>
 #include <cstddef>
 
@@ -20,28 +19,10 @@ struct Candidate {
 
 [[gnu::used]] const Function* chosen_entries asm("onnxconv_chosen_entries") = nullptr;
 
-inline bool reports(uint32_t leaf, uint32_t subleaf, Register where, int bit) {
-  std::array<unsigned, 4> words{};
-  __get_cpuid_count(leaf, subleaf, &words[eax], &words[ebx], &words[ecx], &words[edx]);
-  return ((words[where] >> bit) & 1) != 0;
-}
-
-inline uint32_t saved_state() {
-  constexpr int has_xgetbv = 27;
-  uint32_t state = 0;
-  if (reports(1, 0, ecx, has_xgetbv)) asm volatile("xgetbv" : "=a"(state) : "c"(0) : "edx");
-  return state;
-}
-
 /// The bits of `wanted` whose features this processor and system lack.
 inline uint64_t missing(uint64_t wanted) {
-  const uint32_t state = saved_state();
   for (unsigned i = 0; i < features.size(); ++i) {
-    const Feature& feature = features[i];
-    if (((wanted >> i) & 1) != 0 && (state & feature.state) == feature.state &&
-        reports(feature.leaf, feature.subleaf, feature.where, feature.bit)) {
-      wanted ^= uint64_t{1} << i;
-    }
+    if (((wanted >> i) & 1) != 0 && is_present(features[i])) wanted ^= uint64_t{1} << i;
   }
   return wanted;
 }
@@ -92,17 +73,14 @@ void choose(const Candidates& candidates, Function refusal) {
     choose(candidates, [] { refuse(model, candidates); });    \
   }
 
-// r11 holds no argument, and a callee need not keep it.
-#define ONNXCONV_ENTRY(symbol, index)                \
-  asm(".pushsection .text\n"                         \
-      ".globl " symbol                               \
-      "\n"                                           \
-      ".type " symbol ", @function\n" symbol         \
-      ":\n"                                          \
-      "  endbr64\n"                                  \
-      "  movq onnxconv_chosen_entries(%rip), %r11\n" \
-      "  jmpq *8*" index                             \
-      "(%r11)\n"                                     \
-      ".size " symbol ", . - " symbol                \
-      "\n"                                           \
+// clang-format off
+#define ONNXCONV_ENTRY(symbol, index)                 \
+  asm(".pushsection .text\n"                          \
+      ".p2align 2\n"                                  \
+      ".globl " symbol "\n"                           \
+      ".type " symbol ", @function\n"                 \
+      symbol ":\n"                                    \
+      ONNXCONV_JUMP("onnxconv_chosen_entries", index) \
+      ".size " symbol ", . - " symbol "\n"            \
       ".popsection")
+// clang-format on

@@ -1,4 +1,4 @@
-// The entry of a library from `onnxconv compile`, which runs on any x86-64 processor. Nothing else
+// The entry of a library from `onnxconv compile`, which runs on any processor of its kind. No more
 // of the library runs, not even the constructors of its variables, until the processor is checked.
 #pragma once
 

@@ -19,12 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-#if defined(__x86_64__)
-constexpr bool checks_processor = true;
-#else
-constexpr bool checks_processor = false;
-#endif
-
 constexpr std::string_view exported =
     R"(extern "C" [[gnu::visibility("default")]] const struct onnxconv_api* {}();
 )";
@@ -181,7 +175,7 @@ fs::path Builder::build_shared(const Converted& model) {
   compile_library(group);
   const Progress progress("compiling");
   const std::string entry = model.name + "_c_api";
-  if (!checks_processor) {
+  if (!toolchain_.checks_processor()) {
     const Words objects = compile_objects(group, fmt::format(exported, entry) + model.code);
     return toolchain_.link_library(objects, model.libraries, entry);
   }

@@ -51,20 +51,29 @@ bool takes_value(const std::string& word) {
 
 // As -mavx2 does. Flags such as -m32 and -mcmodel=large must be the same for every object.
 bool may_add_instructions(const std::string& word) {
-  if (word.starts_with("-march=")) return true;
+  if (word.starts_with("-march=") || word.starts_with("-mcpu=")) return true;
   if (word == "-m32" || word == "-mx32" || word == "-m64" || takes_value(word)) return false;
   return word.starts_with("-m") && !word.starts_with("-mno-") && word.find('=') == word.npos;
 }
 
 // A later -march does not undo a flag such as -mavx2.
-Words for_baseline(const Words& command) {
+Words for_baseline(const Words& command, const std::string& baseline) {
   Words kept;
   bool is_value = false;
   for (const std::string& word : command) {
     if (is_value || !may_add_instructions(word)) kept.push_back(word);
     is_value = !is_value && takes_value(word);
   }
-  return kept + Words{"-march=x86-64"};
+  return kept + Words{"-march=" + baseline};
+}
+
+// The oldest processor of the compiler's target, if sdk/cmake/model can check for the newer ones.
+std::string baseline_of(const std::string& macros) {
+  const auto defines = [&](std::string_view name) {
+    return macros.find(fmt::format("#define {} ", name)) != macros.npos;
+  };
+  if (defines("__x86_64__") || defines("__i386__")) return "x86-64";
+  return defines("__aarch64__") && defines("__linux__") ? "armv8-a" : "";
 }
 
 std::string eigen_version() {
@@ -75,12 +84,15 @@ std::string eigen_version() {
 
 }  // namespace
 
+Words emulator() { return words_of("ONNXCONV_EMULATOR"); }
+
 Toolchain::Toolchain(const std::string& march, bool shared, std::string_view eigen_header)
     : compiler_(words_of("CXX")),
       flags_{"-std=c++20", "-march=" + march, "-pthread", "-pipe", "-isystem", tools().eigen},
       user_flags_(words_of("CXXFLAGS")),
       eigen_header_(eigen_header.substr(eigen_header.find('\n', eigen_header.find("#pragma")))) {
   if (compiler_.empty()) compiler_ = {tools().compiler};
+  if (march == "default") std::erase(flags_, "-march=default");
   if (shared) flags_ = flags_ + Words{"-fPIC", "-fvisibility=hidden"};
   // The constructors of a library's variables must be in its objects, where `merge` finds them.
   if (shared) user_flags_.emplace_back("-fno-lto");
@@ -95,6 +107,7 @@ Toolchain::Toolchain(const std::string& march, bool shared, std::string_view eig
     throw CompileError(fmt::format("{}\nRunning a model takes a C++20 compiler, which CXX can name",
                                    error.what()));
   }
+  baseline_ = baseline_of(macros);
   identity_ = cache_key({fmt::format("{}", command()), macros, eigen_version()});
   trim_cache();
 }
@@ -126,7 +139,7 @@ fs::path Toolchain::compile(const fs::path& folder, const std::string& file, con
   return cached(cache_key(ingredients), "object.o", [&](const fs::path& target) {
     const bool with_eigen = sources.contains("onnxconv/runtime/eigen.hpp");
     const Words start = is_tuned ? command() + Words{"-include", precompiled_header(with_eigen)}
-                                 : for_baseline(command());
+                                 : for_baseline(command(), baseline_);
     run_compiler(start + Words{"-I", folder, "-c", folder / file, "-o", target}, "on " + file);
   });
 }

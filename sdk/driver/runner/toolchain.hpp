@@ -20,8 +20,11 @@ class CompileError : public core::ModelError {
 /// Source files by the paths with which they are included.
 using Sources = std::map<std::string, std::string_view>;
 
-/// Those of --march, or those that every x86-64 processor has.
+/// Those of --march, or those that every processor of the architecture has.
 enum class Instructions { tuned, baseline };
+
+/// The words ahead of a program that was compiled for another system. Usually there are none.
+Words emulator();
 
 /// Its functions may be called from several threads. They throw CompileError.
 class Toolchain {
@@ -29,6 +32,9 @@ class Toolchain {
   /// `eigen_header` is the text with which the runtime includes Eigen. The objects of a `shared`
   /// toolchain are for libraries, and those of another for programs.
   Toolchain(const std::string& march, bool shared, std::string_view eigen_header);
+
+  /// Whether a library can check the processor, with code for Instructions::baseline.
+  bool checks_processor() const { return !baseline_.empty(); }
 
   /// The object of `file`. `sources` are it and all that it includes, as they lie in `folder`.
   std::filesystem::path compile(const std::filesystem::path& folder, const std::string& file,
@@ -50,6 +56,7 @@ class Toolchain {
   Words flags_;
   Words user_flags_;
   std::string eigen_header_;
+  std::string baseline_;
   /// Stands for the compiler, its flags, the processor and Eigen in the cache's keys.
   std::string identity_;
 };
