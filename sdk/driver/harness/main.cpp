@@ -58,4 +58,5 @@ int main(int count, char** words) {
   for (size_t i = 2; i + 1 < arguments.size(); i += 2) {
     harness::save(arguments[i + 1], harness::answer(forward, ctx, arguments[i]));
   }
+  alarm(0);  // Node would wait for it.
 }

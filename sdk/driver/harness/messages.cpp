@@ -54,9 +54,9 @@ class Archive {
 
   template <class Container>
   void transfer_size(Container& container) {
-    size_t size = container.size();
+    uint64_t size = container.size();  // the two sides may differ in size_t
     transfer(size);
-    if (reading_) container.resize(size);
+    if (reading_) container.resize(static_cast<size_t>(size));
   }
 
   void transfer_bytes(char* bytes, size_t size) {

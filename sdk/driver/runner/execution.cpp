@@ -39,7 +39,7 @@ std::vector<Answer> execute(const Converted& model, const Built& built,
     harness::save(command.back(), requests[i]);
     command.push_back(reply_file(i));
   }
-  const Finished finished = run_process(command);
+  const Finished finished = run_process(emulator() + command);
 
   std::vector<Answer> answers(requests.size(), crash(finished, seconds));
   for (size_t i = 0; i < requests.size() && fs::exists(reply_file(i)); ++i) {
