@@ -119,8 +119,11 @@ void Suite::verify() {
   complete_references(data_sets);
   if (data_sets.empty()) return;
 
-  const driver::Finished finished = driver::run_process(
-      {onnxconv_program(), "verify", scratch.path(), "--check-shapes", "--json"});
+  driver::Words command{onnxconv_program(), "verify", scratch.path(), "--check-shapes", "--json"};
+  if (const std::string march = driver::environment("ONNXCONV_TEST_MARCH"); !march.empty()) {
+    command.insert(command.end(), {"--march", march});
+  }
+  const driver::Finished finished = driver::run_process(command);
   const json::value cases = finished.output.empty() ? nullptr : json::parse(finished.output);
   for (const auto& [folder, entry] : data_sets) {
     entry->second = cases.is_null() ? "onnxconv verify failed: " + finished.describe()
