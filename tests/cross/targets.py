@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,22 +10,12 @@ import onnxruntime
 import pytest
 
 from tests.cross.support import DIGITS, buffer_bytes, build_bare, forbidden_symbols
-from tests.end_to_end.support import cmake_build, onnxconv, run
+from tests.cross.systems import ARM, ARM_COMPILER, EIGEN, STRICT, arm, cross, qemu
+from tests.end_to_end.support import ROOT, cmake_build, onnxconv, run
 from tests.models import catalog
 from tests.models.layout import data_set, read_tensors
 
 HERE = Path(__file__).parent
-EIGEN = {"Eigen3_DIR": Path(os.environ["CONDA_PREFIX"]) / "share/eigen3/cmake"}
-STRICT = "-Wall -Wextra -Werror"
-
-
-def cross(system, processor, compiler, flags=""):
-    return EIGEN | {
-        "CMAKE_SYSTEM_NAME": system,
-        "CMAKE_SYSTEM_PROCESSOR": processor,
-        "CMAKE_CXX_COMPILER": compiler,
-        "CMAKE_CXX_FLAGS": f"{STRICT} {flags}",
-    }
 
 
 class Classifier:
@@ -69,11 +60,43 @@ def model(request):
 
 
 def test_aarch64_with_neon(model, tmp_path):
-    program = (
-        model.build(tmp_path, **cross("Linux", "aarch64", "aarch64-linux-gnu-g++")) / "program"
-    )
+    program = model.build(tmp_path, **cross("Linux", "aarch64", ARM_COMPILER)) / "program"
     assert "fmla\tv" in run("aarch64-linux-gnu-objdump", "-d", program).stdout
-    model.check("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", program)
+    model.check(*qemu("cortex-a53"), program)
+
+
+def test_one_program_runs_on_old_and_new_arm_processors(digits, tmp_path):
+    neon, dotprod, i8mm = (march for march, _ in ARM.values())
+    settings = cross("Linux", "aarch64", ARM_COMPILER)
+    build = digits.build(tmp_path, ONNXCONV_ARCH=f"{dotprod};{i8mm};{neon}", **settings)
+    # The A64FX has version 8.2 of the architecture, but no dot products.
+    choices = {"cortex-a53": neon, "cortex-a72": neon, "a64fx": neon, "max": i8mm}
+    for processor, march in (choices | {"cortex-a76": dotprod, "neoverse-n1": dotprod}).items():
+        digits.check(*qemu(processor), "-d", "in_asm", "-D", tmp_path / "log", build / "program")
+        entered = re.findall(
+            r"^IN: _ZNK?8onnxconv6models\w+\.(armv\w+)", (tmp_path / "log").read_text(), re.M
+        )
+        assert set(entered) == {re.sub(r"\W", "_", march)}, processor
+
+
+def test_an_arm_processor_that_is_too_old_gets_an_error(digits, tmp_path):
+    settings = cross("Linux", "aarch64", ARM_COMPILER)
+    program = digits.build(tmp_path, ONNXCONV_ARCH=ARM["i8mm"][0], **settings) / "program"
+    for processor, lacked in ("cortex-a53", "lse rdma dotprod i8mm"), ("neoverse-n1", "i8mm"):
+        printed = digits.run(*qemu(processor), program, status=1).stderr
+        assert f"was not built for this processor, which lacks {lacked}." in printed
+
+
+def test_a_compiled_library_checks_an_arm_processor(tmp_path):
+    march, processor = ARM["dotprod"]
+    library, program = tmp_path / "classifier.so", tmp_path / "program"
+    options = ["-o", tmp_path, "--name", "classifier", "--march", march]
+    onnxconv("compile", DIGITS / "digits.onnx", *options, env=os.environ | arm(processor))
+    run(ARM_COMPILER, "-I", ROOT, "-xc", HERE / "loads_weights.c", "-xnone", library, "-o", program)
+    weights = library.with_suffix(".safetensors")
+    run(*qemu(processor), program, weights)
+    printed = run(*qemu("cortex-a72"), program, weights, status=1).stderr
+    assert "was not built for this processor, which lacks lse rdma dotprod." in printed
 
 
 def test_webassembly_under_node(model, tmp_path):
