@@ -41,6 +41,7 @@ int main() try {
 # Takes the compiler's place. It logs its arguments, and fails once it has seen the check's.
 LOGGER = """#!/bin/sh
 case "$*" in *-march=x86-64\\ *) echo "$*" > "$0.log"; exit 1 ;; esac
+echo "#define __x86_64__ 1"
 while [ $# -gt 0 ]; do if [ "$1" = -o ]; then : > "$2"; fi; shift; done
 """
 
