@@ -166,3 +166,9 @@ TEST_CASE("A Softmax on an absurd axis of an unknown rank is no attention") {
       .given({"float[2, 2]", "float[2, 2]"})
       .fails("out of range for rank 2");
 }
+
+TEST_CASE("Many queries read each head of a projection from a copy") {
+  Model(17, projected("", "weights = Softmax(scores)"))
+      .given({"float[2, 259, 48]", "float[2, 150, 48]", "float[2, 150, 48]"})
+      .matches_reference();
+}

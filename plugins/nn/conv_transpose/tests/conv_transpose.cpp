@@ -62,7 +62,7 @@ TEST_CASE("ConvTranspose with constant weights is a channels-last layer") {
       .matches_reference();
 }
 
-TEST_CASE("ConvTranspose derives its pads from output_shape, and groups stay in ONNX's layout") {
+TEST_CASE("ConvTranspose derives its pads from output_shape") {
   Model(11, R"(g (float[1, 2, 3, 3] x, float[2, 2, 3, 3] w) => (float[] y, float[] z) {
                  y = ConvTranspose<strides = [3, 2], output_shape = [10, 6]>(x, w)
                  z = ConvTranspose<group = 2>(x, w)
@@ -70,8 +70,35 @@ TEST_CASE("ConvTranspose derives its pads from output_shape, and groups stay in 
       .with_weights({"w = float[2, 2, 3, 3]"})
       .also_without_rewrites()
       .infers({"float[1, 2, 10, 6]", "float[1, 4, 5, 5]"})
-      .emits("conv_transpose(ctx")
       .given({"float[1, 2, 3, 3]"})
+      .matches_reference();
+}
+
+TEST_CASE("ConvTranspose is a layer in groups too, and for any number of outputs") {
+  Model(15, R"(g (float[b, 20, h, w] x, float[b, 20, n] line, float[20, 1, 4, 4] each,
+                  float[20, 5, 3, 2] four, float[20, 16, 5] two, float[20, 24, 2, 2] abutting,
+                  float[20, 1, 2, 2] single, float[20] s, float[20] t, float[24, 1, 1] slopes)
+               => (float[] a, float[] c, float[] d, float[] e, float[] f) {
+                 up = ConvTranspose<group = 20, strides = [2, 2], pads = [1, 1, 1, 1]>(x, each, s)
+                 a = BatchNormalization(up, s, s, s, t)
+                 grouped = ConvTranspose<group = 4, strides = [2, 3], dilations = [1, 2]>(x, four, s)
+                 c = BatchNormalization(grouped, s, s, s, t)
+                 d = ConvTranspose<group = 2, strides = [3], pads = [2, 1], output_padding = [1]>(line, two)
+                 doubled = ConvTranspose<strides = [2, 2]>(x, abutting)
+                 e = PRelu(doubled, slopes)
+                 map = ConvTranspose<strides = [2, 2]>(x, single)
+                 f = Sigmoid(map)
+               })")
+      .with_weights({"each = float[20, 1, 4, 4]", "four = float[20, 5, 3, 2]",
+                     "two = float[20, 16, 5]", "abutting = float[20, 24, 2, 2]",
+                     "single = float[20, 1, 2, 2]", "s = float[20]", "t = float[20] in [1, 2]",
+                     "slopes = float[24, 1, 1]"})
+      .also_without_rewrites()
+      .omits("conv_transpose(ctx")
+      .omits("leaky_relu(ctx")
+      .given({"float[2, 20, 41, 13]", "float[2, 20, 300]"})
+      .matches_reference()
+      .given({"float[1, 20, 1, 1]", "float[1, 20, 1]"})
       .matches_reference();
 }
 

@@ -123,3 +123,34 @@ TEST_CASE("All readers of a float16 value see the same bits") {
       .given({"float16[3, 32]"})
       .gives_exactly({"float16[3, 36] in [0, 0]", "bool[3, 36] in [1, 1]"});
 }
+
+TEST_CASE("A float16 network of convolutions has the layers of a float32 one") {
+  Model(15, R"(g (float16[b, 3, h, w] x, float16[20, 3, 3, 3] u, float16[20] s, float16[20] t,
+                  float16[20, 20, 1, 1] p, float16[20, 1, 3, 3] each, float16[40, 4, 2, 2] up)
+               => (float16[] y) <int64[8] pads = {0, 0, 1, 1, 0, 0, 1, 1}, float[4] twice = {1, 1, 2, 2}> {
+                 first = Conv(x, u, s)
+                 normal = BatchNormalization(first, s, s, s, t)
+                 active = Relu(normal)
+                 pooled = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(active)
+                 wide = Conv(pooled, p)
+                 padded = Pad(wide, pads)
+                 filtered = Conv<group = 20>(padded, each)
+                 sum = Add(filtered, pooled)
+                 joined = Concat<axis = 1>(sum, pooled)
+                 larger = Resize(joined, , twice)
+                 largest = ConvTranspose<strides = [2, 2]>(larger, up)
+                 y = GlobalAveragePool(largest)
+               })")
+      .with_weights({"u = float16[20, 3, 3, 3]", "s = float16[20]", "t = float16[20] in [1, 2]",
+                     "p = float16[20, 20, 1, 1]", "each = float16[20, 1, 3, 3]",
+                     "up = float16[40, 4, 2, 2]"})
+      .emits("file.tensor<Float16>(")
+      .emits("expand_and_depthwise_conv(")
+      .emits("conv_transpose_channels_last(")
+      .emits(".residual =")
+      .omits("batch_norm")
+      .omits("pad(ctx")
+      .omits("concat<Float16>")
+      .given({"float16[2, 3, 14, 11]"})
+      .matches_reference();
+}

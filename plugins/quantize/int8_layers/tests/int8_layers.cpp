@@ -219,3 +219,56 @@ TEST_CASE("An 8-bit Gemm's C does not stretch the product") {
       .given({"uint8[1, 8]", "float[3, 4]"})
       .fails("the rows of Gemm's C");
 }
+
+TEST_CASE("Depthwise layers on bytes have windows of any size, and any layer three axes") {
+  Model(17, R"(g (uint8[n, 37, h, w] x, uint8[n, 16, d, h, w] clip, uint8[37, 1, 3, 3] three,
+                  uint8[37, 1, 5, 5] five, uint8[37, 1, 17, 17] wide, uint8[16, 1, 2, 3, 3] deep,
+                  uint8[5, 16, 3, 1, 2] dense)
+               => (uint8[] a, uint8[] b, uint8[] c, uint8[] e, uint8[] f, uint8[] i)
+               <float s = {0.5}, uint8 z = {99}, uint8 zw = {120}, float t = {256}, float u = {1024}> {
+                 a = QLinearConv<group = 37, pads = [1, 1, 1, 1]>(x, s, z, three, s, zw, t, z)
+                 b = QLinearConv<group = 37, pads = [1, 1, 1, 1], strides = [2, 2]>(
+                     x, s, z, three, s, zw, t, z)
+                 c = QLinearConv<group = 37, pads = [2, 2, 2, 2]>(x, s, z, five, s, zw, t, z)
+                 e = QLinearConv<group = 37, pads = [8, 8, 8, 8]>(x, s, z, wide, s, zw, u, z)
+                 f = QLinearConv<group = 16, pads = [1, 1, 1, 0, 1, 1]>(clip, s, z, deep, s, zw, t, z)
+                 i = QLinearConv<pads = [1, 0, 1, 1, 0, 0]>(clip, s, z, dense, s, zw, u, z)
+               })")
+      .with_weights(
+          {"three = uint8[37, 1, 3, 3] in [0, 255]", "five = uint8[37, 1, 5, 5] in [0, 255]",
+           "wide = uint8[37, 1, 17, 17] in [0, 255]", "deep = uint8[16, 1, 2, 3, 3] in [0, 255]",
+           "dense = uint8[5, 16, 3, 1, 2] in [0, 255]"})
+      .omits("qlinear_")
+      .given({"uint8[2, 37, 5, 28] in [0, 255]", "uint8[2, 16, 3, 5, 28] in [0, 255]"})
+      .matches_reference()
+      .given({"uint8[1, 37, 19, 31] in [0, 255]", "uint8[1, 16, 1, 19, 31] in [0, 255]"})
+      .matches_reference()
+      .given({"uint8[3, 37, 4, 3] in [0, 255]", "uint8[3, 16, 2, 4, 3] in [0, 255]"})
+      .matches_reference();
+}
+
+TEST_CASE("A function of one code is one table, whatever it rounds in between") {
+  Model(17, R"(g (int8[n, 6, w] x, int8[n, 6, w] other) => (uint8[] y, int8[] left, uint8[] sum)
+               <float s = {0.125}, int8 z = {-5}, float t = {0.0625}, uint8 u = {9},
+                float slope = {0.25}> {
+                 xd = DequantizeLinear(x, s, z)
+                 size = Abs(xd)
+                 sq = QuantizeLinear(size, s, u)
+                 sd = DequantizeLinear(sq, s, u)
+                 product = Mul(xd, sd)
+                 y = QuantizeLinear(product, slope, u)
+                 first, second = Split<axis = 1>(xd)
+                 bent = LeakyRelu<alpha = 0.25>(first)
+                 left = QuantizeLinear(bent, t, z)
+                 od = DequantizeLinear(other, s, z)
+                 both = Add(sd, od)
+                 sum = QuantizeLinear(both, slope, u)
+               })")
+      .also_without_rewrites()
+      .emits("look_up(ctx")
+      .omits("dequantize(")
+      .given({"int8[3, 6, 211] in [-128, 127]", "int8[3, 6, 211] in [-128, 127]"})
+      .matches_reference()
+      .given({"int8[0, 6, 1] {}", "int8[0, 6, 1] {}"})
+      .gives({"uint8[0, 6, 1] {}", "int8[0, 3, 1] {}", "uint8[0, 6, 1] {}"});
+}
