@@ -20,6 +20,10 @@ void byte_conv(Context& ctx, const SlidingWindows& sliding, const QuantizedInput
     fail("cannot convolve ", x.bytes.shape(), " with filters for ",
          length * groups * run_count / taps, " channels");
   }
+  if (!depthwise && groups == 1 && taps == 1 && !windows.padded() &&
+      sliding.grid() == sliding.image()) {
+    return byte_product(ctx, x, weights, writer);
+  }
   Tensor<LeftByte> frame;
   if (x.left() == nullptr || windows.padded() ||
       length % (depthwise ? simd::Floats::size : 4) != 0) {

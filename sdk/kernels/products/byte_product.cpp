@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "onnxconv/kernels/byte_tiles.hpp"
+#include "onnxconv/kernels/code_bounds.hpp"
 #include "onnxconv/kernels/short_sums.hpp"
 
 namespace onnxconv {
@@ -42,19 +43,55 @@ Tensor<int32_t> sums_of_rows(Context& ctx, const products::LeftRows& a) {
   return sums;
 }
 
-void raise_to(uint8_t* __restrict largest, const uint8_t* __restrict codes, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) {
-    largest[i] = std::max(largest[i], codes[i]);
-  }
+template <class Family>
+void multiply_plainly(Context& ctx, const products::ByteProduct& product, double cost) {
+  compute_product(&ctx, products::microkernel<products::ByteKernel<Family>>, product, cost);
+}
+
+// Codes around a zero point in the middle never come near zero. Less each channel's least code
+// they are far smaller, and that code's share is the same in every row.
+template <class Family>
+bool multiply_lowered(Context& ctx, const products::ByteProduct& p, const View<uint8_t>& largest,
+                      double cost) {
+  const products::LeftRows& a = p.a;
+  const auto* const codes = static_cast<const uint8_t*>(a.data);
+  const bool repays = a.count >= 4 * tile_rows && p.columns >= 4 * panel_width;
+  if (!repays || a.starts != nullptr || std::count(codes, codes + a.depth(), 0) > 0) return false;
+  const CodeLines lines{codes, a.count, a.depth()};
+  const Tensor<uint8_t> least = lines.extremes<std::greater<>>(ctx);
+  // One more row holds the least codes, whose product with the weights joins the offsets.
+  const Tensor<uint8_t> lowered = ctx.allocate<uint8_t>({lines.size() + a.depth() + byte_slack});
+  lines.subtract(ctx, least, lowered.data());
+  std::fill_n(std::copy(least.begin(), least.end(), &lowered[lines.size()]), byte_slack, 0);
+  const Tensor<uint8_t> ranges = ctx.allocate<uint8_t>(least.shape());
+  CodeLines{largest.data(), 1, a.depth()}.subtract(ctx, least, ranges.data());
+
+  const Tensor<int32_t> offsets = ctx.filled<int32_t>(p.writer.offsets.shape(), 0);
+  SumWriter writer = p.writer;
+  writer.codes = nullptr;
+  writer.epilogue = {};
+  writer.integers = offsets.data();
+  const products::LeftRows row{&lowered[lines.size()], 1, a.depth()};
+  multiply_plainly<Family>(ctx, {{row, p.columns}, p.b, p.first_column, writer, nullptr}, 0);
+  writer = p.writer;
+  writer.offsets = offsets;
+  const products::LeftRows rows{lowered.data(), a.count, a.depth()};
+  const products::ByteProduct rest{{rows, p.columns}, p.b, p.first_column, writer, p.row_sums};
+  products::ShortSumsMethod<Family>(ctx, rest, ranges).multiply(ctx, cost);
+  return true;
 }
 
 template <class Family>
 void multiply(Context& ctx, const products::ByteProduct& product, const View<uint8_t>& largest) {
   const double cost = 0.3 * product_cost(product.a.count, product.columns, product.a.depth());
   if constexpr (Family::has_short_sums) {
-    if (largest.present()) return multiply_in_short_sums<Family>(ctx, product, largest, cost);
+    if (largest.present()) {
+      const products::ShortSumsMethod<Family> method(ctx, product, largest);
+      if (method.is_slow() && multiply_lowered<Family>(ctx, product, largest, cost)) return;
+      return method.multiply(ctx, cost);
+    }
   }
-  compute_product(&ctx, products::microkernel<products::ByteKernel<Family>>, product, cost);
+  multiply_plainly<Family>(ctx, product, cost);
 }
 
 }  // namespace
@@ -63,21 +100,7 @@ Tensor<uint8_t> largest_codes(Context& ctx, const LeftByte* pixels, int64_t coun
                               int64_t rows) {
   // A plan for short sums costs as much as the product of a few rows.
   if (!Instructions::has_short_sums || rows < tile_rows) return {};
-  const int64_t line = std::min(ceil_div(8, channels / 64 + 1) * 8, count) * channels;
-  const int64_t size = count * channels;
-  const Tensor<uint8_t> lines = ctx.filled<uint8_t>({ctx.threads(), line}, 0);
-  const auto* const codes = reinterpret_cast<const uint8_t*>(pixels);
-  const auto include = [&](int64_t begin, int64_t end, int thread) {
-    for (int64_t start = begin * line; start < end * line; start += line) {
-      raise_to(&lines[thread * line], codes + start, std::min(line, size - start));
-    }
-  };
-  ctx.parallel_for(ceil_div(size, line), 0.02 * static_cast<double>(line), include);
-  Tensor<uint8_t> largest = ctx.filled<uint8_t>({channels}, 0);
-  for (int64_t start = 0; start < lines.size(); start += channels) {
-    raise_to(largest.data(), &lines[start], channels);
-  }
-  return largest;
+  return CodeLines{reinterpret_cast<const uint8_t*>(pixels), count, channels}.extremes(ctx);
 }
 
 void byte_product(Context& ctx, const products::LeftRows& a, const View<uint8_t>& largest,

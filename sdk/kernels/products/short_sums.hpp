@@ -204,50 +204,65 @@ struct WideSums {
   }
 };
 
-/// Computes a product whose inputs do not exceed `largest`, which has a code for each channel.
+/// The quickest of the three kernels for a product, as the first tile's columns show it.
 template <class Family>
-void multiply_in_short_sums(Context& ctx, const ByteProduct& product, const View<uint8_t>& largest,
-                            double cost) {
-  using Long = ShortSums<Family, true>;
-  using Single = ShortSums<Family, false>;
-  const LeftRows& a = product.a;
-  const int64_t run_size = ceil_div(a.run_length, 4) * 4;
-  const Tensor<uint8_t> along_run = ctx.filled<uint8_t>({run_size}, 0);
-  for (int64_t k = 0; k < a.run_length; k += largest.size()) {
-    std::copy(largest.begin(), largest.end(), &along_run[k]);
+class ShortSumsMethod {
+ public:
+  /// No input exceeds `largest`, which has a code for each channel.
+  ShortSumsMethod(Context& ctx, const ByteProduct& product, const View<uint8_t>& largest)
+      : run_size_(ceil_div(product.a.run_length, 4) * 4),
+        steps_(std::ssize(product.a.runs) * run_size_ / 4),
+        along_run_(ctx.filled<uint8_t>({run_size_}, 0)),
+        plans_(ctx.allocate<Plan>({ceil_div(product.columns, panel_width), steps_ + 1})),
+        product_{product, along_run_.data(), plans_.data(), steps_ + 1} {
+    for (int64_t k = 0; k < product.a.run_length; k += largest.size()) {
+      std::copy(largest.begin(), largest.end(), &along_run_[k]);
+    }
+    for (int64_t i = 0; i < plans_.size(); i += steps_ + 1) {
+      plans_[i].store(0, std::memory_order_relaxed);
+    }
+    consider<ShortSums<Family, true>>();
+    if (cycles_ > 13 * steps_) consider<ShortSums<Family, false>>();
   }
-  const int64_t steps = std::ssize(a.runs) * run_size / 4;
-  const auto plans = ctx.allocate<Plan>({ceil_div(product.columns, panel_width), steps + 1});
-  for (int64_t i = 0; i < plans.size(); i += steps + 1) {
-    plans[i].store(0, std::memory_order_relaxed);
-  }
-  const PlannedProduct planned{product, along_run.data(), plans.data(), steps + 1};
 
-  // The first tile's columns choose the method for all.
-  const auto cycles_of = [&]<class Kernel>(Kernel) {
-    const bool whole = product.columns >= Kernel::blocking.tile_vectors * simd::Floats::size;
-    const int64_t cycles = whole ? Kernel::make_plan(planned, 0, plans.data())
-                                 : Kernel::template make_plan<1>(planned, 0, plans.data());
-    plans[0].store(0, std::memory_order_relaxed);
-    return cycles;
-  };
-  const int64_t long_cycles = cycles_of(Long());
-  const int64_t single_cycles = long_cycles > 13 * steps ? cycles_of(Single()) : long_cycles;
-  const int64_t extent = a.start(a.count - 1) + a.runs.back() + run_size;
-  const bool sparse = extent > 4 * a.count * a.depth();
-  if (sparse || std::min(long_cycles, single_cycles) <= 20 * steps + 16) {
-    const Microkernel& kernel =
-        long_cycles <= single_cycles ? microkernel<Long> : microkernel<Single>;
-    return compute_product(&ctx, kernel, planned, cost);
+  /// Whether many steps may saturate.
+  bool is_slow() const { return cycles_ > 14 * steps_ + 2; }
+
+  void multiply(Context& ctx, double cost) const {
+    const LeftRows& a = product_.a;
+    const int64_t extent = a.start(a.count - 1) + a.runs.back() + run_size_;
+    if (cycles_ <= 20 * steps_ + 16 || extent > 4 * a.count * a.depth()) {
+      return compute_product(&ctx, *kernel_, product_, cost);
+    }
+    const Tensor<int16_t> wide = ctx.allocate<int16_t>({extent});
+    const auto* const bytes = static_cast<const uint8_t*>(a.data);
+    ctx.parallel_for(extent, 0.05, [&](int64_t begin, int64_t end) {
+      std::copy(bytes + begin, bytes + end, &wide[begin]);
+    });
+    PlannedProduct widened = product_;
+    widened.a.data = wide.data();
+    compute_product(&ctx, microkernel<WideSums<Family>>, widened, cost);
   }
-  const Tensor<int16_t> wide = ctx.allocate<int16_t>({extent});
-  const auto* const bytes = static_cast<const uint8_t*>(a.data);
-  ctx.parallel_for(extent, 0.05, [&](int64_t begin, int64_t end) {
-    std::copy(bytes + begin, bytes + end, &wide[begin]);
-  });
-  ByteProduct widened = product;
-  widened.a.data = wide.data();
-  compute_product(&ctx, microkernel<WideSums<Family>>, widened, cost);
-}
+
+ private:
+  template <class Kernel>
+  void consider() {
+    const bool whole = product_.columns >= Kernel::blocking.tile_vectors * simd::Floats::size;
+    const int64_t cycles = whole ? Kernel::make_plan(product_, 0, plans_.data())
+                                 : Kernel::template make_plan<1>(product_, 0, plans_.data());
+    plans_[0].store(0, std::memory_order_relaxed);
+    if (cycles >= cycles_) return;
+    cycles_ = cycles;
+    kernel_ = &microkernel<Kernel>;
+  }
+
+  int64_t run_size_;
+  int64_t steps_;
+  Tensor<uint8_t> along_run_;
+  Tensor<Plan> plans_;
+  PlannedProduct product_;
+  const Microkernel* kernel_ = nullptr;
+  int64_t cycles_ = INT64_MAX;
+};
 
 }  // namespace onnxconv::products

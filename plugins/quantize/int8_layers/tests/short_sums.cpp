@@ -31,6 +31,11 @@ TEST_CASE("Sums of bytes are exact whatever the sizes of the codes") {
           .matches_reference();
     }
   }
+  // Inputs around a zero point in the middle are lowered first.
+  model
+      .given({codes("[52, 70]", 100, 220), codes("[1, 70]", 1, 255), codes("[70, 64]", 0, 255),
+              codes("[70, 43]", 0, 255)})
+      .matches_reference();
   // Every sum is at its bound, on either side of what 16 bits hold in one step and in two.
   for (const int weight : {0, 63, 64, 95, 96, 160, 161, 192, 193, 255}) {
     for (const int input : {128, 129, 255}) {
