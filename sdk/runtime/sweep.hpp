@@ -25,6 +25,7 @@ inline double max_of_lanes(double x) { return x; }
 struct WholeStep {
   int64_t offset;
 
+  static constexpr int64_t lanes() { return Floats::size; }
   Floats load(const float* run, float = 0) const { return Floats::load(run + offset); }
   double load(const double* run, double = 0) const { return run[offset]; }
   void store(float* run, Floats value) const { value.store(run + offset); }
@@ -36,6 +37,7 @@ struct LastStep {
   int64_t offset;
   int64_t count;
 
+  int64_t lanes() const { return count; }
   Floats load(const float* run, float rest = 0) const {
     return Floats::load(run + offset, count, rest);
   }

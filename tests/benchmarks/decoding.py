@@ -4,7 +4,6 @@ import os
 import subprocess
 from functools import cache
 from pathlib import Path
-from statistics import median
 
 from tests.benchmarks import table
 from tests.benchmarks.measure import Settings
@@ -42,8 +41,8 @@ def row(name: str, both: Generators, settings: Settings) -> str:
         # llama.cpp rounds the inputs of its products to 8 bits, as these models ask.
         if name.endswith("q4-int8"):
             llama.append(llama_rate(both.prompt, settings.threads))
-    rates = [median(each.rate for each in side) for side in (ours, theirs)]
-    rates += [median(llama)] if llama else []
+    rates = [max(each.rate for each in side) for side in (ours, theirs)]
+    rates += [max(llama)] if llama else []
     cells = [name, str(len(both.prompt)), *map(table.number, rates), *([] if llama else [""])]
     cells.append(f"{rates[0] / max(rates[1:]):.2f}")
     cells += [table.number(side[0].prompt_rate) if long else "" for side in (ours, theirs)]

@@ -1,7 +1,6 @@
 """Runs the contestants in turn, each in a process of its own."""
 
 import json
-import statistics
 import subprocess
 import sys
 from dataclasses import astuple, dataclass, fields
@@ -34,8 +33,8 @@ class Comparison:
 
     def ratio(self, figure: str) -> float:
         """The better peer's figure over ours, so that more is better."""
-        best: float = min(getattr(peer, figure) for peer in self.peers.values())
-        return best / getattr(self.ours, figure)
+        least: float = min(getattr(peer, figure) for peer in self.peers.values())
+        return least / getattr(self.ours, figure)
 
     @property
     def speed_up(self) -> float:
@@ -81,9 +80,10 @@ def gigaflops(folder: Path, index: int, settings: Settings) -> float:
     return float(file.read_text())
 
 
-def medians(rounds: list[Any]) -> Figures:
+def best(rounds: list[Any]) -> Figures:
+    """Other work on a machine only ever adds time, so each side's best turn counts."""
     figures = [Figures(*(each[field.name] for field in fields(Figures))) for each in rounds]
-    return Figures(*map(statistics.median, zip(*map(astuple, figures), strict=True)))
+    return Figures(*map(min, zip(*map(astuple, figures), strict=True)))
 
 
 def compare(
@@ -111,7 +111,7 @@ def compare(
                 cause = error.stderr.decode(errors="replace").strip()[-200:]
                 print(f"{PEERS[side]} cannot run {folder.name}: {cause}", file=sys.stderr)
                 del rounds[side]
-    found = {side: medians(turns) for side, turns in rounds.items()}
-    share = 1000 * work / found["ours"].median_ms / statistics.median(peaks)
+    found = {side: best(turns) for side, turns in rounds.items()}
+    share = 1000 * work / found["ours"].median_ms / max(peaks)
     peers = {side: figures for side, figures in found.items() if side in PEERS}
     return Comparison(folder.name, found["ours"], peers, share, found.get("float"))

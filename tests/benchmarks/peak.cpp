@@ -41,5 +41,5 @@ int main() {
   std::array<double, 41> rates;
   std::generate(rates.begin(), rates.end(), measure);
   std::sort(rates.begin(), rates.end());
-  std::printf("%g\n", rates[rates.size() / 2]);
+  std::printf("%g\n", rates[rates.size() * 9 / 10]);
 }

@@ -61,9 +61,7 @@ struct ConvLayer {
     }
     options.add("joined", packing.joined, 1);
     config.window.add_window(options);
-    const Int64s& kernel = config.window.kernel;
-    const bool suits_winograd =
-        dense && kernel.size() > 1 && kernel.back() == 3 && kernel[kernel.size() - 2] == 3;
+    const bool suits_winograd = dense && config.window.kernel.back() >= 3;
     options.add("exact", config.exact && suits_winograd, false);
     add_epilogue(code, options);
     include_kernel(dense ? "conv_channels_last.hpp" : "depthwise_conv.hpp");

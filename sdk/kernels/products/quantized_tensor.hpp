@@ -68,16 +68,16 @@ struct CodeWriter {
   }
 
   void store(simd::Floats steps, void* to, int64_t lanes) const {
-    simd::Instructions::store_bytes(rounded(steps) + zero_point, to, lanes);
+    simd::Instructions::store_bytes(rounded(steps, zero_point), to, lanes);
   }
   /// Two whole vectors, in little more time than one.
   void store(simd::Floats first, simd::Floats second, uint8_t* to) const {
     const int32_t origin = zero_point + flip;
-    simd::Instructions::store_codes(rounded(first) + origin, rounded(second) + origin, flip, to);
+    simd::Instructions::store_codes(rounded(first, origin), rounded(second, origin), flip, to);
   }
 
-  simd::Int32s rounded(simd::Floats steps) const {
-    return simd::round_to_integers(simd::min(simd::max(steps, low), high));
+  simd::Int32s rounded(simd::Floats steps, int32_t origin) const {
+    return simd::round_to_integers(simd::min(simd::max(steps, low), high), origin);
   }
 
   float low = 0;

@@ -49,11 +49,13 @@ inline Int32s to_integers(Floats x) {
   return __builtin_convertvector(std::bit_cast<Lanes>(x), Int32s);
 }
 
-/// The nearest integers, with halves going to the even one, for numbers below 2^22 in size.
-inline Int32s round_to_integers(Floats x) {
+/// The nearest integers, with halves going to the even one, for numbers below 2^22 in size,
+/// plus `origin`.
+inline Int32s round_to_integers(Floats x, int32_t origin = 0) {
   constexpr float offset = 0x1.8p23F;
   const auto bits = std::bit_cast<UInt32s>(x + offset);
-  return std::bit_cast<Int32s>(bits - std::bit_cast<uint32_t>(offset));
+  return std::bit_cast<Int32s>(bits +
+                               static_cast<uint32_t>(origin - std::bit_cast<int32_t>(offset)));
 }
 
 /// Left to itself, GCC loads and multiplies integers far ahead, and runs out of registers.

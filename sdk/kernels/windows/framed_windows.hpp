@@ -64,6 +64,14 @@ struct FramedWindows {
     return frame;
   }
 
+  /// The same for images that are copied as they are, into zeros.
+  template <class T>
+  Tensor<T> frame(Context& ctx, const T* x, int64_t slack = 0) {
+    return frame(ctx, T{}, slack, [x](int64_t first, int64_t count, T* to) {
+      return std::copy_n(x + first, count, to);
+    });
+  }
+
   /// Where each window starts. There must be one.
   Tensor<int64_t> corners(Context& ctx) const {
     return offsets(ctx, windows.grid({images}), &ConvAxis::stride);

@@ -8,6 +8,7 @@
 #include "onnxconv/kernels/joined_groups.hpp"
 #include "onnxconv/kernels/matrix_product.hpp"
 #include "onnxconv/kernels/winograd.hpp"
+#include "onnxconv/kernels/winograd_rows.hpp"
 
 namespace onnxconv {
 namespace {
@@ -61,10 +62,7 @@ void convolve_directly(Context& ctx, const ConvImage& image, const Panels& weigh
   if (groups == 1 && !few && is_pointwise(image.height) && is_pointwise(image.width)) {
     return matrix_product(ctx, product);
   }
-  const auto copy = [x = image.x](int64_t first, int64_t count, float* to) {
-    return std::copy_n(x + first, count, to);
-  };
-  const auto frame = windows.padded() ? windows.frame(ctx, 0.0F, 0, copy) : Tensor<float>();
+  const auto frame = windows.padded() ? windows.frame(ctx, image.x) : Tensor<float>();
   const Tensor<int64_t> corners = windows.corners(ctx);
   const Tensor<int64_t> runs = windows.runs(ctx);
   if (frame.present()) product.a = frame.data();
@@ -72,6 +70,38 @@ void convolve_directly(Context& ctx, const ConvImage& image, const Panels& weigh
   product.run_offsets = {runs.begin(), runs.end()};
   if (groups > 1) return multiply_groups(ctx, product, groups, inputs);
   few ? multiply_few_outputs(ctx, product) : matrix_product(ctx, product);
+}
+
+// A frame around a large image would be a copy through memory. The frame of a band of rows stays in
+// the cache, and a band in the middle of a sequence needs none.
+void convolve_in_bands(Context& ctx, const ConvImage& image, const Panels& weights, int64_t groups,
+                       const Epilogue& epilogue) {
+  const bool sequence =
+      image.height.input == 1 && image.height.output == 1 && !image.height.padded();
+  ConvAxis ConvImage::* const outer = sequence ? &ConvImage::width : &ConvImage::height;
+  const ConvAxis axis = image.*outer;
+  const int64_t inputs = image.inputs * (sequence ? 1 : image.width.input);
+  const int64_t pixels = sequence ? 1 : image.width.output;
+  const int64_t cached = int64_t{48} * 1024 * ctx.threads() / max_dim(inputs * axis.stride, 1);
+  const int64_t band =
+      std::max({cached, 4 * axis.span(), ceil_div(72 * tile_rows * ctx.threads(), pixels)});
+  if (axis.output < 2 * band || !(image.height.padded() || image.width.padded())) {
+    return convolve_directly(ctx, image, weights, groups, epilogue);
+  }
+  const int64_t bands = axis.output / band;
+  ConvImage part = image;
+  part.batch = 1;
+  ConvAxis& own = part.*outer;
+  for (int64_t i = 0; i < image.batch * bands; ++i) {
+    const int64_t first = axis.output * (i % bands) / bands;
+    const int64_t skipped = std::clamp<int64_t>(axis.source(first, 0), 0, axis.input);
+    own.output = axis.output * (i % bands + 1) / bands - first;
+    own.before = max_dim(-axis.source(first, 0), 0);
+    own.input = axis.input - skipped;
+    part.x = image.pixel(i / bands, 0, 0) + skipped * inputs;
+    const int64_t offset = image.result_offset(i / bands, 0, 0) + first * pixels * image.outputs;
+    convolve_directly(ctx, part, weights, groups, epilogue.from(offset));
+  }
 }
 
 }  // namespace
@@ -98,10 +128,13 @@ Tensor<float> conv_channels_last(Context& ctx, View<float> x, const View<float>&
   const int64_t depth = all.panel_stride / panel_width / image.frames.kernel;
   const auto convolve = [&](const ConvImage& frames, int64_t tap, const Epilogue& epilogue) {
     const Panels filters = all.from(tap * depth, 0);
-    if (groups == 1 && !options.exact && winograd_is_faster(frames) && has_both_signs(weights)) {
+    const bool may_transform = groups == 1 && !options.exact;
+    if (may_transform && winograd_is_faster(frames) && has_both_signs(weights)) {
       convolve_by_winograd(ctx, frames, filters, epilogue);
+    } else if (may_transform && winograd_rows_are_faster(frames) && has_both_signs(weights)) {
+      convolve_by_winograd_rows(ctx, frames, filters, epilogue);
     } else {
-      convolve_directly(ctx, frames, filters, groups, epilogue);
+      convolve_in_bands(ctx, frames, filters, groups, epilogue);
     }
   };
   convolve_frames(image, result.epilogue(), convolve);

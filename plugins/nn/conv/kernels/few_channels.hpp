@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "onnxconv/kernels/conv_image.hpp"
 #include "onnxconv/kernels/framed_windows.hpp"
@@ -25,10 +26,7 @@ inline void convolve_few_channels(Context& ctx, const ConvImage& image, const fl
   const int64_t pixels = Floats::size / (channels * stride);
   const int64_t step = pixels * channels * stride;
   FramedWindows windows{{image.height, image.width}, image.batch, channels, true};
-  const auto copy = [x = image.x](int64_t first, int64_t count, float* to) {
-    return std::copy_n(x + first, count, to);
-  };
-  const Tensor<float> frame = windows.frame(ctx, 0.0F, (vectors + 1) * Floats::size, copy);
+  const Tensor<float> frame = windows.frame(ctx, image.x, (vectors + 1) * Floats::size);
   windows.windows.axes[1].output = 1;
   const Tensor<int64_t> rows = windows.corners(ctx);
   const Tensor<int64_t> taps = windows.runs(ctx);

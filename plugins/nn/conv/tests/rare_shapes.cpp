@@ -99,3 +99,37 @@ TEST_CASE("An activation reads constants for each channel, in every method") {
       .given({"float[2, 24, 2, 3]"})
       .matches_reference();
 }
+
+TEST_CASE("Long rows of taps use Winograd along one axis, and keep a NaN to its own results") {
+  Model(13, R"(g (float[b, 70, n] x, float[b, 70, h, w] image, float[70, 70, 11] long,
+                  float[41, 70, 3] short, float[33, 70, 2, 5] wide, float[70] bias, float[41, 1] slopes,
+                  float[n] marks) => (float[] a, float[] c, float[] d, float[] spread) {
+                 sums = Conv<pads = [15, 15], dilations = [3]>(x, long, bias)
+                 a = Add(sums, x)
+                 narrow = Conv<pads = [2, 0]>(x, short)
+                 c = PRelu(narrow, slopes)
+                 d = Conv<pads = [1, 2, 0, 3], strides = [2, 1]>(image, wide)
+                 roots = Sqrt(marks)
+                 marked = Mul(x, roots)
+                 spread = Conv<pads = [5, 5]>(marked, long)
+               })")
+      .with_weights({"long = float[70, 70, 11]", "short = float[41, 70, 3]",
+                     "wide = float[33, 70, 2, 5]", "bias = float[70]", "slopes = float[41, 1]"})
+      .given({"float[2, 70, 1003]", "float[2, 70, 21, 46]", "float[1003] in [-0.004, 1]"})
+      .matches_reference()
+      .given({"float[1, 70, 1]", "float[1, 70, 1, 1]", "float[1] {1}"})
+      .matches_reference();
+}
+
+TEST_CASE("Large images and long sequences are framed a band at a time") {
+  Model(13, R"(g (float[b, 12, h, w] x, float[b, 12, n] line, float[10, 12, 3, 3] square,
+                  float[12, 12, 3] taps) => (float[] a, float[] c, float[] d) {
+                 a = Conv<pads = [1, 1, 120, 1], strides = [2, 2]>(x, square)
+                 sums = Conv<pads = [512, 0], dilations = [256]>(line, taps)
+                 c = Add(sums, line)
+                 d = Conv<pads = [15000, 15000], strides = [3]>(line, taps)
+               })")
+      .with_weights({"square = float[10, 12, 3, 3]", "taps = float[12, 12, 3]"})
+      .given({"float[2, 12, 131, 97]", "float[2, 12, 17001]"})
+      .matches_reference();
+}

@@ -146,8 +146,7 @@ void gather_row(const Layer& layer, const Epilogue& epilogue, int64_t image, int
               terms + (input - first_input) * layer.width.output * layer.pixel_terms(), tap, sums);
   });
   simd::sweep<float>(0, length, [&, to = epilogue](auto at) {
-    to.store(at.load(sums) + at.load(to.bias), start + at.offset,
-             min_dim(Floats::size, length - at.offset));
+    to.store(at.load(sums) + at.load(to.bias), start + at.offset, at.lanes());
   });
   epilogue.activation(epilogue.y + start, layer.width.input, layer.outputs, layer.outputs);
 }

@@ -55,7 +55,7 @@ inline Tensor<float> dequantized(Context& ctx, const QuantizedInput& x) {
   ctx.parallel_for(result.size(), 0.1, [&](int64_t begin, int64_t end) {
     const CodeReader reader(x);
     simd::sweep<float>(begin, end, [&, to = result.data()](auto at) {
-      at.store(to, reader.load(at.offset, min_dim(simd::Floats::size, end - at.offset)));
+      at.store(to, reader.load(at.offset, at.lanes()));
     });
   });
   return result;
