@@ -3,8 +3,9 @@
 import json
 import subprocess
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass, fields
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -60,15 +61,24 @@ def run_ours(folder: Path, index: int, settings: Settings, runs: int, *more: str
     return json.loads(subprocess.check_output(command))
 
 
-def run_peer(peer: str, folder: Path, index: int, settings: Settings, runs: int) -> Any:
+def peer_turns(peer: str, folder: Path, index: int, settings: Settings, runs: int) -> Iterator[Any]:
+    """The figures of one turn after another, from a process that sleeps in between. There are
+    none if the peer cannot run the model."""
     command = [sys.executable, "-m", "tests.benchmarks.time_peer", peer]
-    printed = subprocess.check_output(
+    with subprocess.Popen(
         [*command, *arguments(folder, index, settings, runs)],
         cwd=ROOT,
         env=machine.peer_environment(settings.march),
-        stderr=subprocess.PIPE,
-    )
-    return json.loads(printed)
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        bufsize=0,
+    ) as process:
+        assert process.stdin and process.stdout
+        while True:
+            process.stdin.write(b"\n")
+            if not (line := process.stdout.readline()):
+                return
+            yield json.loads(line)
 
 
 def gigaflops(folder: Path, index: int, settings: Settings) -> float:
@@ -94,24 +104,21 @@ def compare(
     # A trial compiles the code, brings the files into memory and sizes the rounds.
     trial = run_ours(folder, index, settings, 1)["median_ms"]
     runs = min(max(round(1000 * settings.seconds / trial), FEWEST_RUNS), MOST_RUNS)
-    sides = {peer: partial(run_peer, peer, folder) for peer in PEERS}
-    sides["ours"] = partial(run_ours, folder)
+    turns = range(settings.rounds)
+    sides = {peer: peer_turns(peer, folder, index, settings, runs) for peer in PEERS}
+    sides["ours"] = (run_ours(folder, index, settings, runs) for _ in turns)
     if float_form:
-        sides["float"] = partial(run_ours, float_form)
-    rounds: dict[str, list[Any]] = {side: [] for side in sides}
+        sides["float"] = (run_ours(float_form, index, settings, runs) for _ in turns)
+    rounds = defaultdict(list)
     peaks = []
-    for _ in range(settings.rounds):
+    for _ in turns:
         peaks.append(machine.peak_gflops(settings.march) * settings.threads)
-        for side in list(rounds):
-            try:
-                rounds[side].append(sides[side](index, settings, runs))
-            except subprocess.CalledProcessError as error:
-                if side not in PEERS or len(rounds.keys() & PEERS) == 1:
-                    raise
-                cause = error.stderr.decode(errors="replace").strip()[-200:]
-                print(f"{PEERS[side]} cannot run {folder.name}: {cause}", file=sys.stderr)
-                del rounds[side]
-    found = {side: best(turns) for side, turns in rounds.items()}
+        for side, results in sides.items():
+            if figures := next(results, None):
+                rounds[side].append(figures)
+    if not rounds.keys() & PEERS:
+        raise subprocess.CalledProcessError(1, f"every peer on {folder.name}")
+    found = {side: best(figures) for side, figures in rounds.items()}
     share = 1000 * work / found["ours"].median_ms / max(peaks)
     peers = {side: figures for side, figures in found.items() if side in PEERS}
     return Comparison(folder.name, found["ours"], peers, share, found.get("float"))

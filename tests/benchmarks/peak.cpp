@@ -38,7 +38,7 @@ double measure() {
 }  // namespace
 
 int main() {
-  std::array<double, 41> rates;
+  std::array<double, 21> rates;
   std::generate(rates.begin(), rates.end(), measure);
   std::sort(rates.begin(), rates.end());
   std::printf("%g\n", rates[rates.size() * 9 / 10]);

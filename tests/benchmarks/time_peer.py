@@ -1,10 +1,11 @@
-"""Times a peer on one model in a fresh process, and prints what `onnxconv bench` would."""
+"""Times a peer on one model. For each line of input, it prints what `onnxconv bench` would."""
 
 import argparse
 import importlib
 import json
 import re
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -64,18 +65,19 @@ def main() -> None:
     call()
     first_result = time.perf_counter() - start
 
-    call()  # the second call plans the memory of the later ones
-    times = []
-    for _ in range(arguments.runs):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    figures = {
-        "median_ms": 1000 * statistics.median(times),
-        "first_result_ms": 1000 * first_result,
-        "peak_memory_mb": memory_mb("VmHWM") - baseline,
-    }
-    print(json.dumps(figures))
+    for _ in sys.stdin:
+        call()  # the second call plans the memory of the later ones, and this one warms the caches
+        times = []
+        for _ in range(arguments.runs):
+            start = time.perf_counter()
+            call()
+            times.append(time.perf_counter() - start)
+        figures = {
+            "median_ms": 1000 * statistics.median(times),
+            "first_result_ms": 1000 * first_result,
+            "peak_memory_mb": memory_mb("VmHWM") - baseline,
+        }
+        print(json.dumps(figures), flush=True)
 
 
 if __name__ == "__main__":

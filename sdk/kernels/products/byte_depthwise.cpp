@@ -46,7 +46,8 @@ template <int Kernel, int Stride>
       const LeftByte* const row = x + windows.runs[run];
       depthwise::add_row<Kernel, Stride>(
           sums, [=](int i) { return Floats::load(taps + i * stride); },
-          [=](int offset, const auto& use) { use(load(row + offset * channels)); });
+          [=](int offset, const auto& use)
+              __attribute__((always_inline)) { use(load(row + offset * channels)); });
     }
     simd::unrolled<pixels>(
         [&](int pixel) { tile.from(first)(pixel, v) = simd::to_integers(sums[pixel]); });

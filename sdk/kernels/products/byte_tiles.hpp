@@ -20,7 +20,7 @@ struct ByteProduct : Operands {
 
   /// Writes the driver's tiles, each of which `sum(cursor, place)` sums over the whole depth.
   template <class Left, int Rows, class Sum>
-  void for_each_tile(Tiles& tiles, const Sum& sum) const {
+  [[gnu::always_inline]] void for_each_tile(Tiles& tiles, const Sum& sum) const {
     const PanelsOf<Quad> columns{b.from(0, tiles.first_column).data, b.panel_stride};
     SumTile result;
     result.first_column = first_column + tiles.first_column;
@@ -54,13 +54,14 @@ struct ByteKernel {
 
   template <int Rows, int Vectors>
   static void multiply(const Product& p, Tiles& tiles) {
-    p.for_each_tile<LeftByte, Rows>(tiles, [&](auto& at, SumTile::Place place) {
-      Tile<Rows, Vectors, simd::Int32s> tile;
-      for (const int64_t run : tiles.runs) {
-        Family::add_run(tile, at.run(run, tiles.run_length));
-      }
-      tile.for_each([&](simd::Int32s sum, int row, int vector) { place(row, vector) = sum; });
-    });
+    p.for_each_tile<LeftByte, Rows>(
+        tiles, [&](auto at, SumTile::Place place) __attribute__((always_inline)) {
+          Tile<Rows, Vectors, simd::Int32s> tile;
+          for (const int64_t run : tiles.runs) {
+            Family::add_run(tile, at.run(run, tiles.run_length));
+          }
+          tile.for_each([&](simd::Int32s sum, int row, int vector) { place(row, vector) = sum; });
+        });
   }
 };
 

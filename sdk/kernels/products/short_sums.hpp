@@ -67,32 +67,34 @@ struct ShortSums {
   static void multiply(const Product& p, Tiles& tiles) {
     Plan* const plan = p.plans + tiles.first_column / panel_width * p.plan_size;
     if (plan->load(std::memory_order_acquire) == 0) make_plan<Vectors>(p, tiles.first_column, plan);
-    p.for_each_tile<uint8_t, Rows>(tiles, [&](auto& at, SumTile::Place place) {
-      Tile<Rows, Vectors, Int32s> sums;
-      const auto store = [&](Int32s sum, int row, int v) { place(row, v) = sum; };
-      if constexpr (Long) sums.for_each(store);
-      const Plan* next = plan + 1;
-      for (const int64_t run : tiles.runs) {
-        at.k = run;
-        for (const int64_t end = run + tiles.run_length; at.k != end;) {
-          const int64_t length = (next++)->load(std::memory_order_relaxed);
-          if (length > 0) [[likely]] {
-            add_stretch(at.run(at.k, 4 * length), -1, sums, place);
-            continue;
+    p.for_each_tile<uint8_t, Rows>(
+        tiles, [&](auto at, SumTile::Place place) __attribute__((always_inline)) {
+          Tile<Rows, Vectors, Int32s> sums;
+          const auto store = [&](Int32s sum, int row, int v) { place(row, v) = sum; };
+          if constexpr (Long) sums.for_each(store);
+          const Plan* next = plan + 1;
+          for (const int64_t run : tiles.runs) {
+            at.k = run;
+            for (const int64_t end = run + tiles.run_length; at.k != end;) {
+              const int64_t length = (next++)->load(std::memory_order_relaxed);
+              if (length > 0) [[likely]] {
+                add_stretch(at.run(at.k, 4 * length), -1, sums, place);
+                continue;
+              }
+              // One product of each pair at a time cannot saturate.
+              auto again = at.run(at.k, 4);
+              add_stretch(again, 0x00ff00ff, sums, place);
+              add_stretch(at, ~0x00ff00ff, sums, place);
+            }
           }
-          // One product of each pair at a time cannot saturate.
-          auto again = at.run(at.k, 4);
-          add_stretch(again, 0x00ff00ff, sums, place);
-          add_stretch(at, ~0x00ff00ff, sums, place);
-        }
-      }
-      if constexpr (!Long) sums.for_each(store);
-    });
+          if constexpr (!Long) sums.for_each(store);
+        });
   }
 
  private:
   template <int Vectors>
-  static int64_t safe_steps(const uint8_t* largest, const PanelsOf<Quad>& b, int64_t most) {
+  [[gnu::always_inline]] static int64_t safe_steps(const uint8_t* largest, const PanelsOf<Quad>& b,
+                                                   int64_t most) {
     using Int8s = int8_t __attribute__((vector_size(sizeof(Int32s))));
     // The bounds above and below zero. The first is raised by 1, so that a saturated pair shows.
     Tile<2, Vectors, UInt16s> bounds;
@@ -119,7 +121,8 @@ struct ShortSums {
 
   // Calls `use(sum, dots)` for the products of one step, with the weights that `mask` keeps.
   template <class Sums>
-  static void multiply_step(Sums& sums, const auto& at, int32_t mask, const auto& use) {
+  [[gnu::always_inline]] static void multiply_step(Sums& sums, const auto& at, int32_t mask,
+                                                   const auto& use) {
     std::array<Int32s, Sums::vectors> right;
     simd::unrolled<Sums::vectors>(
         [&](int v) { right[v] = simd::load_words(at.b.vector(v)) & mask; });
@@ -130,7 +133,8 @@ struct ShortSums {
   }
 
   template <class Sums>
-  static void add_stretch(auto& at, int32_t mask, Sums& sums, SumTile::Place place) {
+  [[gnu::always_inline]] static void add_stretch(auto& at, int32_t mask, Sums& sums,
+                                                 SumTile::Place place) {
     if constexpr (Long) {
       Tile<Sums::rows, Sums::vectors, UInt16s> shorts;
       do {
@@ -162,15 +166,16 @@ struct WideSums {
   static void multiply(const Product& p, Tiles& tiles) {
     // The registers hold the sums of half a tile.
     constexpr int first = std::min(Vectors, simd::registers / 16);
-    p.for_each_tile<int16_t, Rows>(tiles, [&](const auto& at, SumTile::Place place) {
-      sum_part<Rows, 0, first>(at, tiles, place);
-      if constexpr (first < Vectors) sum_part<Rows, first, Vectors - first>(at, tiles, place);
-    });
+    p.for_each_tile<int16_t, Rows>(
+        tiles, [&](const auto& at, SumTile::Place place) __attribute__((always_inline)) {
+          sum_part<Rows, 0, first>(at, tiles, place);
+          if constexpr (first < Vectors) sum_part<Rows, first, Vectors - first>(at, tiles, place);
+        });
   }
 
  private:
   template <int Rows, int First, int Vectors>
-  static void sum_part(auto at, const Tiles& tiles, SumTile::Place place) {
+  [[gnu::always_inline]] static void sum_part(auto at, const Tiles& tiles, SumTile::Place place) {
     using Int64s = int64_t __attribute__((vector_size(sizeof(Int32s))));
     Tile<Rows, 2 * Vectors, Int32s> tile;
     for (const int64_t run : tiles.runs) {

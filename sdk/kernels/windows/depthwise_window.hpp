@@ -23,7 +23,7 @@ template <int Kernel, int Stride, class Tap, class Input>
   }
 #pragma GCC unroll 32
   for (int offset = 0; offset < (pixels - 1) * Stride + Kernel; ++offset) {
-    input(offset, [&](simd::Floats x) {
+    input(offset, [&](simd::Floats x) __attribute__((always_inline)) {
 #pragma GCC unroll 32
       for (int pixel = 0; pixel < pixels; ++pixel) {
         const int i = offset - pixel * Stride;

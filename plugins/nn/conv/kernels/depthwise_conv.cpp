@@ -37,7 +37,7 @@ struct FixedWindow {
   static void add(const WindowRow& row, Sums& sums) {
     depthwise::add_row<Kernel, Stride>(
         sums, [&](int i) { return row.tap(i); },
-        [&](int offset, const auto& use) {
+        [&](int offset, const auto& use) __attribute__((always_inline)) {
           const int64_t column = row.first_column + offset;
           if (Inside || row.width.contains(column)) use(row.input(column));
         });

@@ -12,6 +12,8 @@ namespace {
 constexpr int tallest_tile = simd::registers == 32 ? 13 : 6;
 // The patches whose sums for a row of six points fit in 32 registers.
 constexpr int group = 4;
+// Only AVX-512 multiplies by a number in memory without a register for it.
+constexpr bool registers_suffice = Floats::size == 16;
 constexpr int64_t filter_step = chunk * strip + stagger;
 // The outputs of a strip that lie in one panel, and so in one line of the cache.
 constexpr int64_t piece = std::min(strip, panel_width);
@@ -131,7 +133,7 @@ Filters::Filters(Context& ctx, const Panels& weights, int64_t inputs, int64_t ou
   constexpr int64_t largest_table = 5 << 18;
   const int64_t chunks = ceil_div(inputs, chunk);
   const int64_t rows = ceil_div(outputs, strip) * chunks * 6;
-  if (simd::registers == 32 && patches <= 4 * group) {
+  if (registers_suffice && patches <= 4 * group) {
     place_ = Place::registers;
   } else if (patches <= block_size() || rows * row_size > largest_table) {
     transformed_ = ctx.allocate<float>({ctx.threads(), row_size});
@@ -226,7 +228,7 @@ void Filters::multiply_row(const Block& block, int64_t output, int64_t input, in
 }
 
 void Filters::multiply(const Block& block, int64_t output, float* sums, int thread) const {
-  if (simd::registers == 32 && place_ == Place::registers) {
+  if (registers_suffice && place_ == Place::registers) {
     for (int64_t j = 0; j < strip && output + j < outputs_; j += Floats::size) {
       multiply_from_registers(block, output + j, sums + j);
     }
