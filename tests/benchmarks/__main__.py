@@ -34,7 +34,11 @@ def positive(text: str) -> int:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description=__doc__,
+        epilog="./dev bench --ops --help is about single ops.",
+    )
     catalog.add_names_argument(parser, [*catalog.CATALOG, perceptron.NAME])
     parser.add_argument("--once", action="store_true", help="one export of each float network")
     parser.add_argument("--threads", type=positive, nargs="+", default=[1], metavar="T")
