@@ -60,6 +60,7 @@ struct ConvLayer {
       options.add("outputs", config.outputs);
     }
     options.add("joined", packing.joined, 1);
+    if (!dense) options.add("multiplier", config.outputs / config.window.groups, 1);
     config.window.add_window(options);
     const bool suits_winograd = dense && config.window.kernel.back() >= 3;
     options.add("exact", config.exact && suits_winograd, false);

@@ -224,6 +224,7 @@ void attend_by_rows(Context& ctx, const AttentionProblem<T>& problem) {
   const Tensor<T> scores = ctx.allocate<T>({ctx.threads(), room});
   const double cost = 0.08 * static_cast<double>(room * (problem.key.size + 16));
   ctx.parallel_for(heads * parts, cost, [&](int64_t begin, int64_t end, int thread) {
+    // Last first, since a head of a cache that grows in place lands on the next one.
     for (int64_t task = end - 1; task >= begin; --task) {
       const int64_t first = queries * (task % parts) / parts;
       attend_together(problem, task / parts * queries + first,

@@ -89,19 +89,17 @@ void convolve(const Layer& layer, int64_t begin, int64_t end, const SumWriter& w
   const auto quick = std::ssize(layer.windows.runs) <= exact_taps
                          ? depthwise::for_window(layer.width, choose, &sum_any)
                          : &sum_any;
+  // No group of neighbours may span two rows of the result.
+  const int64_t width = layer.width.output;
+  const bool stops_at_rows = width > pixels && width % pixels != 0;
   SumTile tile;
   for (tile.first_row = begin; tile.first_row < end; tile.first_row += tile.rows) {
-    // A tile ends with a row of the result, unless that is short.
-    const int64_t column = tile.first_row % layer.width.output;
-    const int64_t in_row = layer.width.output - column;
-    const bool crosses =
-        layer.width.output % pixels == 0 ? column % pixels == 0 : layer.width.output < pixels;
-    tile.rows = min_dim(min_dim(SumTile::most_rows / pixels * pixels, end - tile.first_row),
-                        crosses ? end : in_row);
+    tile.rows = min_dim(SumTile::most_rows / pixels * pixels, end - tile.first_row);
+    if (stops_at_rows) tile.rows = min_dim(tile.rows, width - tile.first_row % width);
     for (tile.first_column = 0; tile.first_column < writer.columns;) {
       tile.columns = std::min(most_columns, writer.columns - tile.first_column);
       for (int64_t first = 0; first < tile.rows; first += pixels) {
-        const bool whole = first + pixels <= tile.rows && layer.width.output >= pixels;
+        const bool whole = first + pixels <= tile.rows && width >= pixels;
         (whole ? quick : sum_any)(layer, tile, first);
       }
       writer.write(tile, nullptr);

@@ -76,7 +76,8 @@ bool multiply_lowered(Context& ctx, const products::ByteProduct& p, const View<u
   writer = p.writer;
   writer.offsets = offsets;
   const products::LeftRows rows{lowered.data(), a.count, a.depth()};
-  const products::ByteProduct rest{{rows, p.columns}, p.b, p.first_column, writer, p.row_sums};
+  const products::ByteProduct rest{
+      {rows, p.columns, p.cold_weights}, p.b, p.first_column, writer, p.row_sums};
   products::ShortSumsMethod<Family>(ctx, rest, ranges).multiply(ctx, cost);
   return true;
 }

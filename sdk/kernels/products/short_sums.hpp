@@ -27,9 +27,14 @@ using Plan = std::atomic<uint8_t>;
 struct PlannedProduct : ByteProduct {
   /// For each element of a run.
   const uint8_t* largest;
-  /// One for each panel at which a tile starts.
+  /// [panels][widths][plan_size], since tiles that start at one panel may differ in their width.
   Plan* plans;
   int64_t plan_size;
+
+  static constexpr int widths = simd::registers / 8;
+  Plan* plan_for(int64_t column, int vectors) const {
+    return plans + (column / panel_width * widths + vectors - 1) * plan_size;
+  }
 };
 
 /// With `Long`, a whole stretch is summed in 16 bits, which takes two instructions for a product.
@@ -39,7 +44,7 @@ struct ShortSums {
   using Int32s = simd::Int32s;
   using UInt16s = simd::UInt16s;
   using Product = PlannedProduct;
-  static constexpr Blocking blocking = byte_blocking(1, tile_rows, simd::registers / 8);
+  static constexpr Blocking blocking = byte_blocking(1, tile_rows, Product::widths);
 
   /// Gives roughly the cycles that a tile takes with the plan.
   template <int Vectors = blocking.tile_vectors>
@@ -65,7 +70,7 @@ struct ShortSums {
 
   template <int Rows, int Vectors>
   static void multiply(const Product& p, Tiles& tiles) {
-    Plan* const plan = p.plans + tiles.first_column / panel_width * p.plan_size;
+    Plan* const plan = p.plan_for(tiles.first_column, Vectors);
     if (plan->load(std::memory_order_acquire) == 0) make_plan<Vectors>(p, tiles.first_column, plan);
     p.for_each_tile<uint8_t, Rows>(
         tiles, [&](auto at, SumTile::Place place) __attribute__((always_inline)) {
@@ -218,7 +223,8 @@ class ShortSumsMethod {
       : run_size_(ceil_div(product.a.run_length, 4) * 4),
         steps_(std::ssize(product.a.runs) * run_size_ / 4),
         along_run_(ctx.filled<uint8_t>({run_size_}, 0)),
-        plans_(ctx.allocate<Plan>({ceil_div(product.columns, panel_width), steps_ + 1})),
+        plans_(ctx.allocate<Plan>(
+            {ceil_div(product.columns, panel_width), PlannedProduct::widths, steps_ + 1})),
         product_{product, along_run_.data(), plans_.data(), steps_ + 1} {
     for (int64_t k = 0; k < product.a.run_length; k += largest.size()) {
       std::copy(largest.begin(), largest.end(), &along_run_[k]);

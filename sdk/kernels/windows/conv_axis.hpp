@@ -41,6 +41,7 @@ struct ConvAxis {
   /// The length of padded input that all the windows cover together.
   int64_t covered() const { return (output - 1) * stride + span(); }
   bool padded() const { return before > 0 || covered() > input; }
+  bool is_pointwise() const { return kernel == 1 && stride == 1 && !padded(); }
 
   /// Shares out the padding that gives `length` elements in all.
   void pad_to(int64_t length, ConvPadding padding) {

@@ -15,6 +15,8 @@ struct ConvLayerOptions {
   int64_t outputs = 0;
   /// How many of the model's groups each packed group holds, with zeros off the diagonal.
   int64_t joined = 1;
+  /// The filters for each channel of a depthwise layer.
+  int64_t multiplier = 1;
   Shape strides = {};
   /// The starts of all spatial axes, then their ends.
   Ints pads = {};

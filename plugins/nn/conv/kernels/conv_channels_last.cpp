@@ -40,10 +40,6 @@ bool has_both_signs(const View<float>& weights) {
          std::any_of(weights.begin(), weights.end(), [](float weight) { return weight > 0; });
 }
 
-bool is_pointwise(const ConvAxis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && !axis.padded();
-}
-
 void convolve_directly(Context& ctx, const ConvImage& image, const Panels& weights, int64_t groups,
                        const Epilogue& epilogue) {
   const int64_t inputs = image.inputs / groups;
@@ -59,7 +55,7 @@ void convolve_directly(Context& ctx, const ConvImage& image, const Panels& weigh
   FramedWindows windows{{image.height, image.width}, image.batch, image.inputs, groups > 1};
   const int64_t run_count = windows.run_grid().product();
   const bool few = groups == 1 && has_few_outputs(image.outputs, depth / run_count, run_count);
-  if (groups == 1 && !few && is_pointwise(image.height) && is_pointwise(image.width)) {
+  if (groups == 1 && !few && image.height.is_pointwise() && image.width.is_pointwise()) {
     return matrix_product(ctx, product);
   }
   const auto frame = windows.padded() ? windows.frame(ctx, image.x) : Tensor<float>();

@@ -24,7 +24,7 @@ template <class Convolve>
 void convolve_frames(const ConvImage& image, const Epilogue& epilogue, const Convolve& convolve) {
   const ConvAxis axis = image.frames;
   ConvImage part = image;
-  if (axis.kernel == 1 && axis.stride == 1 && !axis.padded()) {
+  if (axis.is_pointwise()) {
     part.batch *= axis.input;
     return convolve(part, 0, epilogue);
   }

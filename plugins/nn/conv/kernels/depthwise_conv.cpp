@@ -135,11 +135,7 @@ auto row_function(const ConvAxis& width) {
 
 ConvImage image_of(const float* x, const Shape& shape, const View<float>& weights,
                    const ConvLayerOptions& options) {
-  const int64_t channels = weights.dim(-1);
-  if (shape.empty() || shape.back() != channels) {
-    fail("cannot convolve ", shape, " with filters for ", weights.dim(-1), " channels");
-  }
-  return {x, shape, weights.shape().slice(0, weights.rank() - 1), channels, options};
+  return {x, shape, weights.shape().slice(0, weights.rank() - 1), weights.dim(-1), options};
 }
 
 double row_cost(const ConvImage& image) {
@@ -212,12 +208,10 @@ void convolve_rows(Context& ctx, const Layer& layer) {
 }
 
 // Gives each filter a channel of its own.
-View<float> repeat_channels(Context& ctx, View<float> x, int64_t outputs) {
-  const int64_t channels = x.dim(-1);
-  if (channels == 0 || channels >= outputs || outputs % channels != 0) return x;
-  const int64_t copies = outputs / channels;
+View<float> repeat_channels(Context& ctx, View<float> x, int64_t copies) {
+  if (copies == 1) return x;
   Shape shape = x.shape();
-  shape.back() = outputs;
+  shape.back() *= copies;
   const Tensor<float> result = ctx.allocate<float>(shape);
   ctx.parallel_for(x.size(), 0.2 * static_cast<double>(copies), [&](int64_t begin, int64_t end) {
     const auto repeat = [&, from = x.data(), to = result.data()](auto count) {
@@ -237,7 +231,11 @@ View<float> repeat_channels(Context& ctx, View<float> x, int64_t outputs) {
 
 Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& weights,
                              const ConvLayerOptions& options) {
-  x = repeat_channels(ctx, std::move(x), weights.dim(-1));
+  if (options.multiplier < 1 || x.dim(-1) * options.multiplier != weights.dim(-1)) {
+    fail("cannot convolve ", x.shape(), " with filters for ",
+         weights.dim(-1) / max_dim(options.multiplier, 1), " channels");
+  }
+  x = repeat_channels(ctx, std::move(x), options.multiplier);
   const ConvImage image = image_of(x.data(), x.shape(), weights, options);
   LayerResult result(ctx, image.result, options);
   if (result.empty()) return result.finish(ctx);

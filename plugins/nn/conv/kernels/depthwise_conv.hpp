@@ -6,7 +6,7 @@
 namespace onnxconv {
 
 /// Convolves x [batch, spatial..., channels] over up to three axes with weights [kernel...,
-/// outputs]. Each channel may have several filters, which are neighbours.
+/// outputs]. With a `multiplier`, the filters of a channel are neighbours.
 Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& weights,
                              const ConvLayerOptions& options = {});
 

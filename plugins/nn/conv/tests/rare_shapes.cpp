@@ -48,6 +48,10 @@ TEST_CASE("Filters on a few channels run along the pixels") {
       .matches_reference()
       .given({"float[1, 1, 1]", "float[1, 3, 1, 1]"})
       .matches_reference();
+  Model(13, "g (float[1, c, 5] x, float[8, 1, 3] w) => (float[] y) { y = Conv<group = 4>(x, w) }")
+      .with_weights({"w = float[8, 1, 3]"})
+      .given({"float[1, 2, 5]"})
+      .fails("filters for 4 channels");
 }
 
 TEST_CASE("Layers with one, two or three outputs sum along the channels") {
