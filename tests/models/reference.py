@@ -11,7 +11,7 @@ from tests.models.layout import Tensors, read_tensors
 MAX_ERROR = 1e-4
 
 
-def open_session(model: Path, threads: int = 1) -> onnxruntime.InferenceSession:
+def open_session(model: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
     """A session on the processor, with every optimisation on."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
