@@ -9,6 +9,7 @@ from apps.tests.support import (
     floats,
     load_output,
     save_model,
+    save_named,
     save_values,
     with_environment,
 )
@@ -115,6 +116,30 @@ def test_bench_makes_inputs_and_profiles_each_step(tmp_path):
     figures = as_json("bench", tmp_path / "model.onnx", "--profile", "--dim", "n=1000")
     assert [step["kind"] for step in figures["steps"]] == ["concat"]
     assert figures["kinds"][0]["gb_per_s"] > 0
+
+
+def test_a_profile_looks_inside_bodies(tmp_path):
+    graph = """g (float[n] x, int64 count, bool first) => (float[] y) {
+      y = Loop(count, "", x) <body = step (int64 i, bool more, float[n] v) => (bool on, float[] w) {
+        on = Identity(more)
+        w = If(first) <then_branch = yes () => (float[] a) { a = Add(v, x) },
+                       else_branch = no () => (float[] b) { b = Mul(v, x) }>
+      }>
+    }"""
+    inputs = save_named(tmp_path / "in", x=floats(1, 2), count=np.array(3), first=np.array(True))
+    steps = as_json("bench", save_model(tmp_path, graph), "--profile", "--inputs", inputs)["steps"]
+    assert [step["kind"] for step in steps] == ["add", "If", "Loop"]
+    assert steps[0]["name"].endswith("in If in Loop")
+    assert [step["gb_per_s"] > 0 for step in steps] == [True, False, False]
+
+
+def test_a_profile_marks_weights_that_no_layer_took(tmp_path):
+    graph = """g (double[n, 2] x) => (double[] y) <double[2, 2] w = {1, 2, 3, 4}> {
+      t = MatMul(x, w)
+      y = MatMul(t, x)
+    }"""
+    steps = as_json("bench", save_model(tmp_path, graph), "--profile", "--dim", "n=2")["steps"]
+    assert [step["kind"] for step in steps] == ["matmul (general)", "matmul"]
 
 
 def test_bench_compiles_for_the_processor_that_it_is_given(tmp_path):

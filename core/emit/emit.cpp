@@ -156,7 +156,7 @@ std::string fingerprint_of(std::string_view code) {
 
 Generated emit(Model& model, const Options& options, const Registry& registry,
                std::set<const Plugin*> plugins) {
-  Program program = StepWriter(model, options).write_model();
+  Program program = StepWriter(model, options, registry).write_model();
   const std::string load_steps = count_steps(program, program.load, "load_steps");
   const std::string forward_steps = count_steps(program, program.forward, "forward_steps");
   const std::vector<Function> functions = outline(program);

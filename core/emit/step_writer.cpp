@@ -10,6 +10,7 @@
 #include "core/host/registry.hpp"
 #include "core/host/session.hpp"
 #include "core/ir/printer.hpp"
+#include "onnxconv/sdk/stages.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -29,6 +30,22 @@ bool may_be_no_scalar(const Program& program, const Term& term) {
   if (term.kind != Term::Kind::item || !term.parts.front()->is_variable()) return false;
   const Value* value = program.variables[term.parts.front()->number].value;
   return value != nullptr && value->type.fixed_size() != 1;
+}
+
+// Whether it has weights, and an op that the lowering stages make a layer of where they can.
+bool missed_its_layer(const Node& node, const Registry& registry) {
+  const auto is_weight = [](const Value* value) {
+    if (value == nullptr || !value->type.shape || value->type.shape->size() < 2) return false;
+    return value->constant || (value->producer != nullptr && value->producer->at_load_time);
+  };
+  const auto lowers_it = [&](const Rewrite& rewrite) {
+    const int64_t stage = rewrite.functions.stage;
+    return node.op == rewrite.functions.op && stage >= sdk::stage::lower_integers &&
+           stage <= sdk::stage::lower;
+  };
+  return (node.traits & OC_ELEMENTWISE) == 0 && !node.op.starts_with("onnxconv::") &&
+         std::ranges::any_of(node.inputs, is_weight) &&
+         std::ranges::any_of(registry.rewrites(), lowers_it);
 }
 
 }  // namespace
@@ -82,7 +99,7 @@ void StepWriter::write_node(Node& node) {
   for (const Value* output : node.outputs) {
     if (output != nullptr) settle(*output);
   }
-  if (options_.profile && nodes_.size() == 1 && !node.at_load_time) write_profile_mark(node);
+  if (options_.profile && !node.at_load_time) write_profile_mark(node);
   nodes_.pop_back();
 }
 
@@ -219,6 +236,8 @@ void StepWriter::write_profile_mark(Node& node) {
       bytes = table.apply(OC_ADD, bytes, size);
     }
   }
+  // The steps of a body have marks of their own, which leave the node only its bookkeeping.
+  if (!node.bodies().empty()) bytes = Dim::of(0);
   Dim flops;
   if (const auto count = node.implementation->functions.flops) {
     Session session{.model = model_, .node = node};
@@ -228,10 +247,13 @@ void StepWriter::write_profile_mark(Node& node) {
     return amount.known() ? call("static_cast<double>", {terms_.read(dim(amount))})
                           : terms_.text("0");
   };
-  const std::string name = node.path.empty()
-                               ? fmt::format("{} {}", ++steps_, node.name)
-                               : fmt::format("{} {}", ++steps_, fmt::join(node.path, "/"));
-  const std::string kind = callee_.empty() || !node.bodies().empty() ? node.op : callee_;
+  std::string name = node.path.empty() ? fmt::format("{} {}", ++steps_, node.name)
+                                       : fmt::format("{} {}", ++steps_, fmt::join(node.path, "/"));
+  for (auto owner = nodes_.rbegin() + 1; owner != nodes_.rend(); ++owner) {
+    name += fmt::format("{}in {}", name.ends_with(' ') ? "" : " ", (*owner)->op);
+  }
+  std::string kind = callee_.empty() || !node.bodies().empty() ? node.op : callee_;
+  if (missed_its_layer(node, registry_)) kind += " (general)";
   const auto string = [&](const std::string& text) {
     return terms_.add({Term::Kind::string, string_literal(text)});
   };

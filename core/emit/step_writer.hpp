@@ -13,10 +13,16 @@
 
 namespace onnxconv::core {
 
+class Registry;
+
 class StepWriter {
  public:
-  StepWriter(Model& model, const Options& options)
-      : model_(model), terms_(model.terms), options_(options), program_{&model.terms} {}
+  StepWriter(Model& model, const Options& options, const Registry& registry)
+      : model_(model),
+        terms_(model.terms),
+        options_(options),
+        registry_(registry),
+        program_{&model.terms} {}
 
   Program write_model();
 
@@ -58,6 +64,7 @@ class StepWriter {
   Model& model_;
   TermTable& terms_;
   const Options& options_;
+  const Registry& registry_;
   Program program_;
   Lines* lines_ = nullptr;
   /// The node that is being written, last, and those whose bodies it lies in.
