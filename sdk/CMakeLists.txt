@@ -12,8 +12,8 @@ _onnxconv_stage(${PROJECT_BINARY_DIR}/include/onnxconv/kernels ${kernels})
 
 # The part of the runtime that needs no Eigen, with which plugins run kernels to fold.
 add_library(onnxconv_runtime STATIC
-  runtime/error.cpp runtime/memory.cpp runtime/pages.cpp runtime/shape.cpp runtime/strided.cpp
-  runtime/tensor.cpp)
+  runtime/conversion.cpp runtime/error.cpp runtime/memory.cpp runtime/pages.cpp runtime/shape.cpp
+  runtime/strided.cpp runtime/tensor.cpp)
 target_include_directories(onnxconv_runtime PUBLIC include ${PROJECT_BINARY_DIR}/include)
 target_compile_features(onnxconv_runtime PUBLIC cxx_std_20)
 

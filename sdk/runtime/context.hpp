@@ -9,6 +9,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "onnxconv/runtime/conversion.hpp"
 #include "onnxconv/runtime/tensor.hpp"
 
 /// The version of what kernels and callers use of the runtime. Later ones only add to it.
@@ -213,8 +214,9 @@ View<To> convert(Context& ctx, View<From> input) {
   } else {
     if (!input.present()) return {};
     Tensor<To> result = ctx.allocate<To>(input.shape());
-    std::transform(input.begin(), input.end(), result.begin(),
-                   [](Compute<From> value) { return static_cast<To>(value); });
+    ctx.parallel_for(input.size(), 0.1, [&](int64_t begin, int64_t end) {
+      convert_run(input.data() + begin, result.data() + begin, end - begin);
+    });
     return result;
   }
 }

@@ -149,7 +149,24 @@ using Compute = typename ComputeType<T>::Type;
 template <class T>
 inline constexpr bool is_float = std::is_floating_point_v<Compute<T>>;
 
+/// Whether T is one of the two floats of 16 bits.
+template <class T>
+inline constexpr bool is_16_bit_float = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
+
 namespace detail {
+
+// `condition ? yes : no` without a branch. A compiler moves the work for `yes` behind the branch of
+// that operator, and then cannot vectorise it if it might raise a floating-point flag.
+template <class T>
+T pick(bool condition, T yes, T no) {
+  if constexpr (std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)) {
+    using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+    const Bits mask = Bits{0} - Bits{condition};
+    return std::bit_cast<T>((std::bit_cast<Bits>(yes) & mask) | (std::bit_cast<Bits>(no) & ~mask));
+  } else {
+    return condition ? yes : no;
+  }
+}
 
 // An integer as an unsigned one that is not promoted to int, so that overflow is defined.
 template <class T>

@@ -1,6 +1,8 @@
 // Converts tensors between numeric types.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -64,25 +66,55 @@ To cast_number(From x, CastOptions options = {}) {
 
 namespace detail {
 
-// These two use the processor's own conversions, where it has them.
-void cast_run(const Float16* from, float* to, int64_t count, CastOptions options);
-void cast_run(const float* from, Float16* to, int64_t count, CastOptions options);
+// Whether a cast may round to float on its way. An integer that a float cannot hold is beyond the
+// range of float16 too.
+template <class From, class To>
+inline constexpr bool casts_through_float =
+    is_16_bit_float<From> || (std::is_integral_v<From> && is_16_bit_float<To> &&
+                              (sizeof(From) <= 2 || std::is_same_v<To, Float16>));
+
+// Truncates floats a vector at a time. Gives false if one of them is beyond the range of int32.
+template <class From, class To>
+bool truncate_small(const From* from, To* to, int64_t count) {
+  int32_t misfits = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const bool fits = std::abs(from[i]) < From{0x1p31F};
+    misfits |= fits ? 0 : 1;
+    to[i] = static_cast<To>(static_cast<int32_t>(pick(fits, from[i], From{0})));
+  }
+  return misfits == 0;
+}
+
+inline constexpr int64_t cast_block = 1024;
+
+// For at most `cast_block` elements.
+template <class From, class To>
+void cast_short_run(const From* from, To* to, int64_t count, CastOptions options) {
+  if constexpr ((is_16_bit_float<From> && std::is_same_v<To, float>) ||
+                (is_16_bit_float<To> && std::is_same_v<From, float>)) {
+    convert_run(from, to, count);
+  } else if constexpr (casts_through_float<From, To>) {
+    alignas(alignment) std::array<float, cast_block> floats;
+    cast_short_run(from, floats.data(), count, options);
+    cast_short_run(floats.data(), to, count, options);
+  } else {
+    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> &&
+                  !std::is_same_v<To, bool>) {
+      if (truncate_small(from, to, count)) return;
+    }
+    // The compiler does not vectorise a read of bools.
+    using Stored = std::conditional_t<std::is_same_v<From, bool>, unsigned char, From>;
+    const auto* first = reinterpret_cast<const Stored*>(from);
+    std::transform(first, first + count, to,
+                   [options](Compute<Stored> x) { return cast_number<To>(x, options); });
+  }
+}
 
 template <class From, class To>
 void cast_run(const From* from, To* to, int64_t count, CastOptions options) {
-  // The compiler vectorises neither a test of each float's range nor a read of bools.
-  if constexpr (std::is_same_v<From, float> && std::is_integral_v<To> &&
-                !std::is_same_v<To, bool>) {
-    if (std::count_if(from, from + count, [](float x) { return std::abs(x) < 0x1p31F; }) == count) {
-      std::transform(from, from + count, to,
-                     [](float x) { return static_cast<To>(static_cast<int32_t>(x)); });
-      return;
-    }
+  for (int64_t first = 0; first < count; first += cast_block) {
+    cast_short_run(from + first, to + first, std::min(cast_block, count - first), options);
   }
-  using Stored = std::conditional_t<std::is_same_v<From, bool>, unsigned char, From>;
-  const auto* first = reinterpret_cast<const Stored*>(from);
-  std::transform(first, first + count, to,
-                 [options](Compute<Stored> x) { return cast_number<To>(x, options); });
 }
 
 }  // namespace detail
@@ -90,7 +122,8 @@ void cast_run(const From* from, To* to, int64_t count, CastOptions options) {
 template <class To, class From>
 [[gnu::noinline]] Tensor<To> cast(Context& ctx, View<From> input, CastOptions options = {}) {
   Tensor<To> result = ctx.allocate<To>(input.shape());
-  const double cost = std::is_arithmetic_v<To> && std::is_arithmetic_v<From> ? 0.15 : 2;
+  const double cost =
+      (is_float<To> && sizeof(To) == 1) || (is_float<From> && sizeof(From) == 1) ? 2 : 0.15;
   ctx.parallel_for(input.size(), cost, [&](int64_t begin, int64_t end) {
     detail::cast_run(input.data() + begin, result.data() + begin, end - begin, options);
   });

@@ -32,8 +32,8 @@ T narrow(Real x) {
 /// The elements of `x`, narrowed to T. They are copied only if the type differs.
 template <class T>
 View<T> to(Context& ctx, View<For<T>> x) {
-  if constexpr (std::is_same_v<T, For<T>>) {
-    return x;
+  if constexpr (is_float<T>) {
+    return convert<T>(ctx, std::move(x));
   } else {
     Tensor<T> result = ctx.allocate<T>(x.shape());
     std::transform(x.begin(), x.end(), result.begin(), narrow<T, For<T>>);

@@ -114,3 +114,14 @@ TEST_CASE("Cast checks its target") {
   Model(26, "g (float[2] x) => (int64[] y) { y = BitCast<to = 7>(x) }")
       .refused("widths must be equal");
 }
+
+TEST_CASE("Long runs of 16-bit floats cast through floats") {
+  Model(21, R"(g (float16[n] x, int64[n] i) => (int64[] a, bool[] b, float16[] c, double[] d) {
+                 a = Cast<to = 7>(x)
+                 b = Cast<to = 9>(x)
+                 c = Cast<to = 10>(i)
+                 d = Cast<to = 11>(x)
+               })")
+      .given({"float16[2100] in [-99, 99]", "int64[2100] in [-60000, 60000]"})
+      .matches_reference();
+}
