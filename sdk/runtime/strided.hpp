@@ -1,9 +1,11 @@
 // Walking over tensors whose elements lie at arbitrary steps: transposed, sliced or broadcast.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include "onnxconv/runtime/context.hpp"
@@ -39,6 +41,18 @@ class Rows {
   int64_t length() const { return dims_[rank_ - 1]; }
   /// The step between the elements of a row, for one operand.
   int64_t step(size_t operand) const { return steps_[rank_ - 1][operand]; }
+
+  /// The walk over the first elements of these rows, of which there must be some.
+  Rows outer() const {
+    Rows starts = *this;
+    if (rank_ > 1) {
+      --starts.rank_;
+    } else {
+      starts.dims_[0] = 1;
+    }
+    starts.count_ /= starts.length();
+    return starts;
+  }
 
   /// Calls `body(row, offsets)` for the rows in [begin, end), with each operand's first element.
   template <class Body>
@@ -76,24 +90,73 @@ class Rows {
   std::array<Offsets, max_rank> steps_{};
 };
 
-/// copy_strided for plain elements of 1, 2, 4 or 8 bytes.
-void copy_strided_bytes(Context& ctx, const void* from, const Shape& strides, void* to,
-                        const Shape& shape, size_t element_size);
+/// Where the runs of a copy start on its two sides: run (i, j, ...) is `i * strides[0] + ...`
+/// elements in.
+struct StridedRuns {
+  Shape shape;
+  Shape from_strides;
+  Shape to_strides = dense_strides(shape);
+  /// The elements in a run.
+  int64_t length = 1;
+};
+
+namespace detail {
+
+// The copies below for plain elements. Steps and lengths count bytes, except in StridedRuns.
+void copy_byte_runs(const void* from, int64_t from_step, void* to, int64_t to_step, int64_t count,
+                    int64_t length);
+void copy_picked_bytes(const void* from, std::span<const int64_t> picks, void* to, int64_t length);
+void copy_strided_bytes(Context& ctx, const void* from, void* to, const StridedRuns& runs,
+                        int64_t element_size);
+
+}  // namespace detail
+
+/// Copies `count` runs of `length` elements, whose starts are a step apart. It is quick for short
+/// runs too, and for a `from_step` of 0, which repeats one.
+template <class T>
+void copy_runs(const T* from, int64_t from_step, T* to, int64_t to_step, int64_t count,
+               int64_t length) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    constexpr int64_t size = sizeof(T);
+    detail::copy_byte_runs(from, from_step * size, to, to_step * size, count, length * size);
+  } else {
+    for (int64_t i = 0; i < count; ++i) {
+      std::copy_n(from + i * from_step, length, to + i * to_step);
+    }
+  }
+}
+
+/// Takes `from` for a series of runs of `length` elements, and writes those that `picks` numbers.
+template <class T>
+void copy_picked(const T* from, std::span<const int64_t> picks, T* to, int64_t length) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    detail::copy_picked_bytes(from, picks, to, length * int64_t{sizeof(T)});
+  } else {
+    for (const int64_t pick : picks) {
+      to = std::copy_n(from + pick * length, length, to);
+    }
+  }
+}
+
+/// Copies runs on the context's threads. None that is written may overlap one that is read.
+template <class T>
+void copy_strided(Context& ctx, const T* from, T* to, const StridedRuns& runs) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    detail::copy_strided_bytes(ctx, from, to, runs, sizeof(T));
+  } else {
+    const Rows<2> rows(runs.shape, {runs.from_strides, runs.to_strides});
+    rows.visit(0, rows.count(), [&](int64_t, const auto& offsets) {
+      copy_runs(from + offsets[0], rows.step(0), to + offsets[1], rows.step(1), rows.length(),
+                runs.length);
+    });
+  }
+}
 
 /// A dense tensor whose element (i, j, ...) is `origin[i * strides[0] + j * strides[1] + ...]`.
 template <class T>
 Tensor<T> copy_strided(Context& ctx, const T* origin, const Shape& shape, const Shape& strides) {
   Tensor<T> result = ctx.allocate<T>(shape);
-  if constexpr (std::is_trivially_copyable_v<T> && sizeof(T) <= 8) {
-    copy_strided_bytes(ctx, origin, strides, result.data(), shape, sizeof(T));
-  } else {
-    const Rows<1> rows(shape, {strides});
-    rows.visit(0, rows.count(), [&](int64_t row, const auto& offsets) {
-      for (int64_t i = 0; i < rows.length(); ++i) {
-        result[row * rows.length() + i] = origin[offsets[0] + i * rows.step(0)];
-      }
-    });
-  }
+  copy_strided(ctx, origin, result.data(), StridedRuns{shape, strides});
   return result;
 }
 

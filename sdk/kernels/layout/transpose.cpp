@@ -215,7 +215,7 @@ bool Transposed::keeps_order() const { return merged(*this).first.size() <= 1; }
 void transpose_bytes(Context& ctx, const void* from, void* to, const Transposed& layout,
                      size_t element_size) {
   const auto [shape, strides] = merged(layout);
-  if (strides.back() == 1) return copy_strided_bytes(ctx, from, strides, to, shape, element_size);
+  if (strides.back() == 1) return copy_strided_bytes(ctx, from, to, {shape, strides}, element_size);
   const auto run = element_size == 1   ? transpose_bands<uint8_t>
                    : element_size == 2 ? transpose_bands<uint16_t>
                    : element_size == 4 ? transpose_bands<uint32_t>

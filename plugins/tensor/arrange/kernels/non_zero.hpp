@@ -14,12 +14,21 @@ Tensor<int64_t> non_zero(Context& ctx, View<T> input) {
   const int64_t count = std::count_if(input.begin(), input.end(), is_set);
   Tensor<int64_t> result = ctx.allocate<int64_t>({input.rank(), count});
   const Shape& shape = input.shape();
-  for (int64_t i = 0, column = 0; column < count; ++i) {
-    if (!is_set(input[i])) continue;
-    for (int64_t axis = shape.size() - 1, rest = i; axis >= 0; rest /= shape[axis--]) {
-      result[axis * count + column] = rest % shape[axis];
+  if (result.size() == 0) return result;
+  const int last = shape.size() - 1;
+  const int64_t length = shape.back();
+  int64_t* const places = result.data() + last * count;
+  for (int64_t row = 0, end = 0; end < count; ++row) {
+    const T* const line = input.data() + row * length;
+    const int64_t begin = end;
+    // Each place is written, and stays if its element is set. A branch would be hard to predict.
+    for (int64_t i = 0; i < length && end < count; ++i) {
+      places[end] = i;
+      end += is_set(line[i]) ? 1 : 0;
     }
-    ++column;
+    for (int64_t axis = last - 1, rest = row; axis >= 0 && begin < end; rest /= shape[axis--]) {
+      std::fill_n(result.data() + axis * count + begin, end - begin, rest % shape[axis]);
+    }
   }
   return result;
 }

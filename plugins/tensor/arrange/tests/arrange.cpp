@@ -58,3 +58,29 @@ TEST_CASE("ReverseSequence reverses each sample up to its length") {
                })")
       .refused("batch and time axes");
 }
+
+TEST_CASE("Tile copies its first tile along the outer axes") {
+  Model(13, R"(g (float[a, b, c] x, int64[3] repeats) => (float[] y) {
+                 y = Tile(x, repeats)
+               })")
+      .given({"float[3, 40, 3]", "int64[3] {2, 3, 4}"})
+      .matches_reference()
+      .given({"float[2, 5, 7]", "int64[3] {20, 1, 1}"})
+      .matches_reference()
+      .given({"float[2, 5, 1]", "int64[3] {3, 1, 40}"})
+      .matches_reference()
+      .given({"float[2, 5, 1]", "int64[3] {3, 0, 2}"})
+      .matches_reference();
+}
+
+TEST_CASE("NonZero goes row by row") {
+  Model(13, R"(g (int32[a, b, c] x) => (int64[] y) {
+                 y = NonZero(x)
+               })")
+      .given({"int32[3, 4, 37] in [0, 1]"})
+      .matches_reference()
+      .given({"int32[9, 9, 1] in [0, 1]"})
+      .matches_reference()
+      .given({"int32[2, 2, 2] in [0, 0]"})
+      .matches_reference();
+}

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <span>
 
-#include "onnxconv/runtime/context.hpp"
+#include "onnxconv/runtime/strided.hpp"
 
 namespace onnxconv {
 
@@ -37,12 +37,11 @@ Tensor<T> concat_all(Context& ctx, std::span<const View<T>> parts, int64_t signe
   const int64_t block = ceil_div(2048, row_size);
   ctx.parallel_for(rows, 0.1 * static_cast<double>(row_size), [&](int64_t begin, int64_t end) {
     for (; begin < end; begin += block) {
-      T* target = result.data();
+      T* target = result.data() + begin * row_size;
       for (const View<T>& part : parts) {
         const int64_t run = part.size() / rows;
-        for (int64_t row = begin; row < std::min(begin + block, end); ++row) {
-          std::copy_n(part.data() + row * run, run, target + row * row_size);
-        }
+        copy_runs(part.data() + begin * run, run, target, row_size, std::min(block, end - begin),
+                  run);
         target += run;
       }
     }

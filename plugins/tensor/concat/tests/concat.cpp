@@ -38,3 +38,11 @@ TEST_CASE("Concat refuses shapes that do not fit") {
       .given({"float[2, 3]", "float[2, 4]"})
       .fails("cannot concat");
 }
+
+TEST_CASE("Concat copies runs of each short length") {
+  Model model(13, "g (uint8[b, m] x, uint8[b, n] z) => (uint8[] y) { y = Concat<axis = 1>(x, z) }");
+  for (const int n : {1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 32, 33, 64, 65, 96, 255, 256}) {
+    model.given({"uint8[99, " + std::to_string(n) + "] in [0, 255]", "uint8[99, 1]"})
+        .matches_reference();
+  }
+}

@@ -67,3 +67,17 @@ TEST_CASE("Expand refuses shapes that cannot broadcast") {
   Model(13, "g (float[2] x) => (float[] y) <int64[1] s = {3}> { y = Expand(x, s) }")
       .refused("cannot broadcast");
 }
+
+TEST_CASE("Expand repeats short rows and single elements") {
+  Model(13, R"(g (int16[m, n] x, int64[3] shape) => (int16[] y) {
+                 y = Expand(x, shape)
+               })")
+      .given({"int16[1, 3]", "int64[3] {1, 3000, 3}"})
+      .matches_reference()
+      .given({"int16[3000, 1]", "int64[3] {2, 3000, 3}"})
+      .matches_reference()
+      .given({"int16[5, 1]", "int64[3] {1, 5, 77}"})
+      .matches_reference()
+      .given({"int16[1, 1]", "int64[3] {1, 1, 17}"})
+      .matches_reference();
+}

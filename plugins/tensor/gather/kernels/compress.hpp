@@ -13,7 +13,8 @@ Tensor<T> compress(Context& ctx, View<T> input, View<bool> condition, GatherOpti
   const int64_t count = std::count(condition.begin(), condition.end(), true);
   const Tensor<int64_t> kept = ctx.allocate<int64_t>({count});
   for (int64_t i = 0, found = 0; found < count; ++i) {
-    if (condition[i]) kept[found++] = i;
+    kept[found] = i;
+    found += static_cast<int64_t>(condition[i]);
   }
   return gather(ctx, input, kept, options);
 }

@@ -76,3 +76,19 @@ TEST_CASE("Compress takes a condition that may be short") {
       .given({"float[2, 3]", "bool[4] {0, 0, 0, 1}"})
       .fails("out of range");
 }
+
+TEST_CASE("Gather takes few entries of many blocks, and many of few") {
+  Model(13, R"(g (float[a, b, c] x, int64[n] i) => (float[] y) {
+                 y = Gather<axis = 1>(x, i)
+               })")
+      .given({"float[600, 4, 1]", "int64[3] {2, -1, 0}"})
+      .matches_reference()
+      .given({"float[600, 4, 3]", "int64[2] {3, 1}"})
+      .matches_reference()
+      .given({"float[3, 50, 1]", "int64[90] in [0, 49]"})
+      .matches_reference()
+      .given({"float[3, 50, 5]", "int64[90] in [-50, 49]"})
+      .matches_reference()
+      .given({"float[1, 4, 1]", "int64[2] {0, 4}"})
+      .fails("out of range");
+}

@@ -42,11 +42,29 @@ void scatter_run(ScatterReduction reduction, const T* updates, int64_t count, T*
   } else if (reduction == ScatterReduction::none) {
     std::copy_n(updates, count, target);
   } else if constexpr (std::is_arithmetic_v<Compute<T>>) {
-    for (int64_t i = 0; i < count; ++i) {
+    // Only a loop that knows its reduction is vectorised, and sums are the common one.
+    const bool adds = reduction == ScatterReduction::add;
+    for (int64_t i = 0; adds && i < count; ++i) {
+      target[i] = scatter_combine<T>(ScatterReduction::add, target[i], updates[i]);
+    }
+    for (int64_t i = 0; !adds && i < count; ++i) {
       target[i] = scatter_combine<T>(reduction, target[i], updates[i]);
     }
   } else {
     fail("a scatter can only replace strings");
+  }
+}
+
+// All is a parameter, so that the compiler knows that no store of the body changes it.
+template <class Index, class Body>
+void visit_row(const Index* indices, int64_t begin, int64_t end, int64_t offset, int64_t step,
+               int64_t stride, int64_t size, Body body) {
+  for (int64_t i = begin; i < end; ++i, offset += step) {
+    int64_t index = indices[i];
+    if (wrapping(index) >= wrapping(size)) [[unlikely]] {
+      index = normalize_index(index, size);
+    }
+    body(i, offset + index * stride);
   }
 }
 
@@ -67,10 +85,8 @@ void visit_elements(const Shape& data, const View<Index>& indices, int64_t signe
   const int64_t length = rows.length();
   const int64_t step = rows.step(0);
   rows.visit(0, rows.count(), [&](int64_t row, const auto& offsets) {
-    for (int64_t i = 0; i < length; ++i) {
-      const int64_t index = normalize_index(indices[row * length + i], size);
-      body(row * length + i, offsets[0] + i * step + index * stride);
-    }
+    visit_row(indices.data(), row * length, (row + 1) * length, offsets[0], step, stride, size,
+              body);
   });
 }
 
@@ -114,8 +130,10 @@ template <class T, class Index>
 Tensor<T> gather_elements(Context& ctx, View<T> data, View<Index> indices,
                           IndexingOptions options = {}) {
   Tensor<T> result = ctx.allocate<T>(indices.shape());
-  detail::visit_elements(data.shape(), indices, options.axis,
-                         [&](int64_t i, int64_t offset) { result[i] = data[offset]; });
+  const auto read = [to = result.data(), from = data.data()](int64_t i, int64_t offset) {
+    to[i] = from[offset];
+  };
+  detail::visit_elements(data.shape(), indices, options.axis, read);
   return result;
 }
 
@@ -126,9 +144,11 @@ Tensor<T> scatter_elements(Context& ctx, View<T> data, View<Index> indices, View
     fail("the updates have the shape ", updates.shape(), ", but need ", indices.shape());
   }
   Tensor<T> result = ctx.writable(std::move(data));
-  detail::visit_elements(result.shape(), indices, options.axis, [&](int64_t i, int64_t offset) {
-    detail::scatter_run(options.reduction, updates.data() + i, 1, result.data() + offset);
-  });
+  const auto write = [options, from = updates.data(), to = result.data()](int64_t i,
+                                                                          int64_t offset) {
+    detail::scatter_run(options.reduction, from + i, 1, to + offset);
+  };
+  detail::visit_elements(result.shape(), indices, options.axis, write);
   return result;
 }
 

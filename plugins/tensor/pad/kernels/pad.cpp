@@ -3,7 +3,11 @@
 namespace onnxconv::detail {
 namespace {
 
-int64_t wrapped(int64_t position, int64_t period) { return (position % period + period) % period; }
+int64_t wrapped(int64_t position, int64_t period) {
+  // Most padding is shorter than its period, and then needs no division.
+  if (position < -period || position >= period) position %= period;
+  return position < 0 ? position + period : position;
+}
 
 }  // namespace
 
@@ -43,19 +47,35 @@ Padding::Padding(const Shape& input, const Ints& pads, const Ints& named, PadMod
       fail("axis ", axis_in_model(axis), " of ", input, " has no entry left to repeat as padding");
     }
     axes[axis] = {std::clamp<int64_t>(-before, 0, input[axis]), kept,
-                  std::clamp<int64_t>(before, 0, shape[axis])};
+                  std::clamp<int64_t>(before, 0, shape[axis]), true};
     last = std::max(last, axis);
   }
+  if (last >= 0) input_row = input.product(last);
 }
 
-int64_t Padding::row_source(int64_t row) const {
-  int64_t offset = 0;
-  for (int axis = last - 1; axis >= 0; row /= shape[axis--]) {
-    const int64_t entry = axes[axis].source(row % shape[axis], mode);
-    if (entry < 0) return -1;
-    offset += entry * strides[axis];
+Padding::Band Padding::band_from(int64_t row) const {
+  Band band{0, 1};
+  // A band goes on through the axes that stay as they are, to the end of the next one's kept part.
+  bool goes_on = true;
+  for (int64_t axis = last - 1, inner = 1; axis >= 0; inner *= shape[axis], row /= shape[axis--]) {
+    const PaddedAxis& padded = axes[axis];
+    const int64_t entry = row % shape[axis];
+    const int64_t source = padded.source(entry, mode);
+    if (source < 0) return {-1, band.rows};
+    band.source += source * strides[axis];
+    if (goes_on && entry >= padded.before) {
+      band.rows += max_dim(padded.before + padded.kept - entry - 1, 0) * inner;
+    }
+    goes_on = goes_on && !padded.changes;
   }
-  return offset;
+  return band;
+}
+
+void Padding::find_border(int64_t* sources) const {
+  const PaddedAxis axis = axes[last];
+  for (int64_t i = 0, count = border_size(); i < count; ++i) {
+    sources[i] = axis.source(i < axis.before ? i : i + axis.kept, mode);
+  }
 }
 
 }  // namespace onnxconv::detail

@@ -3,9 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <type_traits>
 
-#include "onnxconv/runtime/context.hpp"
+#include "onnxconv/runtime/strided.hpp"
 
 namespace onnxconv {
 
@@ -26,6 +27,7 @@ struct PaddedAxis {
   int64_t cropped;  // entries of the input before the kept ones
   int64_t kept;
   int64_t before;  // entries of the result before the kept ones
+  bool changes = false;
 
   // The input's entry for one of the result, or -1 for the constant.
   int64_t source(int64_t entry, PadMode mode) const;
@@ -33,30 +35,63 @@ struct PaddedAxis {
 
 struct Padding {
   Padding(const Shape& input, const Ints& pads, const Ints& named, PadMode mode);
-  // The input's offset for a row of the result, or -1. Rows start at the last axis that changes.
-  int64_t row_source(int64_t row) const;
+
+  // Rows of the result that come from neighbouring rows of the input, or are all constant.
+  struct Band {
+    int64_t source;  // the input's offset for the first, or -1 for the constant
+    int64_t rows;
+  };
+  // The band from a row of the result on. Rows start at the last axis that changes.
+  Band band_from(int64_t row) const;
+  // The input's entries for the padding of a row: that before, and then that after.
+  void find_border(int64_t* sources) const;
+  int64_t border_size() const { return shape[last] - axes[last].kept; }
 
   PadMode mode;
   Shape shape;
   Shape strides;
   std::array<PaddedAxis, max_rank> axes{};
   int last = -1;
+  int64_t input_row = 0;
 };
 
+// Writes `count` entries of padding in each row. Without sources, they are the constant.
 template <class T>
-void pad_row(const Padding& padding, const T* from, T* to, const T& value) {
+void pad_border(const Padding& padding, int64_t rows, const T* from, const int64_t* sources,
+                int64_t count, const T& value, T* to) {
+  const int64_t run = padding.strides[padding.last];
+  const int64_t length = padding.shape[padding.last] * run;
+  // A narrow border goes down its columns, and a wide one along its rows.
+  if (sources == nullptr && count * run < rows) {
+    for (int64_t i = 0; i < count * run; ++i) {
+      copy_runs(&value, 0, to + i, length, rows, 1);
+    }
+  } else if (sources == nullptr) {
+    for (int64_t row = 0; row < rows; ++row) {
+      copy_runs(&value, 0, to + row * length, 1, count * run, 1);
+    }
+  } else if (count < rows) {
+    for (int64_t i = 0; i < count; ++i) {
+      copy_runs(from + sources[i] * run, padding.input_row, to + i * run, length, rows, run);
+    }
+  } else {
+    for (int64_t row = 0; row < rows; ++row) {
+      copy_picked(from + row * padding.input_row, {sources, sources + count}, to + row * length,
+                  run);
+    }
+  }
+}
+
+template <class T>
+void pad_rows(const Padding& padding, int64_t rows, const T* from, const int64_t* sources,
+              const T& value, T* to) {
   const PaddedAxis& axis = padding.axes[padding.last];
   const int64_t run = padding.strides[padding.last];
-  const auto extend = [&](int64_t begin, int64_t end) {
-    if (padding.mode == PadMode::constant)
-      return std::fill(to + begin * run, to + end * run, value);
-    for (int64_t entry = begin; entry < end; ++entry) {
-      std::copy_n(from + axis.source(entry, padding.mode) * run, run, to + entry * run);
-    }
-  };
-  extend(0, axis.before);
-  std::copy_n(from + axis.cropped * run, axis.kept * run, to + axis.before * run);
-  extend(axis.before + axis.kept, padding.shape[padding.last]);
+  copy_runs(from + axis.cropped * run, padding.input_row, to + axis.before * run,
+            padding.shape[padding.last] * run, rows, axis.kept * run);
+  pad_border(padding, rows, from, sources, axis.before, value, to);
+  pad_border(padding, rows, from, sources != nullptr ? sources + axis.before : nullptr,
+             padding.border_size() - axis.before, value, to + (axis.before + axis.kept) * run);
 }
 
 }  // namespace detail
@@ -70,15 +105,25 @@ View<T> pad(Context& ctx, View<T> input, const Ints& pads,
   Tensor<T> result = ctx.allocate<T>(padding.shape);
   if (result.size() == 0) return result;
   const int64_t length = padding.shape.product(padding.last);
-  const double cost = 20 + 0.1 * static_cast<double>(length);
+  Tensor<int64_t> sources;
+  if (options.mode != PadMode::constant) {
+    sources = ctx.allocate<int64_t>({padding.border_size()});
+    padding.find_border(sources.data());
+  }
+  const int64_t cached = ceil_div(4096, length);
+  const double cost = 2 + 0.1 * static_cast<double>(length);
   ctx.parallel_for(result.size() / length, cost, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      T* target = result.data() + row * length;
-      if (const int64_t source = padding.row_source(row); source < 0) {
-        std::fill_n(target, length, options.value);
+    while (begin < end) {
+      const detail::Padding::Band band = padding.band_from(begin);
+      const int64_t rows = std::min({band.rows, cached, end - begin});
+      T* target = result.data() + begin * length;
+      if (band.source < 0) {
+        copy_runs(&options.value, 0, target, 1, rows * length, 1);
       } else {
-        detail::pad_row(padding, input.data() + source, target, options.value);
+        detail::pad_rows(padding, rows, input.data() + band.source, sources.data(), options.value,
+                         target);
       }
+      begin += rows;
     }
   });
   return result;

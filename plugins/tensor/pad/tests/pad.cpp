@@ -79,3 +79,23 @@ TEST_CASE("CenterCropPad puts an odd entry at the end") {
       .given({"float[1, 5] {1, 2, 3, 4, 5}", "int64[1] {2}"})
       .gives({"float[1, 2] {2, 3}"});
 }
+
+TEST_CASE("Pad goes in bands of rows, down narrow borders and along wide ones") {
+  Model(19, R"(g (float[a, b, c] x, int64[6] pads) => (float[] k, float[] r, float[] e) {
+                 k = Pad(x, pads)
+                 r = Pad<mode = "reflect">(x, pads)
+                 e = Pad<mode = "edge">(x, pads)
+               })")
+      .given({"float[3, 40, 9]", "int64[6] {0, 2, 2, 0, 1, 3}"})
+      .matches_reference()
+      .given({"float[3, 40, 9]", "int64[6] {1, 0, 1, 2, 0, 0}"})
+      .matches_reference()
+      .given({"float[2, 2, 90]", "int64[6] {0, 0, 70, 0, 0, 80}"})
+      .matches_reference()
+      .given({"float[40, 30, 3]", "int64[6] {2, 3, 0, 2, 3, 0}"})
+      .matches_reference()
+      .given({"float[9, 900, 3]", "int64[6] {0, 0, 0, 0, 0, 1}"})
+      .matches_reference()
+      .given({"float[4, 9, 5]", "int64[6] {1, -2, 1, 0, -1, 1}"})
+      .matches_reference();
+}
