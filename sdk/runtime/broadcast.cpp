@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "onnxconv/runtime/lanes.hpp"
 #include "onnxconv/runtime/strided.hpp"
 
 namespace onnxconv::detail {
@@ -29,7 +30,8 @@ class Spread {
     source_ = source;
     count_ = count;
     if (step != 0) {
-      repeat_row(static_cast<size_t>(tile.columns) * size, tile.rows);
+      const auto row_bytes = tile.columns * static_cast<int64_t>(size);
+      copy_runs(source, 0, bytes_.data(), row_bytes, tile.rows, row_bytes);
     } else if (size == 4) {
       repeat_elements<uint32_t>(tile, row_step);
     } else if (size == 8) {
@@ -43,15 +45,7 @@ class Spread {
   }
 
  private:
-  static constexpr size_t line = 64;
-
-  void repeat_row(size_t row_bytes, int64_t rows) {
-    for (size_t row = 0; row < static_cast<size_t>(rows); ++row) {
-      std::memcpy(bytes_.data() + row * row_bytes, source_, row_bytes);
-    }
-  }
-
-  // Writes whole lines, each row over what the one before spilled.
+  // Writes whole vectors, each row over what the one before spilled.
   template <class Word>
   void repeat_elements(Tile tile, int64_t row_step) {
     const size_t row_bytes = static_cast<size_t>(tile.columns) * sizeof(Word);
@@ -60,15 +54,14 @@ class Spread {
     for (int64_t row = 0; row < tile.rows; ++row, target += row_bytes) {
       Word word;
       std::memcpy(&word, source + row * row_step * sizeof(Word), sizeof(Word));
-      std::array<Word, line / sizeof(Word)> words;
-      words.fill(word);
-      for (size_t offset = 0; offset < row_bytes; offset += line) {
-        std::memcpy(target + offset, words.data(), line);
+      const simd::Lanes<Word> words = simd::repeat_in_lanes(word);
+      for (size_t offset = 0; offset < row_bytes; offset += sizeof(words)) {
+        std::memcpy(target + offset, &words, sizeof(words));
       }
     }
   }
 
-  alignas(alignment) std::array<std::byte, capacity + line> bytes_;
+  alignas(alignment) std::array<std::byte, capacity + simd::vector_bytes> bytes_;
   const std::byte* source_ = nullptr;
   int64_t count_ = 0;
 };

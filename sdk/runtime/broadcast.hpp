@@ -40,35 +40,79 @@ Compute<T> read(const T* element) {
   }
 }
 
-// The result may overwrite an operand. A block is read before any of it is written, so that the
-// compiler can vectorise without knowing that.
+// The result may overwrite an operand, which a compiler would take for a reason not to vectorise.
 template <class Function, class Result, class... Ts>
 [[gnu::flatten]] void apply_to_numbers(Result* result, int64_t count, const Ts*... inputs) {
   const auto at = [=](int64_t i) {
     return static_cast<Result>(Function{}(detail::read(inputs + i)...));
   };
-  int64_t i = 0;
+  int64_t first = 0;
+#if defined(__clang__)
+  // Its pragma warns of each loop that stays scalar, so a block is read before any is written.
   if constexpr ((std::is_arithmetic_v<Ts> && ...)) {
     constexpr int64_t width = 64 / std::min({sizeof(Result), sizeof(Ts)...});
-    for (; i + width <= count; i += width) {
+    // Vectors across the blocks would need gathers.
+#pragma clang loop vectorize(disable)
+    for (; first + width <= count; first += width) {
       std::array<Result, width> block;
       for (int64_t j = 0; j < width; ++j) {
-        block[j] = at(i + j);
+        block[j] = at(first + j);
       }
-      std::copy_n(block.data(), width, result + i);
+      std::copy_n(block.data(), width, result + first);
     }
   }
-  for (; i < count; ++i) {
+#else
+#pragma GCC ivdep
+#endif
+  for (int64_t i = first; i < count; ++i) {
     result[i] = at(i);
+  }
+}
+
+// The type in which a row function gets the elements of a tensor.
+template <class T>
+using Widened = std::conditional_t<is_16_bit_float<T>, float, T>;
+
+// Runs a row function of floats on floats of 16 bits, in blocks that stay in the cache.
+template <class Result, class... Ts>
+[[gnu::noinline]] void row_through_floats(RowFunction function, void* result,
+                                          const void* const* operands, int64_t count) {
+  constexpr int64_t block = 256;
+  alignas(alignment) std::array<std::array<float, block>, sizeof...(Ts)> floats;
+  for (int64_t first = 0; first < count; first += block) {
+    const int64_t length = std::min(block, count - first);
+    const auto widen = [&]<class T>(const T* elements, float* room) -> const void* {
+      if constexpr (is_16_bit_float<T>) {
+        convert_run(elements + first, room, length);
+        return room;
+      } else {
+        return elements + first;
+      }
+    };
+    const auto inputs = [&]<size_t... I>(std::index_sequence<I...>) {
+      return std::array{widen(static_cast<const Ts*>(operands[I]), floats[I].data())...};
+    }(std::index_sequence_for<Ts...>{});
+    Result* const target = static_cast<Result*>(result) + first;
+    if constexpr (is_16_bit_float<Result>) {
+      function(floats[0].data(), inputs.data(), length);
+      convert_run(floats[0].data(), target, length);
+    } else {
+      function(target, inputs.data(), length);
+    }
   }
 }
 
 template <class Function, class Result, class... Ts>
 void row_of_numbers(void* result, const void* const* operands, int64_t count) {
-  [&]<size_t... I>(std::index_sequence<I...>) {
-    apply_to_numbers<Function>(static_cast<Result*>(result), count,
-                               static_cast<const Ts*>(operands[I])...);
-  }(std::index_sequence_for<Ts...>{});
+  if constexpr ((is_16_bit_float<Ts> || ...)) {
+    row_through_floats<Result, Ts...>(row_of_numbers<Function, Widened<Result>, Widened<Ts>...>,
+                                      result, operands, count);
+  } else {
+    [&]<size_t... I>(std::index_sequence<I...>) {
+      apply_to_numbers<Function>(static_cast<Result*>(result), count,
+                                 static_cast<const Ts*>(operands[I])...);
+    }(std::index_sequence_for<Ts...>{});
+  }
 }
 
 // The first type that is not bool, or bool.

@@ -8,6 +8,7 @@
 
 #include "onnxconv/runtime/activation.hpp"
 #include "onnxconv/runtime/broadcast.hpp"
+#include "onnxconv/runtime/lanes.hpp"
 #include "onnxconv/runtime/simd_math.hpp"
 
 namespace onnxconv {
@@ -24,6 +25,17 @@ template <class Function, class... Ts>
   Floats(Function{}(Floats::load(inputs + i, count - i, 1)...)).store(result + i, count - i);
 }
 
+template <class Function>
+[[gnu::flatten]] void apply_to_doubles(double* result, int64_t count, const double* input) {
+  constexpr int64_t lanes = simd::lane_count<double>;
+  int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    simd::store_lanes(Function{}(simd::load_lanes(input + i)), result + i);
+  }
+  if (i == count) return;
+  simd::store_lanes(Function{}(simd::load_lanes(input + i, count - i)), result + i, count - i);
+}
+
 template <class Function, class Result, class... Ts>
 void row_function(void* result, const void* const* operands, int64_t count) {
   if constexpr ((std::is_same_v<Result, float> && ... && std::is_same_v<Ts, float>)) {
@@ -31,6 +43,12 @@ void row_function(void* result, const void* const* operands, int64_t count) {
       apply_to_vectors<Function>(static_cast<float*>(result), count,
                                  static_cast<const float*>(operands[I])...);
     }(std::index_sequence_for<Ts...>{});
+  } else if constexpr ((is_16_bit_float<Ts> || ...)) {
+    row_through_floats<Result, Ts...>(row_function<Function, Widened<Result>, Widened<Ts>...>,
+                                      result, operands, count);
+  } else if constexpr (std::is_same_v<Result, double> && requires { Function::of_doubles; }) {
+    apply_to_doubles<decltype(Function::of_doubles)>(static_cast<double*>(result), count,
+                                                     static_cast<const double*>(operands[0]));
   } else {
     row_of_numbers<Function, Result, Ts...>(result, operands, count);
   }
@@ -42,9 +60,9 @@ inline constexpr bool any_vector = (std::is_same_v<Ts, simd::Floats> || ...);
 }  // namespace detail
 
 /// Applies `function`, a generic lambda without captures, to tensors and plain numbers that
-/// broadcast against each other. If all are float it gets simd::Floats, and otherwise one
-/// Compute<T> of each. The result is bool if the function's is, and otherwise has the type of the
-/// first operand that is not bool.
+/// broadcast against each other. If all are floats of 16 or 32 bits it gets simd::Floats, and
+/// otherwise one Compute<T> of each. The result is bool if the function's is, and otherwise has the
+/// type of the first operand that is not bool.
 template <class Function, class... Operands>
 auto elementwise(Context& ctx, [[maybe_unused]] Function function, Operands&&... operands) {
   using Result = detail::ResultOf<Function, detail::ElementOf<Operands>...>;
@@ -93,5 +111,19 @@ struct Lanewise {
 };
 template <class Function>
 Lanewise(Function) -> Lanewise<Function>;
+
+/// A function of one operand, with a second form that takes simd::Lanes<double>.
+template <class Function, class OfDoubles>
+struct WithDoubles {
+  Function function;
+  OfDoubles of_doubles;
+
+  template <class T>
+  auto operator()(T x) const {
+    return function(x);
+  }
+};
+template <class Function, class OfDoubles>
+WithDoubles(Function, OfDoubles) -> WithDoubles<Function, OfDoubles>;
 
 }  // namespace onnxconv

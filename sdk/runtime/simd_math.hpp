@@ -25,14 +25,30 @@ Floats polynomial(Floats x, float c0, Rest... rest) {
 /// x, limited to [-bound, bound]. A NaN comes through.
 inline Floats within(Floats x, float bound) { return min(max(x, -bound), bound); }
 
-inline Floats exp(Floats x) {
-  const Floats bounded = within(x, 105.0F);
-  const Floats n = round(bounded * std::numbers::log2e_v<float>);
+namespace detail {
+
+// exp(x) as `times_power_of_two(factor, n)`, for an x of moderate size.
+template <class Scale>
+Floats exp_in_parts(Floats x, const Scale& times_power_of_two) {
+  // Adding this leaves no bit for a fraction, and so rounds.
+  constexpr float rounder = 0x1.8p23F;
+  const Floats n = multiply_add(x, std::numbers::log2e_v<float>, rounder) - rounder;
   // ln 2 comes in two parts, the first so short that its product with n is exact.
-  const Floats r = multiply_add(n, 2.12194440e-4F, multiply_add(n, -0.693359375F, bounded));
-  const Floats power = polynomial(r, 1.0F, 1.0F, 0.49999994F, 0.166665211F, 0.041668389F,
-                                  8.3687361e-3F, 1.381456e-3F);
-  return detail::scale(power, n);
+  const Floats r = multiply_add(n, 2.12194440e-4F, multiply_add(n, -0.693359375F, x));
+  const Floats factor = polynomial(r, 1.0F, 1.0F, 0.49999994F, 0.166665211F, 0.041668389F,
+                                   8.3687361e-3F, 1.381456e-3F);
+  return times_power_of_two(factor, n);
+}
+
+}  // namespace detail
+
+inline Floats exp(Floats x) {
+  // Only AVX-512 scales in one instruction. Elsewhere, a power that is a normal number is quicker.
+  if (Floats::size < 16 && !any(abs(x) > 87.0F)) {
+    return detail::exp_in_parts(x, [](Floats y, Floats n) { return y * detail::power_of_two(n); });
+  }
+  return detail::exp_in_parts(within(x, 105.0F),
+                              [](Floats y, Floats n) { return detail::scale(y, n); });
 }
 using std::exp;
 
@@ -55,6 +71,15 @@ inline Floats log(Floats x) {
   return detail::log_of_normal(select(tiny, x * 0x1p23F, x)) - shift;
 }
 using std::log;
+
+/// log(1 + x), which keeps its precision near zero.
+inline Floats log1p(Floats x) {
+  const Floats sum = 1.0F + x;
+  // The quotient undoes the rounding of the sum.
+  return select(sum == 1.0F || x == std::numeric_limits<float>::infinity(), x,
+                log(sum) * (x / (sum - 1.0F)));
+}
+using std::log1p;
 
 // Past their fitted ranges, the next two quotients rise above 1, so that the limits come out exact.
 

@@ -57,6 +57,24 @@ template <class T, class Body>
   }
 }
 
+/// Combines `start` and the vectors `term(at)` lane by lane, in no fixed order. Combining `start`
+/// with anything must leave that as it is.
+template <class T, class Term, class Combine>
+[[gnu::always_inline]] inline Vector<T> fold(int64_t begin, int64_t end, T start, const Term& term,
+                                             const Combine& combine) {
+  // Three totals take turns, so that a step need not wait for the one before.
+  Vector<T> oldest = start;
+  Vector<T> older = start;
+  Vector<T> newest = start;
+  sweep<T>(begin, end, [&](auto at) {
+    const Vector<T> next = combine(oldest, term(at));
+    oldest = older;
+    older = newest;
+    newest = next;
+  });
+  return combine(combine(oldest, older), newest);
+}
+
 /// The sum of the vectors `term(at)` over `count` elements. Lanes past the end must give zero.
 template <class T, class Term>
 [[gnu::always_inline]] inline T sum_over(int64_t count, const Term& term) {
@@ -64,9 +82,8 @@ template <class T, class Term>
   constexpr int64_t piece = 2048;
   double total = 0;
   for (int64_t begin = 0; begin < count; begin += piece) {
-    Vector<T> sum = T{0};
-    sweep<T>(begin, std::min(begin + piece, count), [&](auto at) { sum = sum + term(at); });
-    total += sum_of_lanes(sum);
+    const auto add = [](Vector<T> a, Vector<T> b) { return a + b; };
+    total += sum_of_lanes(fold<T>(begin, std::min(begin + piece, count), 0, term, add));
   }
   return static_cast<T>(total);
 }

@@ -143,9 +143,11 @@ struct Op {
     for (const size_t index : *formula.operands) {
       operands.push_back(operand_code(formula, code, index));
     }
-    const Code result = invocation(formula, "ctx", operands);
+    if (!formula.average) return code.define(code.output(), invocation(formula, "ctx", operands));
     const auto count = static_cast<float>(operands.size());
-    code.define(code.output(), formula.average ? call("divide", "ctx", result, count) : result);
+    const Code last = operands.back();
+    operands.pop_back();
+    code.call("divided_sum", invocation(formula, "ctx", operands), last, count);
   }
 };
 

@@ -13,7 +13,7 @@
 namespace onnxconv {
 namespace detail {
 
-// exp(x) - 1 and log(1 + x), which keep their precision near zero.
+// exp(x) - 1, which keeps its precision near zero.
 inline simd::Floats exp_minus_one(simd::Floats x) {
   const simd::Floats series =
       x * simd::polynomial(x, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040);
@@ -22,16 +22,6 @@ inline simd::Floats exp_minus_one(simd::Floats x) {
 template <std::floating_point T>
 T exp_minus_one(T x) {
   return std::expm1(x);
-}
-
-inline simd::Floats log_of_one_plus(simd::Floats x) {
-  const simd::Floats sum = 1.0F + x;
-  // The quotient undoes the rounding of the sum.
-  return simd::select(sum == 1.0F, x, simd::log(sum) * (x / (sum - 1.0F)));
-}
-template <std::floating_point T>
-T log_of_one_plus(T x) {
-  return std::log1p(x);
 }
 
 }  // namespace detail
@@ -65,9 +55,8 @@ inline constexpr Elementwise celu{[](auto x, auto alpha) {
   return simd::select(x < 0.0F, alpha * detail::exp_minus_one(x / alpha), x);
 }};
 
-inline constexpr Elementwise softplus{[]<class T>(T x) {
-  return simd::max(x, T(0)) + detail::log_of_one_plus(simd::exp(-simd::abs(x)));
-}};
+inline constexpr Elementwise softplus{
+    []<class T>(T x) { return simd::max(x, T(0)) + simd::log1p(simd::exp(-simd::abs(x))); }};
 inline constexpr Elementwise softsign{[](auto x) { return x / (1.0F + simd::abs(x)); }};
 
 /// x * tanh(softplus(x)), from one exponential. From 20 on, the factor is 1 even for doubles.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <type_traits>
 
 #include "onnxconv/runtime/broadcast.hpp"
@@ -13,8 +14,10 @@ namespace detail {
 // `condition ? yes : no` for numbers and for vectors, whose `select` is found through their type.
 template <class Condition, class T>
 T choose(Condition condition, T yes, T no) {
-  if constexpr (std::is_arithmetic_v<T>) {
+  if constexpr (std::is_integral_v<T>) {
     return condition ? yes : no;
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return pick(condition, yes, no);
   } else {
     return select(condition, yes, no);
   }
@@ -24,6 +27,18 @@ T choose(Condition condition, T yes, T no) {
 template <class T>
 bool is_minus_one(T x) {
   return std::is_signed_v<T> && x == static_cast<T>(-1);
+}
+
+template <class T>
+T truncated_quotient(T a, T b) {
+  // No processor divides vectors of integers, and those of 64 bits all divide vectors of doubles.
+  if constexpr (sizeof(T) <= 4 && sizeof(void*) == 8) {
+    using Limits = std::numeric_limits<T>;
+    const double quotient = static_cast<double>(a) / static_cast<double>(b);
+    return static_cast<T>(pick<double>(quotient >= Limits::max() + 1.0, Limits::min(), quotient));
+  } else {
+    return static_cast<T>(is_minus_one(b) ? -wrapping(a) : wrapping(a / b));
+  }
 }
 
 template <class T>
@@ -44,8 +59,11 @@ struct Division {
   auto operator()(Context& ctx, A&& a, B&& b) const {
     if constexpr (std::is_integral_v<ElementOf<B>>) {
       const auto divisors = as_view(b);
-      const bool has_zero = std::count(divisors.begin(), divisors.end(), 0) > 0;
-      if (has_zero && as_view(a).size() > 0) fail("integer division by zero");
+      int zeros = 0;
+      for (const auto divisor : divisors) {
+        zeros |= divisor == 0 ? 1 : 0;
+      }
+      if (zeros != 0 && as_view(a).size() > 0) fail("integer division by zero");
     }
     return Pointwise{function}(ctx, std::forward<A>(a), std::forward<B>(b));
   }
@@ -65,11 +83,12 @@ inline constexpr Pointwise negate{[](auto x) { return -detail::wrapping(x); }};
 inline constexpr Pointwise square{[](auto x) { return multiply(x, x); }};
 inline constexpr Pointwise cube{[](auto x) { return square(x) * detail::wrapping(x); }};
 inline constexpr Pointwise reciprocal{[](auto x) { return 1.0F / x; }};
+inline constexpr Pointwise divided_sum{[](auto a, auto b, auto count) { return (a + b) / count; }};
 
 /// Integers round towards zero.
 inline constexpr detail::Division divide{[]<class T>(T a, auto b) {
   if constexpr (std::is_integral_v<T>) {
-    return detail::is_minus_one(b) ? static_cast<T>(negate(a)) : static_cast<T>(a / b);
+    return detail::truncated_quotient<T>(a, b);
   } else {
     return a / b;
   }

@@ -136,3 +136,44 @@ TEST_CASE("Operands and attributes that cannot work are refused") {
   Model(6, "g (float[2, 2] a) => (float[] y) { y = Add<broadcast = 1, axis = 1>(a, a) }")
       .refused("does not fit");
 }
+
+TEST_CASE("16-bit floats go through floats in blocks, whatever broadcasts") {
+  Model(21, R"(g (float16[m, n] x, float16[p, q] z) => (float16[] a, float16[] b, bool[] c) {
+                 c = Less(x, z)
+                 sum = Add(x, z)
+                 a = Where(c, sum, z)
+                 b = PRelu(x, z)
+               })")
+      .given({"float16[3, 301]", "float16[3, 301]"})
+      .matches_reference()
+      .given({"float16[90, 7]", "float16[1, 7]"})
+      .matches_reference()
+      .given({"float16[5, 700]", "float16[5, 1]"})
+      .matches_reference()
+      .given({"float16[0, 3]", "float16[1, 1]"})
+      .matches_reference();
+}
+
+TEST_CASE("LeakyRelu chooses without a branch, and keeps the special values") {
+  Model(16, R"(g (float[n] x) => (float[] y, float[] signs) {
+                 y = LeakyRelu<alpha = 0.5>(x)
+                 signs = Reciprocal(y)
+               })")
+      .given({"float[6] {nan, inf, -inf, -0.0, 0, -4}"})
+      .gives_exactly(
+          {"float[6] {nan, inf, -inf, 0, 0, -2}", "float[6] {nan, 0, 0, -inf, inf, -0.5}"});
+}
+
+TEST_CASE("Quotients of 32-bit integers are exact at the ends of the range") {
+  Model(14, R"(g (int32[n] a, int32[n] b, uint32[m] c, uint32[m] d) => (int32[] y, uint32[] z) {
+                 y = Div(a, b)
+                 z = Div(c, d)
+               })")
+      .given({"int32[4] {-2147483648, 2147483646, -7, 2147483647}",
+              "int32[4] {-1, 2147483647, 2, 1}", "uint32[2] {4294967295, 4294967294}",
+              "uint32[2] {1, 4294967295}"})
+      .gives({"int32[4] {-2147483648, 0, -3, 2147483647}", "uint32[2] {4294967295, 0}"})
+      .given({"int32[99] in [-2000000000, 2000000000]", "int32[99] in [1, 999]",
+              "uint32[99] in [0, 4000000000]", "uint32[99] in [1, 9]"})
+      .matches_reference();
+}

@@ -93,3 +93,23 @@ TEST_CASE("IsNaN and IsInf tell the special values apart") {
       .given({"float[4] {nan, inf, -inf, 1}"})
       .gives({"bool[4] {1, 0, 0, 0}", "bool[4] {0, 1, 1, 0}", "bool[4] {0, 0, 1, 0}"});
 }
+
+TEST_CASE("Doubles go a vector at a time, with a rest") {
+  each_of("double", {"Floor", "Ceil", "Round", "Sqrt", "Sin", "Cos", "Tanh"})
+      .given({"double[203] in [-9, 9]"})
+      .matches_reference()
+      .given({"double[19] in [-1e7, 1e7]"})
+      .matches_reference();
+}
+
+TEST_CASE("IsNaN and IsInf read the bits of 16-bit floats") {
+  Model(20, R"(g (float[n] x) => (bool[] a, bool[] b, bool[] c) {
+                 half = Cast<to = 10>(x)
+                 brain = Cast<to = 16>(x)
+                 a = IsNaN(half)
+                 b = IsInf<detect_negative = 0>(half)
+                 c = IsInf(brain)
+               })")
+      .given({"float[5] {nan, inf, -inf, 65504, 1e5}"})
+      .gives({"bool[5] {1, 0, 0, 0, 0}", "bool[5] {0, 1, 0, 0, 1}", "bool[5] {0, 1, 1, 0, 0}"});
+}
