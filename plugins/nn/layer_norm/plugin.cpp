@@ -53,17 +53,24 @@ struct Normalization {
     if (!is_last_axis(config.axis, input)) options.add("axis", config.axis);
     options.add("epsilon", config.epsilon, usual_epsilon);
 
-    std::vector<Code> arguments{"ctx", converted(input, element)};
+    const bool has_statistics = code.output(1) || code.output(2);
+    // The plain kernels widen 16-bit floats themselves.
+    const bool as_it_is = !has_statistics && element == Element::float32 &&
+                          element_size(input.element()) == 2 &&
+                          input.element() == code.output().element();
+    const Element stored = as_it_is ? input.element() : element;
+
+    std::vector<Code> arguments{"ctx", converted(input, stored)};
     arguments.push_back(converted(is_plain_one(code.input(1)) ? Value() : code.input(1), element));
     if (code.is("LayerNormalization")) arguments.push_back(converted(code.input(2), element));
     arguments.push_back(options);
 
-    if (code.output(1) || code.output(2)) {
+    if (has_statistics) {
       const Values outputs{code.output(0), code.output(1), code.output(2)};
       define_converted(code, outputs, call_with("layer_norm_with_statistics", arguments), element);
     } else {
       const Code kernel = code.is("LayerNormalization") ? "layer_norm" : "rms_norm";
-      define_converted(code, {code.output()}, call_with(kernel, arguments), element);
+      define_converted(code, {code.output()}, call_with(kernel, arguments), stored);
     }
   }
 };

@@ -27,6 +27,7 @@ struct Softmax {
   }
 
   static void emit(const Config& config, Emitter& code) {
+    include_kernel(code.is("Hardmax") ? "hardmax.hpp" : "softmax.hpp");
     const Value input = code.input(0);
     Options options;
     if (!is_last_axis(config.axis, input)) {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "onnxconv/runtime/simd.hpp"
+#include "onnxconv/runtime/sweep.hpp"
 
 namespace onnxconv::reducers {
 namespace {
@@ -47,16 +47,39 @@ template <class Reducer, int64_t Width>
   return totals;
 }
 
+// Takes a few more elements into a vector of totals.
+template <class Reducer>
+[[gnu::always_inline]] inline Floats reduce_rest(Floats total, const float* x, int64_t count) {
+  simd::sweep<float>(0, count, [&](auto at) {
+    total = Reducer::step(total, at.load(x, Reducer::template start<float>));
+  });
+  return total;
+}
+
 // Reduces a dense run to one vector, whose lanes are still to be merged.
 template <class Reducer>
 Floats reduce_run(const float* x, int64_t count) {
   using Merge = typename Reducer::Merge;
-  constexpr float start = Reducer::template start<float>;
   constexpr int64_t stride = unrolled * lanes;
   const auto totals = reduce_strip<Reducer, unrolled>(x, count / stride, stride);
-  Floats total = Merge::step(Merge::step(totals[0], totals[1]), Merge::step(totals[2], totals[3]));
-  for (int64_t i = count / stride * stride; i < count; i += lanes) {
-    total = Reducer::step(total, Floats::load(x + i, std::min(lanes, count - i), start));
+  const Floats total =
+      Merge::step(Merge::step(totals[0], totals[1]), Merge::step(totals[2], totals[3]));
+  return reduce_rest<Reducer>(total, x + count / stride * stride, count % stride);
+}
+
+// Reduces a vector's worth of lines that are no longer than a vector. It reads past the last.
+template <class Reducer>
+Floats reduce_short_lines(const float* x, int64_t length) {
+  std::array<Floats, lanes> rows;
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < lanes; ++i) {
+    rows[i] = Floats::load(x + i * length);
+  }
+  simd::transpose(rows);
+  Floats total = Reducer::template start<float>;
+#pragma GCC unroll 16
+  for (int64_t k = 0; k < lanes; ++k) {
+    if (k < length) total = Reducer::step(total, rows[k]);
   }
   return total;
 }
@@ -68,13 +91,18 @@ void reduce_runs(const float* x, const Blocks& blocks, int64_t begin, int64_t en
   const int64_t length = blocks.lines.length;
   for (; begin < end; begin += lanes) {
     const int64_t count = std::min(lanes, end - begin);
+    const int64_t left = (blocks.count() - begin) * length;
+    if (length <= lanes && (lanes - 1) * length + lanes <= left) {
+      reduce_short_lines<Reducer>(x + begin * length, length).store(y + begin, count);
+      continue;
+    }
     std::array<Floats, lanes> totals;
     for (int64_t i = 0; i < lanes; ++i) {
       const int64_t block = begin + i;
       if (i >= count) {
         totals[i] = start;
-      } else if (length <= lanes) {
-        totals[i] = Reducer::step(Floats(start), Floats::load(x + block * length, length, start));
+      } else if (length < 2 * unrolled * lanes) {
+        totals[i] = reduce_rest<Reducer>(start, x + block * length, length);
       } else {
         totals[i] = reduce_run<Reducer>(x + blocks.offset(block), blocks.length(block));
       }

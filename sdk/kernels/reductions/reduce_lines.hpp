@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "onnxconv/kernels/reducers.hpp"
@@ -12,6 +13,33 @@ namespace onnxconv::reducers {
 /// The vectorised form of reduce_lines. It exists for each reducer of reducers.hpp.
 template <class Reducer>
 Tensor<float> reduce_float_lines(Context& ctx, const float* x, const Lines& lines);
+
+/// Reduces numbers that lie side by side.
+template <class Reducer, class T>
+T reduce_numbers(const T* x, int64_t count) {
+  T total = Reducer::template start<T>;
+  // The compiler vectorises one running total of integers, but may not reorder that of floats.
+  constexpr int64_t ways = 32;
+  if (std::is_floating_point_v<T> && count >= 2 * ways) {
+    std::array<T, ways> totals;
+    totals.fill(total);
+    for (; count >= ways; count -= ways, x += ways) {
+      for (int64_t i = 0; i < ways; ++i) {
+        totals[i] = Reducer::step(totals[i], x[i]);
+      }
+    }
+    for (int64_t half = ways / 2; half > 0; half /= 2) {
+      for (int64_t i = 0; i < half; ++i) {
+        totals[i] = Reducer::Merge::step(totals[i], totals[i + half]);
+      }
+    }
+    total = totals[0];
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    total = Reducer::step(total, x[i]);
+  }
+  return total;
+}
 
 /// The result has the shape [outer, inner].
 template <class Reducer, class T>
@@ -24,9 +52,14 @@ Tensor<T> reduce_lines(Context& ctx, const T* x, const Lines& lines) {
     ctx.parallel_for(lines.outer, cost, [&](int64_t begin, int64_t end) {
       for (int64_t outer = begin; outer < end; ++outer) {
         T* totals = result.data() + outer * lines.inner;
+        if (lines.inner == 1) {
+          *totals = reduce_numbers<Reducer>(x + outer * lines.length, lines.length);
+          continue;
+        }
         for (int64_t k = 0; k < lines.length; ++k) {
           const T* row = x + (outer * lines.length + k) * lines.inner;
-          std::transform(totals, totals + lines.inner, row, totals, Reducer::template step<T>);
+          std::transform(totals, totals + lines.inner, row, totals,
+                         [](T total, T next) { return Reducer::step(total, next); });
         }
       }
     });

@@ -22,7 +22,7 @@ using std::min;
 template <class T>
   requires std::is_arithmetic_v<T>
 T select(bool condition, T yes, T no) {
-  return condition ? yes : no;
+  return detail::pick(condition, yes, no);
 }
 
 template <class T>

@@ -40,23 +40,19 @@ constexpr int64_t rows_at_once = 8;
 
 template <class T>
 struct Normalization {
-  const T* input;
-  T* output;
   int64_t length;
   Coefficients<T> scale;
   Coefficients<T> bias;
   T epsilon;
   bool centered;
 
-  T mean(int64_t row) const {
+  T mean(const T* from) const {
     if (!centered) return 0;
-    const T* from = input + row * length;
     return simd::sum_over<T>(length, [&](auto at) { return at.load(from); }) /
            static_cast<T>(length);
   }
 
-  T inverse_deviation(int64_t row, T mean) const {
-    const T* from = input + row * length;
+  T inverse_deviation(const T* from, T mean) const {
     const T squares = simd::sum_over<T>(length, [&](auto at) {
       const Vector<T> deviation = at.load(from, mean) - mean;
       return deviation * deviation;
@@ -64,11 +60,9 @@ struct Normalization {
     return 1 / std::sqrt(squares / static_cast<T>(length) + epsilon);
   }
 
-  void write(int64_t row, T mean, T factor) const {
-    const T* from = input + row * length;
+  void write(int64_t row, const T* from, T mean, T factor, T* to) const {
     const T* gains = scale.row(row);
     const T* offsets = bias.row(row);
-    T* to = output + row * length;
     simd::sweep<T>(0, length, [&](auto at) {
       Vector<T> value = (at.load(from) - mean) * factor;
       if (gains != nullptr && offsets != nullptr) {
@@ -82,54 +76,65 @@ struct Normalization {
     });
   }
 
-  [[gnu::flatten]] void run(int64_t first, int64_t rows, T* means, T* factors) const {
+  [[gnu::flatten]] void run(int64_t first, int64_t rows, const T* from, T* to, T* means,
+                            T* factors) const {
     for (int64_t i = 0; i < rows; ++i) {
-      means[i] = mean(first + i);
+      means[i] = mean(from + i * length);
     }
     for (int64_t i = 0; i < rows; ++i) {
-      factors[i] = inverse_deviation(first + i, means[i]);
+      factors[i] = inverse_deviation(from + i * length, means[i]);
     }
     for (int64_t i = 0; i < rows; ++i) {
-      write(first + i, means[i], factors[i]);
+      write(first + i, from + i * length, means[i], factors[i], to + i * length);
     }
   }
 };
 
 // Also stores each row's statistics, if `means` and `factors` are given.
-template <class T>
-Tensor<T> normalize(Context& ctx, const View<T>& input, const View<T>& scale, const View<T>& bias,
-                    const LayerNormOptions& options, bool centered, T* means = nullptr,
-                    T* factors = nullptr) {
+template <class T, class Real>
+Tensor<T> normalize(Context& ctx, const View<T>& input, const View<Real>& scale,
+                    const View<Real>& bias, const LayerNormOptions& options, bool centered,
+                    Real* means = nullptr, Real* factors = nullptr) {
   const int axis = normalize_axis(options.axis, input.rank());
   const int64_t length = input.shape().product(axis);
   Tensor<T> result = ctx.reuse(input);
   if (result.size() == 0 && means == nullptr) return result;
-  const Normalization<T> normalization{input.data(),
-                                       result.data(),
-                                       length,
-                                       spread(ctx, scale, input.shape(), axis),
-                                       spread(ctx, bias, input.shape(), axis),
-                                       static_cast<T>(options.epsilon),
-                                       centered};
+  const Normalization<Real> normalization{length, spread(ctx, scale, input.shape(), axis),
+                                          spread(ctx, bias, input.shape(), axis),
+                                          static_cast<Real>(options.epsilon), centered};
   const int64_t group = std::clamp(4096 / (length + 1), int64_t{1}, rows_at_once);
   const double cost = 10 + 0.1 * static_cast<double>(length);
-  ctx.parallel_for(input.shape().product(0, axis), cost, [&](int64_t begin, int64_t end) {
-    std::array<T, rows_at_once> own_means;
-    std::array<T, rows_at_once> own_factors;
+  // Narrower floats are widened a few rows at a time.
+  Tensor<Real> scratch;
+  if (is_16_bit_float<T>) scratch = ctx.allocate<Real>({ctx.threads(), group, length});
+  const auto normalize_rows = [&](int64_t begin, int64_t end, int thread) {
+    std::array<Real, rows_at_once> own_means;
+    std::array<Real, rows_at_once> own_factors;
     for (int64_t row = begin; row < end; row += group) {
-      normalization.run(row, std::min(group, end - row),
-                        means != nullptr ? means + row : own_means.data(),
-                        factors != nullptr ? factors + row : own_factors.data());
+      const int64_t rows = std::min(group, end - row);
+      const auto run = [&](const Real* from, Real* to) {
+        normalization.run(row, rows, from, to, means != nullptr ? means + row : own_means.data(),
+                          factors != nullptr ? factors + row : own_factors.data());
+      };
+      if constexpr (is_16_bit_float<T>) {
+        Real* const wide = scratch.data() + thread * group * length;
+        convert_run(input.data() + row * length, wide, rows * length);
+        run(wide, wide);
+        convert_run(wide, result.data() + row * length, rows * length);
+      } else {
+        run(input.data() + row * length, result.data() + row * length);
+      }
     }
-  });
+  };
+  ctx.parallel_for(input.shape().product(0, axis), cost, normalize_rows);
   return result;
 }
 
 }  // namespace
 
 template <class T>
-Tensor<T> layer_norm(Context& ctx, View<T> input, std::type_identity_t<View<T>> scale,
-                     std::type_identity_t<View<T>> bias, const LayerNormOptions& options) {
+Tensor<T> layer_norm(Context& ctx, View<T> input, View<Compute<T>> scale, View<Compute<T>> bias,
+                     const LayerNormOptions& options) {
   return normalize(ctx, input, scale, bias, options, /*centered=*/true);
 }
 
@@ -147,7 +152,7 @@ std::tuple<Tensor<T>, Tensor<T>, Tensor<T>> layer_norm_with_statistics(
 }
 
 template <class T>
-Tensor<T> rms_norm(Context& ctx, View<T> input, std::type_identity_t<View<T>> scale,
+Tensor<T> rms_norm(Context& ctx, View<T> input, View<Compute<T>> scale,
                    const LayerNormOptions& options) {
   return normalize(ctx, input, scale, {}, options, /*centered=*/false);
 }
@@ -160,6 +165,12 @@ template std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> layer_norm_with
     Context&, View<float>, View<float>, View<float>, const LayerNormOptions&);
 template std::tuple<Tensor<double>, Tensor<double>, Tensor<double>> layer_norm_with_statistics(
     Context&, View<double>, View<double>, View<double>, const LayerNormOptions&);
+template Tensor<Float16> layer_norm(Context&, View<Float16>, View<float>, View<float>,
+                                    const LayerNormOptions&);
+template Tensor<BFloat16> layer_norm(Context&, View<BFloat16>, View<float>, View<float>,
+                                     const LayerNormOptions&);
+template Tensor<Float16> rms_norm(Context&, View<Float16>, View<float>, const LayerNormOptions&);
+template Tensor<BFloat16> rms_norm(Context&, View<BFloat16>, View<float>, const LayerNormOptions&);
 template Tensor<float> rms_norm(Context&, View<float>, View<float>, const LayerNormOptions&);
 template Tensor<double> rms_norm(Context&, View<double>, View<double>, const LayerNormOptions&);
 

@@ -1,4 +1,4 @@
-// Normalization over the last axes of a tensor, for float and double.
+// Normalization over the last axes of a tensor, for floats of 16 bits and more.
 #pragma once
 
 #include <cstdint>
@@ -18,10 +18,11 @@ struct LayerNormOptions {
 /// (x - mean) / sqrt(variance + epsilon) * scale + bias. The scale and the bias broadcast to the
 /// input, and either may be left out.
 template <class T>
-Tensor<T> layer_norm(Context& ctx, View<T> input, std::type_identity_t<View<T>> scale,
-                     std::type_identity_t<View<T>> bias = {}, const LayerNormOptions& options = {});
+Tensor<T> layer_norm(Context& ctx, View<T> input, View<Compute<T>> scale,
+                     View<Compute<T>> bias = {}, const LayerNormOptions& options = {});
 
-/// The same, with the mean and 1 / sqrt(variance + epsilon), whose normalized axes have size 1.
+/// The same, with the mean and 1 / sqrt(variance + epsilon), whose normalized axes have size 1. It
+/// exists for float and double.
 template <class T>
 std::tuple<Tensor<T>, Tensor<T>, Tensor<T>> layer_norm_with_statistics(
     Context& ctx, View<T> input, std::type_identity_t<View<T>> scale,
@@ -29,7 +30,7 @@ std::tuple<Tensor<T>, Tensor<T>, Tensor<T>> layer_norm_with_statistics(
 
 /// x / sqrt(mean(x * x) + epsilon) * scale.
 template <class T>
-Tensor<T> rms_norm(Context& ctx, View<T> input, std::type_identity_t<View<T>> scale,
+Tensor<T> rms_norm(Context& ctx, View<T> input, View<Compute<T>> scale,
                    const LayerNormOptions& options = {});
 
 }  // namespace onnxconv

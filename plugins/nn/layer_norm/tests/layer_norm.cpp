@@ -69,3 +69,15 @@ TEST_CASE("LayerNormalization checks its operands before the opset that brought 
       .refused("not of floats");
   Model(13, "g (float[2] x) => (float[] y) { y = LayerNormalization(x) }").refused("is missing");
 }
+
+TEST_CASE("16-bit floats are widened a few rows at a time") {
+  Model(23, R"(g (float16[m, n] x, float16[n] scale) => (float16[] y, float16[] z) {
+                 y = LayerNormalization(x, scale, scale)
+                 z = RMSNormalization(x, scale)
+               })")
+      .emits("layer_norm(ctx, x,")
+      .given({"float16[19, 37]", "float16[37]"})
+      .matches_reference()
+      .given({"float16[3, 5000]", "float16[5000]"})
+      .matches_reference();
+}

@@ -17,7 +17,9 @@ template <class T>
 View<T> lp_normalize(Context& ctx, View<T> x, const LpNormalizeOptions& options = {}) {
   auto input = reals::from(ctx, std::move(x));
   const ReduceOptions axes{.axes = {options.axis}};
-  const auto norms = options.p == 1 ? reduce_l1(ctx, input, axes) : reduce_l2(ctx, input, axes);
+  auto norms = options.p == 1 ? reduce_l1(ctx, input, axes) : reduce_sum_square(ctx, input, axes);
+  const auto root = [](auto sum) { return simd::sqrt(sum); };
+  if (options.p != 1) norms = elementwise(ctx, root, std::move(norms));
   const auto divide = [](auto a, auto norm) { return simd::select(norm == 0.0F, norm, a / norm); };
   return convert<T>(ctx, elementwise(ctx, divide, std::move(input), norms));
 }

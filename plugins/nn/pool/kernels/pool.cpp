@@ -2,13 +2,16 @@
 // and then the window slides along that line.
 #include "onnxconv/kernels/pool.hpp"
 
+#include <bit>
+#include <utility>
+
 #include "onnxconv/kernels/reducers.hpp"
 #include "onnxconv/runtime/sweep.hpp"
 
 namespace onnxconv::pooling {
 namespace {
 
-// Reduces up to four rows at a time into a line, so that the line is rarely read back.
+// Reduces several rows at a time into a line, so that the line is rarely read back.
 template <class Reducer, class T>
 class RowReducer {
  public:
@@ -26,6 +29,7 @@ class RowReducer {
     if (count_ == 2) combine<2>();
     if (count_ == 3) combine<3>();
     if (count_ == 4) combine<4>();
+    if (count_ == 5) combine<5>();
     rows_[0] = line_;
     count_ = 1;
   }
@@ -45,21 +49,102 @@ class RowReducer {
 
   T* line_;
   int64_t length_;
-  std::array<const T*, 4> rows_{};
+  std::array<const T*, 5> rows_{};
   size_t count_ = 0;
 };
 
-// Copies every `stride`-th element.
+// Steps through the rows of the result. Finding the input rows under each anew would take longer
+// than reducing them, if they are short.
+class RowCursor {
+ public:
+  // `planes` has room for `most_planes` numbers.
+  RowCursor(const Windows& windows, bool count_pads, int64_t row, int64_t* planes)
+      : windows_(windows),
+        count_pads_(count_pads),
+        down_(windows.rank > 1 ? windows.axes[windows.rank - 2] : single_row),
+        planes_(planes),
+        plane_(row / down_.output),
+        row_(row % down_.output) {
+    find_planes();
+  }
+
+  // A plane is made of the last two axes. This is how many a window can cover.
+  static int64_t most_planes(const Windows& windows) {
+    int64_t count = 1;
+    for (int i = 0; i + 2 < windows.rank; ++i) {
+      count *= min_dim(windows.axes[i].kernel, windows.axes[i].input);
+    }
+    return count;
+  }
+
+  // Calls `visit` with the number of each input row under this one, and then goes on to the next.
+  // Gives what the axes before the last contribute to an average's divisor.
+  template <class Visit>
+  int64_t advance(const Visit& visit) {
+    if (row_ == down_.output) {
+      row_ = 0;
+      ++plane_;
+      find_planes();
+    }
+    const int64_t start = down_.source(row_, 0);
+    const Clipped taps = clip_positions(start, down_.dilation, down_.kernel, down_.input);
+    for (int64_t i = 0; i < plane_count_; ++i) {
+      for (int64_t k = taps.skipped; k < taps.skipped + taps.count; ++k) {
+        visit(planes_[i] * down_.input + start + k * down_.dilation);
+      }
+    }
+    const bool counts_more = count_pads_ && windows_.rank > 1;
+    const int64_t rows = counts_more ? windows_.divisor(windows_.rank - 2, row_, true) : taps.count;
+    ++row_;
+    return max_dim(plane_divisor_ * rows, 1);
+  }
+
+ private:
+  static constexpr ConvAxis single_row{.input = 1, .output = 1};
+
+  void find_planes() {
+    const int axes = std::max(windows_.rank - 2, 0);
+    plane_count_ = 0;
+    windows_.visit_taps(plane_, axes, [&](int64_t, int64_t i) { planes_[plane_count_++] = i; });
+    plane_divisor_ = 1;
+    for (int64_t i = axes - 1, rest = plane_; i >= 0; rest /= windows_.axes[i--].output) {
+      plane_divisor_ *=
+          windows_.divisor(static_cast<int>(i), rest % windows_.axes[i].output, count_pads_);
+    }
+  }
+
+  const Windows& windows_;
+  bool count_pads_;
+  ConvAxis down_;
+  int64_t* planes_;
+  int64_t plane_;
+  int64_t row_;
+  int64_t plane_count_ = 0;
+  int64_t plane_divisor_ = 1;
+};
+
+template <int... Lane>
+simd::Floats even_lanes(const float* from, std::integer_sequence<int, Lane...> /*lanes*/) {
+  using Vector [[gnu::vector_size(sizeof(simd::Floats))]] = float;
+  const auto low = std::bit_cast<Vector>(simd::Floats::load(from));
+  const auto high = std::bit_cast<Vector>(simd::Floats::load(from + simd::Floats::size));
+  return std::bit_cast<simd::Floats>(__builtin_shufflevector(low, high, (2 * Lane)...));
+}
+
+// Copies every `stride`-th element. It may read two vectors past the last.
 template <class T>
 void thin_out(const T* from, int64_t stride, int64_t count, T* to) {
-  const auto copy = [=](auto step) {
-    for (int64_t i = 0; i < count; ++i) {
-      to[i] = from[i * step];
+  if constexpr (simd::width<T> > 1) {
+    if (stride == 2) {
+      return simd::sweep<T>(0, count, [=](auto at) {
+        at.store(to, even_lanes(from + 2 * at.offset,
+                                std::make_integer_sequence<int, simd::width<T>>()));
+      });
     }
-  };
-  // The compiler vectorises a constant step.
-  if (stride == 2) return copy(std::integral_constant<int64_t, 2>());
-  copy(stride);
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    to[i] = from[i * stride];
+  }
 }
 
 template <class Reducer, class T>
@@ -80,18 +165,34 @@ class Pooler {
     const int64_t row_size = last_.output * windows_.inner;
     // Rounded up to whole cache lines, which threads must not share.
     const int64_t size = 16 * ceil_div(padded_length() * windows_.inner, 16);
-    const Tensor<T> scratch =
-        ctx.filled<T>({ctx.threads(), by_windows() ? 2 : 1, size}, Reducer::template start<T>);
+    // A vector that is read across two that were just written stalls, so several lines are
+    // reduced before the first slides.
+    const int64_t batch = by_windows() ? std::clamp<int64_t>(2048 / size, 1, most_lines) : 1;
+    const Tensor<T> scratch = ctx.filled<T>({ctx.threads(), by_windows() ? 2 : 1, batch, size},
+                                            Reducer::template start<T>);
+    const auto planes =
+        ctx.allocate<int64_t>({ctx.threads(), RowCursor::most_planes(windows_) + 8});
     const double cost = 20 + 0.2 * static_cast<double>(size);
     ctx.parallel_for(result.size() / row_size, cost, [&](int64_t begin, int64_t end, int thread) {
-      T* line = scratch.data() + thread * scratch.shape().product(1);
-      for (int64_t row = begin; row < end; ++row) {
-        T* y = result.data() + row * row_size;
-        reduce_rows(x, row, line);
-        if (by_windows()) {
-          slide_windows(line, line + size, row_divisor(row), y);
-        } else {
-          slide_channels(line, row_divisor(row), y);
+      T* const lines = scratch.data() + thread * scratch.shape().product(1);
+      RowCursor cursor(windows_, count_pads_, begin, &planes[thread * planes.dim(1)]);
+      std::array<T, most_lines> divisors{};
+      for (; begin < end; begin += batch) {
+        const int64_t count = std::min(batch, end - begin);
+        T* const y = result.data() + begin * row_size;
+        for (int64_t i = 0; i < count; ++i) {
+          divisors[i] = reduce_rows(x, cursor, lines + i * size);
+        }
+        if (!by_windows()) {
+          slide_channels(lines, divisors[0], y);
+          continue;
+        }
+        T* const totals = lines + batch * size;
+        for (int64_t i = 0; i < count; ++i) {
+          slide_windows(lines + i * size, totals + i * size);
+        }
+        for (int64_t i = 0; i < count; ++i) {
+          keep_windows(totals + i * size, divisors[i], y + i * row_size);
         }
       }
     });
@@ -99,33 +200,26 @@ class Pooler {
   }
 
  private:
+  static constexpr int64_t most_lines = 8;
+
   // Without channels, windows go side by side in vectors, over a line that includes the pads.
   bool by_windows() const { return windows_.inner == 1; }
   int64_t padded_length() const {
     if (!by_windows()) return last_.input;
-    return max_dim(last_.before + last_.input, last_.covered()) + simd::width<T>;
+    return max_dim(last_.before + last_.input, last_.covered()) + 2 * simd::width<T>;
   }
 
-  void reduce_rows(const T* x, int64_t row, T* line) const {
+  // Gives the row's share of an average's divisor.
+  T reduce_rows(const T* x, RowCursor& cursor, T* line) const {
     const int64_t length = last_.input * windows_.inner;
     RowReducer<Reducer, T> rows(by_windows() ? line + last_.before : line, length);
-    windows_.visit_taps(row, windows_.rank - 1,
-                        [&](int64_t, int64_t i) { rows.add(x + i * length); });
+    const int64_t divisor = cursor.advance([&](int64_t i) { rows.add(x + i * length); });
     rows.flush();
+    return static_cast<T>(divisor);
   }
 
-  // What the axes before the last contribute to an average's divisor.
-  T row_divisor(int64_t row) const {
-    int64_t divisor = 1;
-    for (int i = windows_.rank - 2; divisors_.present() && i >= 0; --i) {
-      divisor *= windows_.divisor(i, row % windows_.axes[i].output, count_pads_);
-      row /= windows_.axes[i].output;
-    }
-    return static_cast<T>(max_dim(divisor, 1));
-  }
-
-  template <class Step>
-  static simd::Vector<T> reduce_taps(Step at, const T* first, int64_t count, int64_t step) {
+  template <class Step, class Count>
+  static simd::Vector<T> reduce_taps(Step at, const T* first, Count count, int64_t step) {
     if (count == 0) return Reducer::template start<T>;
     simd::Vector<T> total = at.load(first);
     for (int64_t k = 1; k < count; ++k) {
@@ -151,13 +245,23 @@ class Pooler {
     }
   }
 
-  // Reduces a window at each of a vector's positions, and keeps those that the stride meets.
-  void slide_windows(const T* line, T* totals, T divisor, T* y) const {
+  // Reduces a window at each of a vector's positions, whether or not the stride meets it.
+  void slide_windows(const T* line, T* totals) const {
     const ConvAxis axis = last_;
     const int64_t step = max_dim(simd::width<T>, axis.stride);
-    for (simd::WholeStep at{0}; at.offset <= (axis.output - 1) * axis.stride; at.offset += step) {
-      at.store(totals, reduce_taps(at, line, axis.kernel, axis.dilation));
-    }
+    const auto slide = [=](auto kernel) {
+      for (simd::WholeStep at{0}; at.offset <= (axis.output - 1) * axis.stride; at.offset += step) {
+        at.store(totals, reduce_taps(at, line, kernel, axis.dilation));
+      }
+    };
+    // The loop over a few taps costs more than they do, unless it is unrolled.
+    if (axis.kernel == 2) return slide(std::integral_constant<int64_t, 2>());
+    if (axis.kernel == 3) return slide(std::integral_constant<int64_t, 3>());
+    slide(axis.kernel);
+  }
+
+  void keep_windows(const T* totals, T divisor, T* y) const {
+    const ConvAxis& axis = last_;
     if (axis.stride > 1) thin_out(totals, axis.stride, axis.output, y);
     const T* kept = axis.stride > 1 ? y : totals;
     if (divisors_.present()) {
@@ -165,7 +269,7 @@ class Pooler {
         at.store(y, at.load(kept) / (at.load(counts, 1) * divisor));
       });
     } else if (kept != y) {
-      std::copy_n(kept, axis.output, y);
+      simd::sweep<T>(0, axis.output, [=](auto at) { at.store(y, at.load(kept)); });
     }
   }
 

@@ -2,6 +2,7 @@
 // a position in the whole tensor, which is [batch, channels, ...].
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <tuple>
 
@@ -64,7 +65,7 @@ inline bool lie_in_their_windows(const View<int64_t>& indices, const UnpoolOptio
 /// Indices that MaxPool gave for the result's shape lie in their windows, which tells them apart.
 inline Shape indexed_shape(const View<int64_t>& indices, const UnpoolOptions& options) {
   const Shape smallest = smallest_unpooled(indices.shape(), options);
-  if (options.shape.empty()) return smallest;
+  if (options.shape.empty() || options.shape == smallest) return smallest;
   if (options.shape.size() != smallest.size()) {
     fail("cannot unpool ", indices.shape(), " to ", options.shape);
   }
@@ -72,6 +73,18 @@ inline Shape indexed_shape(const View<int64_t>& indices, const UnpoolOptions& op
     if (smallest[i] < 1 || options.shape[i] < smallest[i]) return options.shape;
   }
   return lie_in_their_windows(indices, options) ? options.shape : smallest;
+}
+
+/// Lets `count` windows each meet one more pixel, of those that lie `stride` apart from `pixel` on.
+template <class T>
+void keep_larger(const T* x, int64_t pixel, int64_t stride, int64_t count, T* maxima,
+                 int64_t* indices) {
+  for (int64_t i = 0; i < count; ++i, pixel += stride) {
+    const int holds = int{x[pixel] <= maxima[i]} | int{reducers::is_nan(maxima[i])};
+    const bool stays = (holds & int{indices[i] >= 0}) != 0;
+    maxima[i] = detail::pick(stays, maxima[i], x[pixel]);
+    indices[i] = detail::pick(stays, indices[i], pixel);
+  }
 }
 
 }  // namespace pooling
@@ -82,24 +95,20 @@ std::tuple<Tensor<T>, Tensor<int64_t>> max_pool_with_indices(Context& ctx, View<
                                                              const PoolOptions& options) {
   if (options.channels_last) fail("max_pool_with_indices needs the channels on axis 1");
   const pooling::Windows windows(x.shape(), options);
-  Tensor<T> maxima = ctx.allocate<T>(windows.shape);
-  Tensor<int64_t> indices = ctx.allocate<int64_t>(windows.shape);
-  ctx.parallel_for(maxima.size(), 30, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      Compute<T> best = reducers::Max::start<Compute<T>>;
-      int64_t where = -1;
-      windows.visit_taps(i, windows.rank, [&](int64_t, int64_t position) {
-        const Compute<T> value = x[position];
-        if (where >= 0 && (value <= best || reducers::is_nan(best))) return;
-        best = value;
-        where = position;
-      });
-      maxima[i] = static_cast<T>(best);
-      indices[i] =
-          options.column_major && where >= 0 ? pooling::to_column_major(where, windows) : where;
+  using Number = Compute<T>;
+  const View<Number> numbers = convert<Number>(ctx, std::move(x));
+  Tensor<Number> maxima = ctx.filled(windows.shape, reducers::Max::start<Number>);
+  const Tensor<int64_t> indices = ctx.filled<int64_t>(windows.shape, -1);
+  ctx.parallel_for(maxima.size(), 10, [&](int64_t begin, int64_t end) {
+    windows.visit_runs(begin, end, [&](int64_t, int64_t window, int64_t pixel, int64_t count) {
+      pooling::keep_larger(numbers.data(), pixel, windows.last().stride, count, &maxima[window],
+                           &indices[window]);
+    });
+    for (int64_t i = begin; options.column_major && i < end; ++i) {
+      if (indices[i] >= 0) indices[i] = pooling::to_column_major(indices[i], windows);
     }
   });
-  return {maxima, indices};
+  return {ctx.writable(convert<T>(ctx, View<Number>(std::move(maxima)))), indices};
 }
 
 /// Zeros, but for each element of `x` at its index.
@@ -109,18 +118,30 @@ Tensor<T> max_unpool(Context& ctx, View<T> x, View<int64_t> indices, const Unpoo
     fail("cannot unpool ", x.shape(), " with indices of the shape ", indices.shape());
   }
   const Shape indexed = pooling::indexed_shape(indices, options);
-  Tensor<T> result = ctx.filled<T>(options.shape.empty() ? indexed : options.shape, T(0));
+  Tensor<T> result = ctx.allocate<T>(options.shape.empty() ? indexed : options.shape);
+  std::fill_n(reinterpret_cast<char*>(result.data()), result.size() * sizeof(T), char{0});
   const Shape strides = dense_strides(result.shape());
   const int64_t size = indexed.product();
-  for (int64_t i = 0; i < x.size(); ++i) {
-    int64_t index = indices[i];
-    if (index < 0 || index >= size) fail("index ", index, " is out of range for ", indexed);
+  const auto place = [&](const auto& position_of) {
+    T* const y = result.data();
+    const T* next = x.data();
+    for (const int64_t index : indices) {
+      if (index < 0 || index >= size) fail("index ", index, " is out of range for ", indexed);
+      y[position_of(index)] = *next++;
+    }
+  };
+  const auto within_padding = [&](int64_t index) {
     int64_t position = 0;
     for (int axis = indexed.size() - 1; axis >= 0; --axis) {
       position += index % indexed[axis] * strides[axis];
       index /= indexed[axis];
     }
-    result[position] = x[i];
+    return position;
+  };
+  if (result.shape() == indexed) {
+    place([](int64_t index) { return index; });
+  } else {
+    place(within_padding);
   }
   return result;
 }

@@ -117,3 +117,16 @@ TEST_CASE("A global pool for which there is no reduction stays after its Transpo
                })")
       .emits("global_lp_pool(");
 }
+
+TEST_CASE("Rows go in batches, across the edges of planes and images") {
+  Model(19, R"(g (float[n, c, d, h, w] x) => (float[] a, float[] b, float[] m, int64[] i) {
+                 a = AveragePool<kernel_shape = [2, 3, 2], strides = [1, 2, 2],
+                                 pads = [1, 1, 0, 0, 1, 1], count_include_pad = 1>(x)
+                 b = MaxPool<kernel_shape = [3, 5, 5], pads = [1, 2, 2, 1, 2, 2]>(x)
+                 m, i = MaxPool<kernel_shape = [2, 2, 3], strides = [2, 1, 2]>(x)
+               })")
+      .given({"float[2, 3, 4, 5, 71]"})
+      .matches_reference()
+      .given({"float[1, 1, 2, 11, 3]"})
+      .matches_reference();
+}

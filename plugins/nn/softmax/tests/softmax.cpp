@@ -52,3 +52,19 @@ TEST_CASE("Softmax keeps each type of float") {
 TEST_CASE("Softmax refuses an axis that is not there") {
   Model(13, "g (float[2] x) => (float[] y) { y = Softmax<axis = 1>(x) }").refused("axis");
 }
+
+TEST_CASE("Short lines, and few lines side by side, are turned first") {
+  Model(13, R"(g (float[a, b, c] x) => (float[] s, float[] l, float[] h) {
+                 s = Softmax<axis = 1>(x)
+                 l = LogSoftmax<axis = 1>(x)
+                 h = Hardmax<axis = 1>(x)
+               })")
+      .given({"float[70, 3, 1]"})
+      .matches_reference()
+      .given({"float[2, 70, 2]"})
+      .matches_reference()
+      .given({"float[40, 1, 1]"})
+      .matches_reference()
+      .given({"float[2, 70, 3]"})
+      .matches_reference();
+}

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "onnxconv/kernels/reducers.hpp"
-#include "onnxconv/runtime/context.hpp"
+#include "onnxconv/kernels/turned_lines.hpp"
 
 namespace onnxconv {
 
@@ -45,11 +45,9 @@ void accumulate_rows(const T* x, int64_t length, int64_t width, int64_t step, bo
 }
 
 template <class Reducer, class T>
-View<T> accumulate(Context& ctx, const View<T>& x, const CumulativeOptions& options) {
-  const Lines lines = Lines::along(x.shape(), normalize_axis(options.axis, x.rank()));
-  if (x.size() == 0) return x;
-  const View<Compute<T>> input = convert<Compute<T>>(ctx, x);
-  const Tensor<Compute<T>> result = ctx.allocate<Compute<T>>(x.shape());
+View<T> accumulate_lines(Context& ctx, const View<T>& input, const Lines& lines,
+                         const CumulativeOptions& options) {
+  const Tensor<T> result = ctx.allocate<T>(input.shape());
   const int64_t size = lines.length * lines.inner;
   const int64_t step = options.reverse ? -lines.inner : lines.inner;
   ctx.parallel_for(lines.outer, static_cast<double>(size), [&](int64_t begin, int64_t end) {
@@ -59,7 +57,21 @@ View<T> accumulate(Context& ctx, const View<T>& x, const CumulativeOptions& opti
                                &result[first]);
     }
   });
-  return convert<T>(ctx, result);
+  return result;
+}
+
+template <class Reducer, class T>
+View<T> accumulate(Context& ctx, const View<T>& x, const CumulativeOptions& options) {
+  using Turned = TurnedLines<Compute<T>>;
+  const Lines lines = Lines::along(x.shape(), normalize_axis(options.axis, x.rank()));
+  if (x.size() == 0) return x;
+  const View<Compute<T>> input = convert<Compute<T>>(ctx, x);
+  const Turned turned(ctx, input, lines, 8, 0);
+  if (!turned.elements.present()) {
+    return convert<T>(ctx, accumulate_lines<Reducer>(ctx, input, lines, options));
+  }
+  const auto result = accumulate_lines<Reducer>(ctx, turned.elements, turned.lines, options);
+  return convert<T>(ctx, Turned::restore(ctx, result, x.shape()));
 }
 
 }  // namespace reducers

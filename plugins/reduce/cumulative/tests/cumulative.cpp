@@ -45,3 +45,14 @@ TEST_CASE("CumSum needs one axis that fits") {
   Model(14, "g (float[2] x, int64[2] a) => (float[] y) { y = CumSum(x, a) }")
       .refused("one element");
 }
+
+TEST_CASE("Many short lines accumulate side by side") {
+  Model(14, R"(g (float[m, n] x) => (float[] y, float[] z) <int64 axis = {1}> {
+                 y = CumSum(x, axis)
+                 z = CumSum<exclusive = 1, reverse = 1>(x, axis)
+               })")
+      .given({"float[70, 3]"})
+      .matches_reference()
+      .given({"float[70, 1]"})
+      .matches_reference();
+}

@@ -145,3 +145,35 @@ TEST_CASE("Reductions refuse axes that do not fit") {
   Model(13, "g (float[2] x, int64[2] a) => (float[] y) { y = ReduceSum<keepdims = 0>(x, a) }")
       .refused("cannot reduce 2 axes");
 }
+
+TEST_CASE("Lines of other types than float reduce a vector at a time") {
+  Model(13, R"(g (double[m, n] x, int32[m, n] i) => (double[] a, double[] b, int32[] c) {
+                 a = ReduceMax<axes = [1]>(x)
+                 b = ReduceL1<axes = [1]>(x)
+                 c = ReduceMin<axes = [1]>(i)
+               })")
+      .given({"double[3, 201]", "int32[3, 201] in [-999, 999]"})
+      .matches_reference()
+      .given({"double[3, 5]", "int32[3, 5]"})
+      .matches_reference();
+}
+
+TEST_CASE("Many short lines reduce side by side, and find their extremes so") {
+  Model(13,
+        R"(g (float[a, b, c] x, int32[a, b, c] i) => (float[] m, int64[] p, int64[] q, int64[] r) {
+                 m = ReduceMax<axes = [1]>(x)
+                 p = ArgMax<axis = 1>(x)
+                 q = ArgMin<axis = 1>(i)
+                 r = ArgMax<axis = 1, select_last_index = 1>(i)
+               })")
+      .given({"float[1100, 3, 1]", "int32[1100, 3, 1] in [0, 40]"})
+      .matches_reference()
+      .given({"float[70, 16, 1]", "int32[70, 16, 1] in [0, 40]"})
+      .matches_reference()
+      .given({"float[2, 150, 3]", "int32[2, 150, 3] in [0, 40]"})
+      .matches_reference()
+      .given({"float[3, 150, 1]", "int32[3, 150, 1] in [0, 40]"})
+      .matches_reference()
+      .given({"float[2, 5, 1100]", "int32[2, 5, 1100] in [0, 40]"})
+      .matches_reference();
+}

@@ -21,20 +21,50 @@ namespace sorting {
 
 template <class T>
 struct Candidate {
-  Compute<T> value;
+  T value;
   int64_t index;
 };
+
+template <bool Largest, class T>
+bool beats(T a, T b) {
+  return Largest ? precedes(b, a) : precedes(a, b);
+}
+
+/// Up to this `k`, moving a few candidates aside is quicker than selecting from a pool.
+inline constexpr int64_t most_inserted = 16;
+
+/// Leaves the best `k` elements of a line in `pool`, which stays in order throughout.
+template <bool Largest, class T>
+void insert_best(const T* x, const Lines& lines, int64_t k, Candidate<T>* pool, int64_t /*room*/) {
+  const int64_t length = lines.length;
+  const int64_t step = lines.inner;
+  const auto insert = [=](int64_t place, int64_t i) {
+    const T value = x[i * step];
+    for (; place > 0 && beats<Largest>(value, pool[place - 1].value); --place) {
+      pool[place] = pool[place - 1];
+    }
+    pool[place] = {value, i};
+  };
+  for (int64_t i = 0; i < k; ++i) {
+    insert(i, i);
+  }
+  T worst = pool[k - 1].value;
+  for (int64_t i = k; i < length; ++i) {
+    if (!beats<Largest>(x[i * step], worst)) [[likely]]
+      continue;
+    insert(k - 1, i);
+    worst = pool[k - 1].value;
+  }
+}
 
 /// Leaves the best `k` elements of a line, in order, at the front of `pool`, which holds `room`
 /// candidates: more than `k`, or the whole line. Once the pool has been cut down to the best so
 /// far, most elements fail a single comparison with the worst of those.
 template <bool Largest, class T>
 void select_best(const T* x, const Lines& lines, int64_t k, Candidate<T>* pool, int64_t room) {
-  const auto beats = [](Compute<T> a, Compute<T> b) {
-    return Largest ? precedes(b, a) : precedes(a, b);
-  };
   const auto better = [&](const Candidate<T>& a, const Candidate<T>& b) {
-    return beats(a.value, b.value) || (!beats(b.value, a.value) && a.index < b.index);
+    return beats<Largest>(a.value, b.value) ||
+           (!beats<Largest>(b.value, a.value) && a.index < b.index);
   };
   const int64_t length = lines.length;
   const int64_t step = lines.inner;
@@ -44,14 +74,19 @@ void select_best(const T* x, const Lines& lines, int64_t k, Candidate<T>* pool, 
   }
   std::nth_element(pool, pool + k - 1, pool + room, better);
   while (i < length) {
-    const Compute<T> worst = pool[k - 1].value;
+    const T worst = pool[k - 1].value;
     int64_t count = k;
     for (; i < length && count < room; ++i) {
-      if (beats(x[i * step], worst)) pool[count++] = {x[i * step], i};
+      if (beats<Largest>(x[i * step], worst)) pool[count++] = {x[i * step], i};
     }
     std::nth_element(pool, pool + k - 1, pool + count, better);
   }
   std::sort(pool, pool + k, better);
+}
+
+template <bool Largest, class T>
+auto selector(int64_t k) {
+  return k <= most_inserted ? insert_best<Largest, T> : select_best<Largest, T>;
 }
 
 }  // namespace sorting
@@ -65,27 +100,30 @@ std::tuple<Tensor<T>, Tensor<int64_t>> top_k(Context& ctx, View<T> x, const TopK
   if (k < 0 || k > lines.length) fail("cannot take the top ", k, " of ", lines.length, " elements");
   Shape shape = x.shape();
   shape[axis] = k;
-  const Tensor<T> values = ctx.allocate<T>(shape);
+  using Number = Compute<T>;
+  Tensor<Number> values = ctx.allocate<Number>(shape);
   const Tensor<int64_t> indices = ctx.allocate<int64_t>(shape);
-  if (values.size() == 0) return {values, indices};
+  if (values.size() == 0) return {ctx.allocate<T>(shape), indices};
 
   const int64_t room = min_dim(2 * k + 16, lines.length);
-  const auto pools = ctx.allocate<sorting::Candidate<T>>({ctx.threads(), room});
+  const View<Number> numbers = convert<Number>(ctx, std::move(x));
+  // The gap keeps two threads off one cache line.
+  const auto pools = ctx.allocate<sorting::Candidate<Number>>({ctx.threads(), room + 4});
   const auto select =
-      options.largest ? sorting::select_best<true, T> : sorting::select_best<false, T>;
+      options.largest ? sorting::selector<true, Number>(k) : sorting::selector<false, Number>(k);
   const Lines results = Lines::along(shape, axis);
   const auto cost = static_cast<double>(lines.length + 30 * room);
   ctx.parallel_for(lines.count(), cost, [&](int64_t begin, int64_t end, int thread) {
-    sorting::Candidate<T>* pool = pools.data() + thread * room;
+    sorting::Candidate<Number>* pool = pools.data() + thread * pools.dim(1);
     for (int64_t line = begin; line < end; ++line) {
-      select(x.data() + lines.start(line), lines, k, pool, room);
+      select(numbers.data() + lines.start(line), lines, k, pool, room);
       for (int64_t i = 0, at = results.start(line); i < k; ++i, at += results.inner) {
-        values[at] = static_cast<T>(pool[i].value);
+        values[at] = pool[i].value;
         indices[at] = pool[i].index;
       }
     }
   });
-  return {values, indices};
+  return {ctx.writable(convert<T>(ctx, View<Number>(std::move(values)))), indices};
 }
 
 }  // namespace onnxconv

@@ -37,20 +37,21 @@ int compare_slices(const T* x, const Lines& lines, int64_t a, int64_t b) {
 }
 
 /// Gives the first slice of each kind, in sorted order, and sets that of each slice in `leaders`.
-template <class T>
-Tensor<int64_t> find_leaders(Context& ctx, const T* x, const Lines& lines,
-                             const Tensor<int64_t>& leaders) {
-  const Tensor<int64_t> order = ctx.allocate<int64_t>({lines.length});
+template <class Precedes>
+Tensor<int64_t> find_leaders(Context& ctx, const Tensor<int64_t>& leaders,
+                             const Precedes& precedes) {
+  const Tensor<int64_t> order = ctx.allocate<int64_t>(leaders.shape());
   std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](int64_t a, int64_t b) {
-    const int comparison = compare_slices(x, lines, a, b);
-    return comparison != 0 ? comparison < 0 : a < b;
-  });
+  std::sort(order.begin(), order.end(), precedes);
   int64_t kinds = 0;
-  for (const int64_t slice : order) {
-    if (kinds == 0 || compare_slices(x, lines, order[kinds - 1], slice) != 0)
-      order[kinds++] = slice;
-    leaders[slice] = order[kinds - 1];
+  for (int64_t* first = order.begin(); first != order.end();) {
+    int64_t* const end = std::find_if(first + 1, order.end(),
+                                      [&](int64_t slice) { return precedes(*first, slice); });
+    const int64_t leader = *std::min_element(first, end);
+    for (; first != end; ++first) {
+      leaders[*first] = leader;
+    }
+    order[kinds++] = leader;
   }
   return ctx.writable(order.part(0, {kinds}));
 }
@@ -66,7 +67,14 @@ std::tuple<Tensor<T>, Tensor<int64_t>, Tensor<int64_t>, Tensor<int64_t>> unique(
   const int axis = normalize_axis(options.axis.value_or(0), shape.size());
   const Lines lines = Lines::along(shape, axis);
   const Tensor<int64_t> inverse = ctx.allocate<int64_t>({lines.length});
-  const Tensor<int64_t> firsts = sorting::find_leaders(ctx, x.data(), lines, inverse);
+  const T* const data = x.data();
+  const auto by_element = [=](int64_t a, int64_t b) { return sorting::precedes(data[a], data[b]); };
+  const auto by_slice = [=](int64_t a, int64_t b) {
+    return sorting::compare_slices(data, lines, a, b) < 0;
+  };
+  const Tensor<int64_t> firsts = lines.count() == 1
+                                     ? sorting::find_leaders(ctx, inverse, by_element)
+                                     : sorting::find_leaders(ctx, inverse, by_slice);
   if (!options.sorted) std::sort(firsts.begin(), firsts.end());
 
   shape[axis] = firsts.size();

@@ -55,3 +55,16 @@ TEST_CASE("Unique sorts strings and integer rows") {
       .matches_reference();
   Model(11, "g (float[2] x) => (float[] y) { y = Unique<axis = 1>(x) }").refused("axis");
 }
+
+TEST_CASE("TopK inserts a few candidates, and selects many from a pool") {
+  Model(11, R"(g (float16[m, n] x, int64[1] k) => (float16[] a, int64[] i, float16[] b, int64[] j) {
+                 a, i = TopK(x, k)
+                 b, j = TopK<largest = 0>(x, k)
+               })")
+      .given({"float16[9, 300] in [1000, 1040]", "int64[1] {1}"})
+      .matches_reference()
+      .given({"float16[9, 300] in [1000, 1040]", "int64[1] {16}"})
+      .matches_reference()
+      .given({"float16[9, 300] in [1000, 1040]", "int64[1] {17}"})
+      .matches_reference();
+}
