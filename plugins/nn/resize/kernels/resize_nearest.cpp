@@ -29,7 +29,7 @@ int64_t nearest(const Axis& axis, int64_t position, const ResizeOptions& options
   const double x = fits_float ? axis.source<float>(position, options.grid)
                               : axis.source<double>(position, options.grid);
   const double whole = round_position(x, options.rounding, axis.scale);
-  return static_cast<int64_t>(std::fmin(std::fmax(whole, 0), static_cast<double>(axis.input - 1)));
+  return whole > 0 ? static_cast<int64_t>(std::min(whole, static_cast<double>(axis.input - 1))) : 0;
 }
 
 }  // namespace
@@ -45,7 +45,8 @@ NearestRows::NearestRows(Context& ctx, const Shape& input, const Axes& axes,
     const Tensor<int64_t> offsets = ctx.allocate<int64_t>({axes.shape[i]});
     for (int64_t position = 0; position < offsets.size(); ++position) {
       const int64_t index = nearest(axes.each[i], position, options);
-      offsets[position] = index == outside ? outside : index * strides[i];
+      offsets[position] = index == outside || i == last_ ? index : index * strides[i];
+      has_gaps_ = has_gaps_ || (index == outside && i == last_);
     }
     offsets_[i] = offsets;
   }

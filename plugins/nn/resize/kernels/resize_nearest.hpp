@@ -6,6 +6,7 @@
 
 #include "onnxconv/kernels/resize_axes.hpp"
 #include "onnxconv/kernels/through_reals.hpp"
+#include "onnxconv/runtime/strided.hpp"
 
 namespace onnxconv {
 namespace resizing {
@@ -20,8 +21,9 @@ class NearestRows {
 
   /// Where a row's elements come from.
   int64_t row_offset(int64_t row) const;
-  /// Where each block comes from, within the row.
-  const View<int64_t>& block_offsets() const { return offsets_[last_]; }
+  /// The block of the input's row that each block comes from, and whether any lies outside.
+  const View<int64_t>& block_sources() const { return offsets_[last_]; }
+  bool has_gaps() const { return has_gaps_; }
   int64_t block_size() const { return block_size_; }
   /// Whether a row is just each element of its source twice.
   bool doubles() const { return doubles_; }
@@ -31,25 +33,26 @@ class NearestRows {
   int last_;
   int64_t block_size_ = 1;
   bool doubles_ = false;
+  bool has_gaps_ = false;
 };
 
 template <class T>
 void copy_blocks(const T* from, const NearestRows& rows, const T& filler, T* to) {
   if (rows.doubles()) {
-    const int64_t count = rows.block_offsets().size() / 2;
+    const int64_t count = rows.block_sources().size() / 2;
     for (int64_t i = 0; i < count; ++i) {
       to[2 * i] = to[2 * i + 1] = from[i];
     }
     return;
   }
   const int64_t size = rows.block_size();
-  for (const int64_t offset : rows.block_offsets()) {
+  const View<int64_t>& picks = rows.block_sources();
+  if (!rows.has_gaps()) return copy_picked(from, {picks.begin(), picks.end()}, to, size);
+  for (const int64_t offset : picks) {
     if (offset == NearestRows::outside) {
       std::fill_n(to, size, filler);
-    } else if (size == 1) {
-      *to = from[offset];
     } else {
-      std::copy_n(from + offset, size, to);
+      std::copy_n(from + offset * size, size, to);
     }
     to += size;
   }
@@ -68,7 +71,7 @@ View<T> resize_nearest(Context& ctx, View<T> x, const ResizeOptions& options) {
   if constexpr (std::is_trivially_copyable_v<T>) filler = reals::narrow<T>(options.outside);
 
   const NearestRows rows(ctx, x.shape(), axes, options);
-  const int64_t size = rows.block_offsets().size() * rows.block_size();
+  const int64_t size = rows.block_sources().size() * rows.block_size();
   const double cost = 20 + 0.2 * static_cast<double>(size);
   ctx.parallel_for(result.size() / size, cost, [&](int64_t begin, int64_t end) {
     int64_t previous = NearestRows::outside;

@@ -44,17 +44,24 @@ Tensor<Real> deformed_patches(Context& ctx, const View<Real>& x, const View<Real
                                 .samples = taps * patches,
                                 .most_taps = int64_t{1} << axes};
   for (int64_t group = 0; group < x.dim(0) * offset_groups; ++group) {
-    const auto find_taps = [&](int64_t sample, sampling::Tap<Real>* found) {
+    const auto find_taps = [&](int64_t sample, sampling::Tap<Real>* found) -> int64_t {
       const int64_t tap = sample / patches;
       const int64_t patch = sample % patches;
       const Shape source = windows.source(patch, tap);
       const Real* moves = offsets.data() + (group * taps + tap) * axes * patches + patch;
-      found[0] = {0, mask.present() ? mask[group * extent.samples + sample] : 1};
+      const Real weight = mask.present() ? mask[group * extent.samples + sample] : 1;
+      const auto position = [&](int axis) {
+        return static_cast<Real>(source[axis]) + moves[axis * patches];
+      };
+      if (axes == 2 && sampling::inner_linear_taps(position(0), position(1), windows.axes[0].input,
+                                                   windows.axes[1].input, weight, found)) {
+        return 4;
+      }
+      found[0] = {0, weight};
       int64_t count = 1;
       for (int axis = 0; axis < axes; ++axis) {
         const int64_t size = windows.axes[axis].input;
-        const Real position = static_cast<Real>(source[axis]) + moves[axis * patches];
-        count = sampling::extend(found, count, linear_taps(position, size), size);
+        count = sampling::extend(found, count, linear_taps(position(axis), size), size);
       }
       return count;
     };

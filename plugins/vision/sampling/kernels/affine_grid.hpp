@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <numeric>
 
 #include "onnxconv/runtime/context.hpp"
 
@@ -33,27 +34,35 @@ Tensor<T> affine_grid(Context& ctx, View<T> theta, const Shape& size,
   Shape shape{size[0]};
   shape.append(size.begin() + 2, size.end());
   shape.push_back(axes);
-  Tensor<T> grid = ctx.allocate<T>(shape);
+  Tensor<Compute<T>> grid = ctx.allocate<Compute<T>>(shape);
+  if (grid.size() == 0) return ctx.allocate<T>(shape);
   const View<double> matrices = convert<double>(ctx, theta);
-  ctx.parallel_for(grid.size() / axes, 15, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      std::array<double, 4> point{1, 1, 1, 1};
-      int64_t rest = i;
-      for (int k = 0; k < axes; ++k) {
+  const int64_t width = size.back();
+  const Tensor<double> across = ctx.allocate<double>({width});
+  for (int64_t i = 0; i < width; ++i) {
+    across[i] = detail::pixel_centre(i, width, options.align_corners);
+  }
+  const auto cost = static_cast<double>(20 + width);
+  ctx.parallel_for(grid.size() / (width * axes), cost, [&](int64_t begin, int64_t end) {
+    for (int64_t line = begin; line < end; ++line) {
+      std::array<double, 4> point{0, 1, 1, 1};
+      int64_t rest = line;
+      for (int k = 1; k < axes; ++k) {
         const int64_t length = shape[axes - k];
         point[k] = detail::pixel_centre(rest % length, length, options.align_corners);
         rest /= length;
       }
       for (int row = 0; row < axes; ++row) {
-        double sum = 0;
-        for (int k = 0; k <= axes; ++k) {
-          sum += matrices[(rest * axes + row) * (axes + 1) + k] * point[k];
+        const double* const factors = &matrices[(rest * axes + row) * (axes + 1)];
+        const double start = std::inner_product(factors + 1, factors + axes + 1, &point[1], 0.0);
+        Compute<T>* const to = &grid[line * width * axes + row];
+        for (int64_t i = 0; i < width; ++i) {
+          to[i * axes] = static_cast<Compute<T>>(factors[0] * across[i] + start);
         }
-        grid[i * axes + row] = static_cast<T>(sum);
       }
     }
   });
-  return grid;
+  return ctx.writable(convert<T>(ctx, View<Compute<T>>(std::move(grid))));
 }
 
 }  // namespace onnxconv

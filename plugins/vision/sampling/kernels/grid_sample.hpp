@@ -38,10 +38,14 @@ Real cubic_weight(Real distance) {
 }
 
 template <class Real>
+Real grid_position(Real coordinate, int64_t size, const GridSampleOptions& options) {
+  return options.align_corners ? (coordinate + 1) / 2 * static_cast<Real>(size - 1)
+                               : ((coordinate + 1) * static_cast<Real>(size) - 1) / 2;
+}
+
+template <class Real>
 AxisTaps<Real> grid_taps(Real coordinate, int64_t size, const GridSampleOptions& options) {
-  const Real position =
-      bounded(options.align_corners ? (coordinate + 1) / 2 * static_cast<Real>(size - 1)
-                                    : ((coordinate + 1) * static_cast<Real>(size) - 1) / 2);
+  const Real position = bounded(grid_position(coordinate, size, options));
   const Real base =
       options.mode == GridMode::nearest ? std::nearbyint(position) : std::floor(position);
   const Real fraction = position - base;
@@ -62,13 +66,10 @@ AxisTaps<Real> grid_taps(Real coordinate, int64_t size, const GridSampleOptions&
   return axis;
 }
 
-}  // namespace sampling
-
-/// x is [N, C, D1, ..., Dr], and grid is [N, E1, ..., Er, r] with the last axis's coordinate first.
 template <class T, class G>
-Tensor<T> grid_sample(Context& ctx, View<T> x, View<G> grid,
-                      const GridSampleOptions& options = {}) {
-  using Real = std::conditional_t<std::is_same_v<T, double>, double, Compute<G>>;
+Tensor<T> sample_grid(Context& ctx, const View<T>& x, const View<G>& grid,
+                      const GridSampleOptions& options) {
+  using Real = std::conditional_t<std::is_same_v<T, double>, double, G>;
   const int axes = x.rank() - 2;
   if (axes < 1 || grid.rank() != x.rank() || grid.dim(0) != x.dim(0) || grid.dim(-1) != axes) {
     fail("GridSample cannot sample ", x.shape(), " with a grid of ", grid.shape());
@@ -79,26 +80,41 @@ Tensor<T> grid_sample(Context& ctx, View<T> x, View<G> grid,
   if (y.size() == 0) return y;
 
   const int64_t width = options.mode == GridMode::cubic ? 4 : 2;
-  const sampling::Extent extent{.channels = shape[1],
-                                .pixels = x.shape().product(2),
-                                .samples = shape.product(2),
-                                .most_taps = Shape::filled(axes, width).product()};
+  const Extent extent{.channels = shape[1],
+                      .pixels = x.shape().product(2),
+                      .samples = shape.product(2),
+                      .most_taps = Shape::filled(axes, width).product()};
   for (int64_t image = 0; image < shape[0]; ++image) {
-    const auto find_taps = [&](int64_t sample, sampling::Tap<Real>* taps) {
+    const auto find_taps = [&](int64_t sample, Tap<Real>* taps) -> int64_t {
       const G* point = grid.data() + (image * extent.samples + sample) * axes;
+      if (axes == 2 && options.mode == GridMode::linear) {
+        const int64_t height = x.shape()[2];
+        const Real row = grid_position<Real>(point[1], height, options);
+        const Real column = grid_position<Real>(point[0], x.shape()[3], options);
+        if (inner_linear_taps<Real>(row, column, height, x.shape()[3], 1, taps)) return 4;
+      }
       taps[0] = {0, 1};
       int64_t count = 1;
       for (int axis = 0; axis < axes; ++axis) {
         const int64_t size = x.shape()[2 + axis];
         const auto coordinate = static_cast<Real>(point[axes - 1 - axis]);
-        count = sampling::extend(taps, count, sampling::grid_taps(coordinate, size, options), size);
+        count = extend(taps, count, grid_taps(coordinate, size, options), size);
       }
       return count;
     };
-    sampling::resample<Real>(ctx, x.data() + image * x.shape().product(1),
-                             y.data() + image * shape.product(1), extent, find_taps);
+    resample<Real>(ctx, x.data() + image * x.shape().product(1),
+                   y.data() + image * shape.product(1), extent, find_taps);
   }
   return y;
+}
+
+}  // namespace sampling
+
+/// x is [N, C, D1, ..., Dr], and grid is [N, E1, ..., Er, r] with the last axis's coordinate first.
+template <class T, class G>
+View<T> grid_sample(Context& ctx, View<T> x, View<G> grid, const GridSampleOptions& options = {}) {
+  return convert<T>(ctx, sampling::sample_grid(ctx, convert<Compute<T>>(ctx, std::move(x)),
+                                               convert<Compute<G>>(ctx, std::move(grid)), options));
 }
 
 }  // namespace onnxconv

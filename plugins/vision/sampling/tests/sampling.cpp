@@ -86,3 +86,16 @@ TEST_CASE("AffineGrid makes grids of two and three axes, from a size given at ru
                })")
       .infers({"float[2, 4, 5, 2]"});
 }
+
+TEST_CASE("Many channels are sampled side by side") {
+  Model(20, R"(g (float[n, c, h, w] x, float[n, p, q, 2] grid) => (float[] y, float[] z) {
+                 y = GridSample(x, grid)
+                 z = GridSample<mode = "cubic", padding_mode = "reflection">(x, grid)
+               })")
+      .given({"float[2, 19, 6, 7]", "float[2, 5, 9, 2] in [-1.3, 1.3]"})
+      .matches_reference()
+      .given({"float[1, 8, 40, 40]", "float[1, 1, 2, 2]"})
+      .matches_reference()
+      .given({"float[1, 9, 1, 1]", "float[1, 1, 1, 2]"})
+      .matches_reference();
+}
