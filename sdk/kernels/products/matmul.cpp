@@ -1,9 +1,8 @@
 #include "onnxconv/kernels/matmul.hpp"
 
-#include <utility>
-
 #include "onnxconv/kernels/matrix_product.hpp"
 #include "onnxconv/kernels/product_driver.hpp"
+#include "onnxconv/runtime/sweep.hpp"
 
 namespace onnxconv::detail {
 namespace {
@@ -12,34 +11,67 @@ using simd::Floats;
 
 float dot(const float* a, const float* b, int64_t count) {
   constexpr int64_t lanes = Floats::size;
-  Floats even = 0.0F;
-  Floats odd = 0.0F;
+  std::array<Floats, 4> sums{0.0F, 0.0F, 0.0F, 0.0F};
   int64_t k = 0;
-  for (; k + 2 * lanes <= count; k += 2 * lanes) {
-    even = multiply_add(Floats::load(a + k), Floats::load(b + k), even);
-    odd = multiply_add(Floats::load(a + k + lanes), Floats::load(b + k + lanes), odd);
+  for (; k + 4 * lanes <= count; k += 4 * lanes) {
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) {
+      const simd::WholeStep at{k + i * lanes};
+      sums[i] = multiply_add(at.load(a), at.load(b), sums[i]);
+    }
   }
-  for (; k < count; k += lanes) {
-    const int64_t rest = std::min(lanes, count - k);
-    even = multiply_add(Floats::load(a + k, rest), Floats::load(b + k, rest), even);
-  }
-  return simd::sum_of_lanes(even + odd);
+  simd::sweep<float>(k, count,
+                     [&](auto at) { sums[0] = multiply_add(at.load(a), at.load(b), sums[0]); });
+  return simd::sum_of_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
 // With one or two rows or columns, packing would take longer than the product.
 void multiply_by_dots(Context& ctx, const MatrixBatch& m, const float* a, const float* b,
                       float* c) {
-  const double cost = 0.1 * static_cast<double>(m.rows * (m.depth + 32));
-  ctx.parallel_for(m.batch.product() * m.columns, cost, [&](int64_t begin, int64_t end) {
-    while (begin < end) {
-      const int64_t index = begin / m.columns;
-      const float* left = a + m.offset(index, m.a_strides);
-      const float* right = b + m.offset(index, m.b_strides);
-      for (int64_t j = begin % m.columns; j < m.columns && begin < end; ++j, ++begin) {
-        for (int64_t i = 0; i < m.rows; ++i) {
-          c[(index * m.rows + i) * m.columns + j] =
-              dot(left + i * m.depth, right + j * m.b_column_stride, m.depth);
-        }
+  m.visit_dots(ctx, [&](int64_t left, int64_t right, int64_t result) {
+    c[result] = dot(a + left, b + right, m.depth);
+  });
+}
+
+// Adds `Count` rows of b, each times its number in a, to the columns of c from `first` up to `end`.
+template <int Count>
+void add_rows(const float* a, const float* b, int64_t stride, int64_t first, int64_t end,
+              float* c) {
+  std::array<Floats, Count> factors;
+#pragma GCC unroll 4
+  for (int i = 0; i < Count; ++i) {
+    factors[i] = a[i];
+  }
+  simd::sweep<float>(first, end, [=](auto at) {
+    Floats sum = at.load(c);
+#pragma GCC unroll 4
+    for (int i = 0; i < Count; ++i) {
+      sum = multiply_add(factors[i], at.load(b + i * stride), sum);
+    }
+    at.store(c, sum);
+  });
+}
+
+// One row reads a wide right operand only once, so it does that in the order of the memory.
+void multiply_single_rows(Context& ctx, const MatrixBatch& m, const float* a, const float* b,
+                          float* c) {
+  constexpr int64_t strip = 256;
+  const int64_t strips = ceil_div(m.columns, strip);
+  const double cost = 0.1 * strip * static_cast<double>(m.depth);
+  ctx.parallel_for(m.batch.product() * strips, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t index = begin / strips; begin < end; begin = ++index * strips) {
+      const int64_t first = (begin - index * strips) * strip;
+      const int64_t stop = std::min((end - index * strips) * strip, m.columns);
+      const float* const left = a + m.offset(index, m.a_strides);
+      const float* const right = b + m.offset(index, m.b_strides);
+      float* const row = c + index * m.columns;
+      std::fill(row + first, row + stop, 0.0F);
+      int64_t k = 0;
+      for (; k + 4 <= m.depth; k += 4) {
+        add_rows<4>(left + k, right + k * m.columns, m.columns, first, stop, row);
+      }
+      for (; k < m.depth; ++k) {
+        add_rows<1>(left + k, right + k * m.columns, m.columns, first, stop, row);
       }
     }
   });
@@ -104,22 +136,19 @@ void multiply_by_strips(Context& ctx, const MatrixBatch& m, const float* a, cons
   strips.share(ctx, product_cost(m.rows, m.columns, m.depth), multiply);
 }
 
-View<float> transposed(Context& ctx, const View<float>& matrices) {
-  Shape shape = matrices.shape();
-  Shape strides = dense_strides(shape);
-  std::swap(shape[shape.size() - 2], shape.back());
-  std::swap(strides[shape.size() - 2], strides.back());
-  return copy_strided(ctx, matrices.data(), shape, strides);
-}
-
 }  // namespace
 
-void multiply_batch(Context& ctx, const MatrixBatch& batch, const View<float>& a,
-                    const View<float>& b, float* c) {
-  const View<float> left = batch.a_depth_stride == 1 ? a : transposed(ctx, a);
-  const MatrixBatch m = batch.joined();
-  const bool dots = m.b_depth_stride == 1 && std::min(m.rows, m.columns) <= 2;
-  (dots ? multiply_by_dots : multiply_by_strips)(ctx, m, left.data(), b.data(), c);
+void multiply_batch(Context& ctx, const MatrixBatch& m, const View<float>& a, const View<float>& b,
+                    float* c) {
+  if (m.b_depth_stride == 1 && std::min(m.rows, m.columns) <= 2) {
+    multiply_by_dots(ctx, m, a.data(), b.data(), c);
+  } else if (m.rows == 1 && m.b_column_stride == 1 && m.columns >= 256) {
+    multiply_single_rows(ctx, m, a.data(), b.data(), c);
+  } else if (m.columns <= simd::lane_count<float> && m.depth <= 16) {
+    LaneProduct<float>(m, a, b, c).multiply_by_panels<1>(ctx);
+  } else {
+    multiply_by_strips(ctx, m, a.data(), b.data(), c);
+  }
 }
 
 }  // namespace onnxconv::detail

@@ -5,9 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "onnxconv/kernels/matrix_batch.hpp"
-#include "onnxconv/runtime/context.hpp"
-#include "onnxconv/runtime/strided.hpp"
+#include "onnxconv/kernels/lane_product.hpp"
+#include "onnxconv/kernels/transpose.hpp"
 
 namespace onnxconv {
 
@@ -20,8 +19,9 @@ struct GemmOptions {
 
 namespace detail {
 
-void multiply_batch(Context& ctx, const MatrixBatch& batch, const View<float>& a,
-                    const View<float>& b, float* c);
+// In both forms, `a` has been transposed if the product asks for that.
+void multiply_batch(Context& ctx, const MatrixBatch& m, const View<float>& a, const View<float>& b,
+                    float* c);
 
 // Integers are summed without a sign, so that overflow wraps.
 template <class T>
@@ -29,22 +29,15 @@ using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
 
 template <class T>
 void multiply_batch(Context& ctx, const MatrixBatch& m, const View<T>& a, const View<T>& b, T* c) {
-  const double cost = 0.3 * static_cast<double>(m.depth * m.columns);
-  ctx.parallel_for(m.batch.product() * m.rows, cost, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      const T* left = a.data() + m.offset(i / m.rows, m.a_strides) + i % m.rows * m.a_row_stride;
-      const T* right = b.data() + m.offset(i / m.rows, m.b_strides);
-      T* row = c + i * m.columns;
-      std::fill_n(row, m.columns, T{0});
-      for (int64_t k = 0; k < m.depth; ++k, right += m.b_depth_stride) {
-        const auto factor = static_cast<Sum<T>>(left[k * m.a_depth_stride]);
-        for (int64_t j = 0; j < m.columns; ++j) {
-          const Sum<T> term = factor * static_cast<Sum<T>>(right[j * m.b_column_stride]);
-          row[j] = static_cast<T>(static_cast<Sum<T>>(row[j]) + term);
-        }
-      }
-    }
-  });
+  if constexpr (std::is_integral_v<T>) {
+    using Word = std::make_unsigned_t<T>;
+    const auto words = [](const View<T>& x) {
+      return View<Word>(reinterpret_cast<const Word*>(x.data()), x.shape());
+    };
+    LaneProduct<Word>(m, words(a), words(b), reinterpret_cast<Word*>(c)).run(ctx);
+  } else {
+    LaneProduct<T>(m, a, b, c).run(ctx);
+  }
 }
 
 template <class T>
@@ -68,7 +61,12 @@ Tensor<T> matmul(Context& ctx, View<T> a, View<T> b, const MatMulOptions& option
   const detail::MatrixBatch batch(a.shape(), b.shape(), options);
   Tensor<Wide> c = ctx.allocate<Wide>(batch.result);
   if (c.size() > 0) {
-    detail::multiply_batch(ctx, batch, convert<Wide>(ctx, a), convert<Wide>(ctx, b), c.data());
+    if (options.transpose_a && a.rank() > 1) {
+      const Shape stack{a.shape().product(0, a.rank() - 2), a.dim(-2), a.dim(-1)};
+      a = transpose(ctx, a.reshaped(stack), {0, 2, 1});
+    }
+    detail::multiply_batch(ctx, batch.joined(), convert<Wide>(ctx, a), convert<Wide>(ctx, b),
+                           c.data());
   }
   return ctx.writable(convert<T>(ctx, View<Wide>(std::move(c))));
 }
@@ -91,11 +89,16 @@ Tensor<T> gemm(Context& ctx, View<T> a, View<T> b, std::type_identity_t<View<T>>
   }
   const Shape strides = broadcast_strides(addend.shape(), y.shape());
   const int64_t columns = y.dim(1);
-  for (int64_t i = 0; i < y.dim(0); ++i) {
-    for (int64_t j = 0; j < columns; ++j) {
-      Wide& sum = y[i * columns + j];
-      const Wide term = addend[i * strides[0] + j * strides[1]];
-      sum = detail::weighted_sum(options.alpha, sum, options.beta, term);
+  for (int64_t i = 0; (adds || options.alpha != 1) && i < y.dim(0); ++i) {
+    Wide* const row = y.data() + i * columns;
+    const Wide* const terms = addend.data() + i * strides[0];
+    const auto finish = [alpha = options.alpha, beta = options.beta](Wide sum, Wide term) {
+      return detail::weighted_sum(alpha, sum, beta, term);
+    };
+    if (strides[1] == 0) {
+      std::transform(row, row + columns, row, [&](Wide sum) { return finish(sum, *terms); });
+    } else {
+      std::transform(row, row + columns, terms, row, finish);
     }
   }
   return ctx.writable(convert<T>(ctx, View<Wide>(std::move(y))));

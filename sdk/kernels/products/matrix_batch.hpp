@@ -5,8 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "onnxconv/runtime/error.hpp"
-#include "onnxconv/runtime/shape.hpp"
+#include "onnxconv/runtime/context.hpp"
 
 namespace onnxconv {
 
@@ -22,12 +21,9 @@ namespace detail {
 struct MatrixBatch {
   MatrixBatch(const Shape& a, const Shape& b, const MatMulOptions& options) {
     if (a.empty() || b.empty()) fail("cannot multiply scalars as matrices: ", a, " and ", b);
-    depth = a_row_stride = a.back();
+    depth = a.back();
     if (a.size() > 1) rows = a[a.size() - 2];
-    if (a.size() > 1 && options.transpose_a) {
-      std::swap(rows, depth);
-      std::swap(a_row_stride, a_depth_stride);
-    }
+    if (a.size() > 1 && options.transpose_a) std::swap(rows, depth);
     int64_t b_depth = b[std::max(b.size() - 2, 0)];
     if (b.size() > 1) columns = b_depth_stride = b.back();
     if (b.size() > 1 && options.transpose_b) {
@@ -46,11 +42,29 @@ struct MatrixBatch {
   // Where matrix `index` of the batch starts in an operand with these strides.
   int64_t offset(int64_t index, const Shape& strides) const {
     int64_t sum = 0;
-    for (int axis = batch.size() - 1; axis >= 0; --axis) {
+    for (int axis = batch.size() - 1; axis > 0; --axis) {
       sum += index % batch[axis] * strides[axis];
       index /= batch[axis];
     }
-    return sum;
+    return sum + index * strides.get(0, 0);
+  }
+
+  // Calls `dot(left, right, result)` with the offsets of each result's row, column and self.
+  template <class Dot>
+  void visit_dots(Context& ctx, const Dot& dot) const {
+    const double cost = 0.1 * static_cast<double>(rows * (depth + 32));
+    ctx.parallel_for(batch.product() * columns, cost, [&](int64_t begin, int64_t end) {
+      while (begin < end) {
+        const int64_t index = begin / columns;
+        const int64_t left = offset(index, a_strides);
+        const int64_t right = offset(index, b_strides);
+        for (int64_t j = begin % columns; j < columns && begin < end; ++j, ++begin) {
+          for (int64_t i = 0; i < rows; ++i) {
+            dot(left + i * depth, right + j * b_column_stride, (index * rows + i) * columns + j);
+          }
+        }
+      }
+    });
   }
 
   // If one right operand serves the whole batch, the rows make one tall matrix.
@@ -66,8 +80,6 @@ struct MatrixBatch {
   int64_t rows = 1;
   int64_t depth = 0;
   int64_t columns = 1;
-  int64_t a_row_stride = 0;
-  int64_t a_depth_stride = 1;
   int64_t b_depth_stride = 1;
   int64_t b_column_stride = 1;
   Shape batch;

@@ -9,7 +9,8 @@
 
 #include "onnxconv/kernels/einsum_equation.hpp"
 #include "onnxconv/kernels/matmul.hpp"
-#include "onnxconv/runtime/strided.hpp"
+#include "onnxconv/kernels/reduce.hpp"
+#include "onnxconv/runtime/broadcast.hpp"
 
 namespace onnxconv {
 namespace einsum_equation {
@@ -67,9 +68,10 @@ class Evaluator {
     const Roles roles(a.present(), b.present(),
                       [&](int64_t label) { return last_use_[label] > position; });
     if (roles.depth.empty()) {
-      const Labels left = joined(roles.batch, roles.rows);
-      const Labels right = joined(roles.batch, roles.columns);
-      return sum_products({arrange(a, left), left}, {arrange(b, right), right}, roles.product());
+      const Pointwise multiply{[](T x, T y) { return detail::wrapping(x) * detail::wrapping(y); }};
+      const Tensor<T> product = multiply(ctx_, matrices(a, roles.batch, roles.rows, {}),
+                                         matrices(b, roles.batch, {}, roles.columns));
+      return {product.reshaped(shape(roles.product())), roles.product()};
     }
     const bool transposed = b.present() == joined(roles.batch, roles.columns, roles.depth);
     const View<T> left = matrices(a, roles.batch, roles.rows, roles.depth);
@@ -82,19 +84,27 @@ class Evaluator {
   // A dense tensor with the wanted axes, summed over the term's others.
   View<T> arrange(const Term<T>& term, const Labels& wanted) {
     const Labels present = term.present();
-    if (present == those(wanted, [&](int64_t label) { return sizes_[label] != 1; })) {
-      return term.values.reshaped(shape(wanted));
+    const Labels distinct = others(present, {});
+    View<T> values = distinct == present ? term.values.reshaped(shape(distinct))
+                                         : copy_strided(ctx_, term.values.data(), shape(distinct),
+                                                        term.strides(distinct));
+    const Labels summed = others(distinct, wanted);
+    if (!summed.empty()) {
+      values = reduce_sum(ctx_, values, {.axes = places(summed, distinct), .keep_dims = false});
     }
-    if (others(present, wanted).empty()) {
-      return copy_strided(ctx_, term.values.data(), shape(wanted), term.strides(wanted));
-    }
-    const T one{1};
-    return sum_products(term, {View<T>(&one, {}), {}}, wanted).values;
+    const Labels kept = those(wanted, [&](int64_t label) { return contains(distinct, label); });
+    return transpose(ctx_, values, places(kept, others(distinct, summed))).reshaped(shape(wanted));
   }
 
  private:
-  // Integers are summed without a sign, so that overflow wraps.
-  using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+  // Where each of the labels is among `all`.
+  static Ints places(const Labels& labels, const Labels& all) {
+    Ints axes;
+    for (const int64_t label : labels) {
+      axes.push_back(std::find(all.begin(), all.end(), label) - all.begin());
+    }
+    return axes;
+  }
 
   static Labels others(const Labels& labels, const Labels& excluded) {
     return those(labels, [&](int64_t label) { return !contains(excluded, label); });
@@ -112,23 +122,6 @@ class Evaluator {
                    const Labels& columns) {
     return arrange(term, joined(batch, rows, columns))
         .reshaped({shape(batch).product(), shape(rows).product(), shape(columns).product()});
-  }
-
-  // The plain loop over all labels, for what is no matrix product. Every label of b is wanted.
-  Term<T> sum_products(const Term<T>& a, const Term<T>& b, const Labels& wanted) {
-    const Tensor<T> sums = ctx_.filled<T>(shape(wanted), T{0});
-    const Term<T> result{sums, wanted};
-    const Labels all = joined(wanted, others(a.present(), wanted));
-    const Rows<3> rows(shape(all), {result.strides(all), a.strides(all), b.strides(all)});
-    rows.visit(0, rows.count(), [&](int64_t, const auto& offsets) {
-      for (int64_t i = 0; i < rows.length(); ++i) {
-        T& sum = sums[offsets[0] + i * rows.step(0)];
-        const auto left = static_cast<Sum>(a.values[offsets[1] + i * rows.step(1)]);
-        const auto right = static_cast<Sum>(b.values[offsets[2] + i * rows.step(2)]);
-        sum = static_cast<T>(static_cast<Sum>(sum) + left * right);
-      }
-    });
-    return result;
   }
 
   Context& ctx_;

@@ -82,3 +82,14 @@ TEST_CASE("Einsum of one operand is no Transpose if it takes a diagonal or a sum
         .emits("einsum<float>");
   }
 }
+
+TEST_CASE("Einsum takes a diagonal, sums and transposes one operand") {
+  Model(12, R"(g (float[i, j, i, k] x, float[k] v) => (float[] y, float[] z) {
+                 y = Einsum<equation = "ijik->ki">(x)
+                 z = Einsum<equation = "ijik,l->lj">(x, v)
+               })")
+      .given({"float[3, 4, 3, 5]", "float[5]"})
+      .matches_reference()
+      .given({"float[1, 4, 1, 5]", "float[5]"})
+      .matches_reference();
+}

@@ -87,3 +87,29 @@ TEST_CASE("MatMul and Gemm infer shapes, and refuse those that do not fit") {
   Model(13, "g (float[2, 2] a, float[3] c) => (float[] y) { y = Gemm(a, a, c) }")
       .refused("does not broadcast");
 }
+
+TEST_CASE("Tiles, panels and dots serve doubles, integers and small floats") {
+  for (const std::string type : {"float", "double", "int32", "int64"}) {
+    Model model(13, "g (" + type + "[s, m, k] a, " + type + "[t, k, n] b) => (" + type +
+                        "[] y) { y = MatMul(a, b) }");
+    const auto check = [&](const char* left, const char* right) {
+      model.given({type + left, type + right}).matches_reference();
+    };
+    check("[2, 15, 37]", "[2, 37, 70]");
+    check("[1, 300, 5]", "[1, 5, 33]");
+    check("[50, 4, 4]", "[50, 4, 4]");
+    check("[2, 301, 3]", "[1, 3, 3]");
+    check("[3, 1, 7]", "[3, 7, 300]");
+    check("[3, 5, 71]", "[3, 71, 1]");
+  }
+}
+
+TEST_CASE("Gemm on doubles transposes either operand") {
+  Model(13, R"(g (double[k, m] a, double[n, k] b, double[p, q] c) => (double[] y) {
+                 y = Gemm<transA = 1, transB = 1, alpha = 0.5>(a, b, c)
+               })")
+      .given({"double[40, 9]", "double[35, 40]", "double[1, 35]"})
+      .matches_reference()
+      .given({"double[40, 2]", "double[3, 40]", "double[2, 1]"})
+      .matches_reference();
+}

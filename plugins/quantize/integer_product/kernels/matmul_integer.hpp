@@ -9,6 +9,7 @@
 #include "onnxconv/kernels/byte_product.hpp"
 #include "onnxconv/kernels/matmul.hpp"
 #include "onnxconv/kernels/quantized_operand.hpp"
+#include "onnxconv/runtime/strided.hpp"
 
 namespace onnxconv {
 namespace detail {
