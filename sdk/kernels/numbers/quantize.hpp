@@ -51,10 +51,7 @@ template <class Quantized, class Precision = float, class T, class Scale>
 Tensor<Quantized> quantize(Context& ctx, View<T> x, View<Scale> scale,
                            std::type_identity_t<View<Quantized>> zero_point = {},
                            const QuantizeOptions& options = {}) {
-  const auto one = [saturate = options.saturate](T value, Scale step, Quantized zero) {
-    using detail::in_precision;
-    const auto steps =
-        in_precision<Precision>(in_precision<Precision>(value) / in_precision<Precision>(step));
+  const auto finish = [saturate = options.saturate](auto steps, Quantized zero) {
     if constexpr (is_float<Quantized>) {
       return Quantized(steps + static_cast<float>(zero), saturate);
     } else {
@@ -62,7 +59,26 @@ Tensor<Quantized> quantize(Context& ctx, View<T> x, View<Scale> scale,
       return detail::round_saturated<Quantized>(steps, zero);
     }
   };
-  return detail::map_scaled<Quantized>(ctx, x, scale, zero_point, options, one);
+  // Floats of 16 bits convert quickly only in whole runs.
+  if constexpr (is_16_bit_float<Precision>) {
+    const auto rounded = [&](auto all) {
+      return convert<float>(ctx, convert<Precision>(ctx, all));
+    };
+    const View<float> steps = rounded(scale);
+    const auto divide = [](float value, float step, Quantized) { return value / step; };
+    const auto one = [=](float quotient, float, Quantized zero) { return finish(quotient, zero); };
+    const View<float> quotients =
+        rounded(detail::map_scaled<float>(ctx, rounded(x), steps, zero_point, options, divide));
+    return detail::map_scaled<Quantized>(ctx, quotients, steps, zero_point, options, one);
+  } else if constexpr (is_16_bit_float<T>) {
+    return quantize<Quantized, Precision>(ctx, convert<float>(ctx, x), scale, zero_point, options);
+  } else {
+    const auto one = [=](T value, Scale step, Quantized zero) {
+      using detail::in_precision;
+      return finish(in_precision<Precision>(value) / in_precision<Precision>(step), zero);
+    };
+    return detail::map_scaled<Quantized>(ctx, x, scale, zero_point, options, one);
+  }
 }
 
 /// (x - zero_point) * scale.
@@ -70,11 +86,16 @@ template <class Real = float, class Quantized, class Scale>
 Tensor<Real> dequantize(Context& ctx, View<Quantized> x, View<Scale> scale,
                         std::type_identity_t<View<Quantized>> zero_point = {},
                         const QuantizeOptions& options = {}) {
-  const auto one = [](Quantized value, Scale step, Quantized zero) {
-    const float steps = static_cast<float>(value) - static_cast<float>(zero);
-    return static_cast<Real>(steps * static_cast<float>(step));
-  };
-  return detail::map_scaled<Real>(ctx, x, scale, zero_point, options, one);
+  if constexpr (is_16_bit_float<Real>) {
+    View<float> wide = dequantize(ctx, x, convert<float>(ctx, scale), zero_point, options);
+    return ctx.writable(convert<Real>(ctx, std::move(wide)));
+  } else {
+    const auto one = [](Quantized value, Scale step, Quantized zero) {
+      const float steps = static_cast<float>(value) - static_cast<float>(zero);
+      return static_cast<Real>(steps * static_cast<float>(step));
+    };
+    return detail::map_scaled<Real>(ctx, x, scale, zero_point, options, one);
+  }
 }
 
 }  // namespace onnxconv

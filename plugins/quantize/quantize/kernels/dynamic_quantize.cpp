@@ -5,28 +5,24 @@
 #include <utility>
 
 #include "onnxconv/kernels/quantize.hpp"
+#include "onnxconv/runtime/sweep.hpp"
 
 namespace onnxconv {
 namespace {
 
-// The compiler vectorizes many running extremes side by side, but not one.
+// A NaN counts for nothing.
 std::pair<float, float> range_with_zero(const View<float>& x) {
-  constexpr int64_t lanes = 64;
-  std::array<float, lanes> lows{};
-  std::array<float, lanes> highs{};
-  const auto include = [&](const float* values, int64_t count) {
-    for (int64_t i = 0; i < count; ++i) {
-      lows[i] = values[i] < lows[i] ? values[i] : lows[i];
-      highs[i] = values[i] > highs[i] ? values[i] : highs[i];
-    }
-  };
-  int64_t start = 0;
-  for (; start + lanes <= x.size(); start += lanes) {
-    include(x.data() + start, lanes);
-  }
-  include(x.data() + start, x.size() - start);
-  return {*std::min_element(lows.begin(), lows.end()),
-          *std::max_element(highs.begin(), highs.end())};
+  using simd::Floats;
+  // Two of each take turns, which hides the latency of a step.
+  std::array<Floats, 2> lows{0.0F, 0.0F};
+  std::array<Floats, 2> highs{0.0F, 0.0F};
+  simd::sweep<float>(0, x.size(), [&](auto at) {
+    const Floats read = at.load(x.data());
+    const Floats values = select(read == read, read, 0.0F);  // NOLINT(misc-redundant-expression)
+    lows = {lows[1], min(lows[0], values)};
+    highs = {highs[1], max(highs[0], values)};
+  });
+  return {-max_of_lanes(-min(lows[0], lows[1])), max_of_lanes(max(highs[0], highs[1]))};
 }
 
 }  // namespace

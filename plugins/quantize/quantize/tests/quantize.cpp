@@ -108,3 +108,14 @@ TEST_CASE("Scales and types that cannot fit are refused") {
   Model(21, "g (float x) => (int64 y) { y = QuantizeLinear<output_dtype = 7>(x, x) }")
       .refused("cannot be int64");
 }
+
+TEST_CASE("Float16 is quantized and dequantized in whole runs") {
+  Model(21, R"(g (float16[m, 3] x, float16[3] scale, int8[3] zero) => (int8[] q, float16[] y) {
+                 q = QuantizeLinear(x, scale, zero)
+                 y = DequantizeLinear(q, scale, zero)
+               })")
+      .given({"float16[2, 3] {-6.3, 2.24, 5, 0.75, -9, 7}", "float16[3] {0.5, 0.03125, 2}",
+              "int8[3] {1, -2, 0}"})
+      .gives_exactly(
+          {"int8[2, 3] {-12, 70, 2, 3, -128, 4}", "float16[2, 3] {-6.5, 2.25, 4, 1, -3.9375, 8}"});
+}
