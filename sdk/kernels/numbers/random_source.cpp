@@ -1,8 +1,6 @@
 #include "onnxconv/kernels/random_source.hpp"
 
 #include <bit>
-#include <cmath>
-#include <numbers>
 #include <random>
 
 namespace onnxconv {
@@ -14,12 +12,6 @@ uint64_t entropy() {
 }
 
 }  // namespace
-
-// The Box-Muller transform.
-double RandomStream::normal() {
-  const double radius = std::sqrt(-2 * std::log(1 - uniform()));
-  return radius * std::cos(2 * std::numbers::pi * uniform());
-}
 
 RandomSource::RandomSource() : root_(entropy()) {}
 

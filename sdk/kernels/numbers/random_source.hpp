@@ -16,9 +16,9 @@ class RandomStream {
   RandomStream branch(uint64_t index) const { return RandomStream(mix(state_ + index * step)); }
 
   /// In [0, 1).
-  double uniform() { return static_cast<double>(mix(state_ += step) >> 11) * 0x1p-53; }
-  /// With mean 0 and standard deviation 1.
-  double normal();
+  double uniform() {
+    return static_cast<double>(static_cast<int64_t>(mix(state_ += step) >> 11)) * 0x1p-53;
+  }
 
  private:
   static constexpr uint64_t step = 0x9e3779b97f4a7c15;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <utility>
 
 #include "onnxconv/runtime/context.hpp"
 
@@ -38,10 +39,12 @@ template <class T>
 Tensor<T> mel_weight_matrix(Context& ctx, const MelOptions& options) {
   if (options.dft_length < 0) fail("the DFT length ", options.dft_length, " is negative");
   Tensor<T> y = ctx.filled<T>({options.dft_length / 2 + 1, options.bands}, T(0));
+  if (options.bands == 0) return y;
+  int64_t peak = detail::mel_edge(0, options);
+  int64_t end = detail::mel_edge(1, options);
   for (int64_t band = 0; band < options.bands; ++band) {
-    const int64_t start = detail::mel_edge(band, options);
-    const int64_t peak = detail::mel_edge(band + 1, options);
-    const int64_t end = detail::mel_edge(band + 2, options);
+    const int64_t start = std::exchange(peak, end);
+    end = detail::mel_edge(band + 2, options);
     const auto weight = [&](int64_t bin) -> T& { return y[bin * options.bands + band]; };
     for (int64_t bin = start; bin < peak; ++bin) {
       weight(bin) = static_cast<T>(static_cast<double>(bin - start) / (peak - start));
