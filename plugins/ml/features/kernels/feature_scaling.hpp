@@ -74,10 +74,17 @@ Tensor<T> binarize(Context& ctx, View<T> x, float threshold) {
 template <class T, class Substitute>
 Tensor<T> impute(Context& ctx, View<T> x, View<Substitute> substitutes,
                  std::type_identity_t<Substitute> missing) {
-  const int64_t step = detail::feature_step(substitutes.size(), detail::feature_count(x));
-  return detail::map_features<T>(ctx, x, [&](T value, int64_t i) {
-    const bool is_missing = value == missing || (std::isnan(value) && std::isnan(missing));
-    return is_missing ? static_cast<T>(substitutes[i * step]) : value;
+  const int64_t features = detail::feature_count(x);
+  const int64_t step = detail::feature_step(substitutes.size(), features);
+  // A dense table, and a choice without a branch, let the compiler vectorise.
+  const Tensor<T> table = ctx.allocate<T>({features});
+  for (int64_t i = 0; i < features; ++i) {
+    table[i] = static_cast<T>(substitutes[i * step]);
+  }
+  const int nan_is_missing = std::isnan(missing) ? 1 : 0;
+  return detail::map_features<T>(ctx, x, [=, entries = table.data()](T value, int64_t i) {
+    const int is_missing = int{value == missing} | (int{std::isnan(value)} & nan_is_missing);
+    return detail::pick(is_missing != 0, entries[i], value);
   });
 }
 

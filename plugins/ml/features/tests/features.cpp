@@ -79,3 +79,12 @@ TEST_CASE("OneHotEncoder gives zeros for an unknown category, or fails") {
       .given({"float[1] {4}", R"(string[1] {"c"})"})
       .fails("none of the encoder's categories");
 }
+
+TEST_CASE("Keys that count up are found without a search") {
+  Model(18, R"(g (int64[n] x) => (int64[] y, float[] z) {
+                 y = ai.onnx.ml.LabelEncoder<keys_int64s = [-1, 0, 1], values_int64s = [7, 8, 9]>(x)
+                 z = ai.onnx.ml.OneHotEncoder<cats_int64s = [1, 2]>(x)
+               })")
+      .given({"int64[4] {-2, -1, 1, 2}"})
+      .gives({"int64[4] {-1, 7, 9, -1}", "float[4, 2] {0, 0, 0, 0, 1, 0, 0, 1}"});
+}

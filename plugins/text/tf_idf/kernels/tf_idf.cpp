@@ -14,6 +14,11 @@ int64_t child(const View<int64_t>& tree, int64_t parent, int64_t token) {
   const std::pair wanted(parent, token);
   int64_t low = 0;
   int64_t high = tree.size() / 3;
+  // The first rows hold single tokens, which mostly count up in steps of one.
+  if (parent == none && high > 0) {
+    const auto row = static_cast<int64_t>(detail::wrapping(token) - detail::wrapping(tree[1]));
+    if (row >= 0 && row < high && tree[3 * row] == none && tree[3 * row + 1] == token) return row;
+  }
   while (low < high) {
     const int64_t middle = (low + high) / 2;
     const std::pair found(tree[3 * middle], tree[3 * middle + 1]);
