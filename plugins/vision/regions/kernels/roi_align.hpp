@@ -5,7 +5,8 @@
 #include <cmath>
 #include <limits>
 
-#include "onnxconv/runtime/context.hpp"
+#include "onnxconv/kernels/transpose.hpp"
+#include "onnxconv/runtime/sweep.hpp"
 
 namespace onnxconv {
 
@@ -68,19 +69,22 @@ class RoiAxis {
   Tensor<Sample> samples_;
 };
 
-template <class Real, class Samples>
-Real pool_bin(const Real* plane, int64_t width, Samples rows, Samples columns, bool max) {
-  if (rows.empty() || columns.empty()) return 0;
-  Real pooled = max ? -std::numeric_limits<Real>::infinity() : 0;
+// `read(pixel)` gives one channel of a pixel, or a vector of them.
+template <class Real, class Read, class Samples>
+auto pool_bin(const Read& read, int64_t width, Samples rows, Samples columns, bool max) {
+  using Value = decltype(read(0));
+  if (rows.empty() || columns.empty()) return Value(Real{0});
+  const auto larger = [](Value a, Value b) { return simd::select(a < b, b, a); };
+  Value pooled = max ? -std::numeric_limits<Real>::infinity() : 0;
   for (const auto& row : rows) {
-    const Real* above = plane + row.low * width;
-    const Real* below = plane + row.high * width;
+    const int64_t above = row.low * width;
+    const int64_t below = row.high * width;
     for (const auto& column : columns) {
-      const Real a = row.low_weight * column.low_weight * above[column.low];
-      const Real b = row.low_weight * column.high_weight * above[column.high];
-      const Real c = row.high_weight * column.low_weight * below[column.low];
-      const Real d = row.high_weight * column.high_weight * below[column.high];
-      pooled = max ? std::max({pooled, a, b, c, d}) : pooled + (a + b + c + d);
+      const Value a = row.low_weight * column.low_weight * read(above + column.low);
+      const Value b = row.low_weight * column.high_weight * read(above + column.high);
+      const Value c = row.high_weight * column.low_weight * read(below + column.low);
+      const Value d = row.high_weight * column.high_weight * read(below + column.high);
+      pooled = max ? larger(larger(larger(larger(pooled, a), b), c), d) : pooled + (a + b + c + d);
     }
   }
   return max ? pooled : pooled / static_cast<Real>(rows.size() * columns.size());
@@ -97,33 +101,53 @@ View<T> roi_align(Context& ctx, View<T> x, View<T> regions, View<int64_t> images
     fail("RoiAlign cannot pool ", x.shape(), " with regions of ", regions.shape(),
          " and batch indices of ", images.shape());
   }
-  const View<Real> pixels = convert<Real>(ctx, x);
   const View<Real> corners = convert<Real>(ctx, regions);
   const int64_t channels = x.dim(1);
   const int64_t width = x.dim(3);
   const int64_t area = x.dim(2) * width;
-  Tensor<Real> y = ctx.allocate<Real>({images.size(), channels, options.height, options.width});
+  const Shape shape{images.size(), channels, options.height, options.width};
+  Tensor<Real> y = ctx.allocate<Real>(shape);
   const int64_t bins = options.height * options.width;
+  // Many channels go side by side in vectors, if there are enough bins to repay a transposition.
+  const bool by_pixels = simd::width<Real> > 1 && channels >= 8 && 16 * y.size() >= x.size();
+  View<Real> pixels = convert<Real>(ctx, x);
+  if (by_pixels) pixels = transpose(ctx, pixels, {0, 2, 3, 1});
   for (int64_t region = 0; region < images.size(); ++region) {
     const int64_t image = images[region];
     if (image < 0 || image >= x.dim(0)) fail("batch index ", image, " is not in ", x.shape());
     const Real* box = corners.data() + 4 * region;
     const detail::RoiAxis<Real> rows(ctx, box[1], box[3], options.height, x.dim(2), options);
     const detail::RoiAxis<Real> columns(ctx, box[0], box[2], options.width, width, options);
-    const double cost = 2.0 * static_cast<double>(bins) * rows.count() * columns.count();
-    ctx.parallel_for(channels, cost, [&](int64_t begin, int64_t end) {
-      Real* pooled = y.data() + (region * channels + begin) * bins;
-      for (int64_t channel = begin; channel < end; ++channel) {
-        const Real* plane = pixels.data() + (image * channels + channel) * area;
-        for (int64_t i = 0; i < options.height; ++i) {
-          for (int64_t j = 0; j < options.width; ++j) {
-            *pooled++ = detail::pool_bin(plane, width, rows.bin(i), columns.bin(j), options.max);
-          }
+    const Real* const from = pixels.data() + image * channels * area;
+    Real* const to = y.data() + region * channels * bins;
+    const auto pool = [&](int64_t i, int64_t j, const auto& read) {
+      return detail::pool_bin<Real>(read, width, rows.bin(i), columns.bin(j), options.max);
+    };
+    const auto pool_row = [&](int64_t i) {
+      for (int64_t j = 0; by_pixels && j < options.width; ++j) {
+        simd::sweep<Real>(0, channels, [&](auto at) {
+          const auto read = [&](int64_t pixel) { return at.load(from + pixel * channels); };
+          at.store(to + (i * options.width + j) * channels, pool(i, j, read));
+        });
+      }
+      for (int64_t k = 0; !by_pixels && k < channels; ++k) {
+        const auto read = [plane = from + k * area](int64_t pixel) { return plane[pixel]; };
+        for (int64_t j = 0; j < options.width; ++j) {
+          to[k * bins + i * options.width + j] = pool(i, j, read);
         }
+      }
+    };
+    const double cost =
+        0.5 * static_cast<double>(channels * options.width) * rows.count() * columns.count();
+    ctx.parallel_for(options.height, cost, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        pool_row(i);
       }
     });
   }
-  return convert<T>(ctx, std::move(y));
+  if (!by_pixels) return convert<T>(ctx, std::move(y));
+  const View<Real> by_bins = y.reshaped({images.size(), bins, channels});
+  return convert<T>(ctx, transpose(ctx, by_bins, {0, 2, 1}).reshaped(shape));
 }
 
 }  // namespace onnxconv

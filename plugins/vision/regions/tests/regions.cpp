@@ -71,3 +71,13 @@ TEST_CASE("NonMaxSuppression takes its limits at run time") {
       .given({"float[1, 2, 4]", "float[1, 1, 3]", "int64[1] {2}", "float {0.5}", "float {0}"})
       .fails("cannot match");
 }
+
+TEST_CASE("RoiAlign pools many channels side by side, unless the image is large") {
+  Model(16, R"(g (float[n, c, h, w] x, float[r, 4] boxes, int64[r] images) => (float[] y) {
+                 y = RoiAlign<output_height = 2, output_width = 3>(x, boxes, images)
+               })")
+      .given({"float[2, 19, 6, 7]", "float[2, 4] {0, 1, 5, 6, 2, 0.5, 8, 4}", "int64[2] {1, 0}"})
+      .matches_reference()
+      .given({"float[1, 9, 30, 30]", "float[1, 4] {3, 1, 25, 16}", "int64[1] {0}"})
+      .matches_reference();
+}
