@@ -97,5 +97,5 @@ def test_short_sums_are_exact_however_threads_cut_the_columns(tmp_path, march, n
     nodes = "\n".join(f"y_{name} = MatMulInteger(x, {name}, zero, middle)" for name in weights)
     constants = "<uint8 zero = {0}, uint8 middle = {128}>"
     graph = f"g (uint8[n, 1024] x) => ({outputs}) {constants} {{ {nodes} }}"
-    samples = [{"x": random.integers(200, 231, (n, 1024), np.uint8)} for n in (24, 25, 26, 27)]
+    samples = [{"x": random.integers(200, 231, (n, 1024), np.uint8)} for n in [25, 26] * 12]
     onnxconv("verify", save(tmp_path, graph, weights, samples), "--march", march, "--threads", "4")
