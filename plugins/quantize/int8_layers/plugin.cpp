@@ -51,4 +51,5 @@ Value quantize_like(Rewriter& graph, Value x, const Quantized& like) {
 }  // namespace int8
 
 ONNXCONV_PLUGIN("int8_layers", int8::layer_entries(), int8::lowering_entries(),
-                int8::movement_entries(), int8::elementwise_entries(), int8::table_entries());
+                int8::movement_entries(), int8::elementwise_entries(), int8::table_entries(),
+                int8::pooling_entries());

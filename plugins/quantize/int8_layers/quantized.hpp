@@ -73,5 +73,6 @@ Entries lowering_entries();
 Entries movement_entries();
 Entries elementwise_entries();
 Entries table_entries();
+Entries pooling_entries();
 
 }  // namespace int8

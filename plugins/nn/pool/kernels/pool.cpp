@@ -222,6 +222,7 @@ class Pooler {
   static simd::Vector<T> reduce_taps(Step at, const T* first, Count count, int64_t step) {
     if (count == 0) return Reducer::template start<T>;
     simd::Vector<T> total = at.load(first);
+#pragma GCC unroll 4
     for (int64_t k = 1; k < count; ++k) {
       total = Reducer::step(total, at.load(first + k * step));
     }
@@ -257,6 +258,7 @@ class Pooler {
     // The loop over a few taps costs more than they do, unless it is unrolled.
     if (axis.kernel == 2) return slide(std::integral_constant<int64_t, 2>());
     if (axis.kernel == 3) return slide(std::integral_constant<int64_t, 3>());
+    if (axis.kernel == 5) return slide(std::integral_constant<int64_t, 5>());
     slide(axis.kernel);
   }
 

@@ -272,3 +272,16 @@ TEST_CASE("A function of one code is one table, whatever it rounds in between") 
       .given({"int8[0, 6, 1] {}", "int8[0, 6, 1] {}"})
       .gives({"uint8[0, 6, 1] {}", "int8[0, 3, 1] {}", "uint8[0, 6, 1] {}"});
 }
+
+TEST_CASE("A global average sums the codes themselves") {
+  Model(17, R"(g (int8[n, 3, h, w] x, uint8[n, 2, w] line) => (float[] y, float[] mean)
+               <float s = {0.3}, int8 z = {-70}> {
+                 xd = DequantizeLinear(x, s, z)
+                 y = GlobalAveragePool(xd)
+                 ld = DequantizeLinear(line, s)
+                 mean = GlobalAveragePool(ld)
+               })")
+      .omits("dequantize(")
+      .given({"int8[2, 3, 13, 21] in [-128, 127]", "uint8[2, 2, 21] in [0, 255]"})
+      .matches_reference();
+}
