@@ -30,7 +30,7 @@ def test_verify(tmp_path, environment):
     "command",
     [
         [sys.executable, "sdk/testing/reference.py"],
-        [sys.executable, "-m", "tests.benchmarks.time_onnxruntime"],
+        [sys.executable, "-m", "tests.benchmarks.time_peer"],
         [sys.executable, "-m", "tests.differential"],
         [sys.executable, "-m", "tests.models.reference"],
         ["./dev", "exec", "python", "-c", "import onnxruntime"],

@@ -222,8 +222,9 @@ class Pooler {
   static simd::Vector<T> reduce_taps(Step at, const T* first, Count count, int64_t step) {
     if (count == 0) return Reducer::template start<T>;
     simd::Vector<T> total = at.load(first);
+    const int64_t taps = count;
 #pragma GCC unroll 4
-    for (int64_t k = 1; k < count; ++k) {
+    for (int64_t k = 1; k < taps; ++k) {
       total = Reducer::step(total, at.load(first + k * step));
     }
     return total;
