@@ -45,7 +45,7 @@ struct ConvImage {
     inputs = result.back();
     const std::array all{&frames, &height, &width};
     for (int i = 0; i < axes; ++i) {
-      ConvAxis& axis = *all[static_cast<size_t>(3 - axes + i)];
+      ConvAxis& axis = *all.end()[i - axes];
       axis = conv_axis(options, i, axes, result[i + 1], kernel[i]);
       result[i + 1] = axis.output;
     }

@@ -212,7 +212,7 @@ View<float> repeat_channels(Context& ctx, View<float> x, int64_t copies) {
   if (copies == 1) return x;
   Shape shape = x.shape();
   shape.back() *= copies;
-  const Tensor<float> result = ctx.allocate<float>(shape);
+  Tensor<float> result = ctx.allocate<float>(shape);
   ctx.parallel_for(x.size(), 0.2 * static_cast<double>(copies), [&](int64_t begin, int64_t end) {
     const auto repeat = [&, from = x.data(), to = result.data()](auto count) {
       for (int64_t i = begin; i < end; ++i) {
