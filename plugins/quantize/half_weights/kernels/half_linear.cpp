@@ -11,7 +11,8 @@ namespace onnxconv {
 template <class T>
 Tensor<float> half_linear(Context& ctx, View<float> x, const View<T>& weights,
                           const LinearOptions& options) {
-  constexpr int64_t ahead = 1024 / sizeof(T);
+  constexpr int64_t line = alignment / sizeof(T);
+  constexpr int64_t ahead = 16 * line;
   constexpr int together = std::max<int>(4 * simd::Floats::size / panel_width, 1);
   const Shape shape = linear_shape(x, weights.shape(), options);
   LayerResult result(ctx, shape, options);
@@ -32,7 +33,7 @@ Tensor<float> half_linear(Context& ctx, View<float> x, const View<T>& weights,
                     [size = b.panel_stride, all = b.data](int64_t panel, float* to) {
                       const T* from = all + panel * size;
                       for (int64_t i = 0; i < size; i += simd::Floats::size) {
-                        prefetch(from + i, 2 * ahead);
+                        if (i % line == 0) prefetch_far(from + i, 8 * ahead);
                         simd::load_floats(from + i).store(to + i);
                       }
                     });
