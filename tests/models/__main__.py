@@ -77,7 +77,9 @@ def check(name: str, make_only: bool) -> Iterator[Verdict]:
         yield verify(name)
     if name == stream.MODEL:
         yield attempt(f"{name}, {stream.CHUNKS} chunks", judge_stream)
-    if name in PROMPTS or name == "whisper-decoder":
+    if name in PROMPTS and name in catalog.ROUNDING:
+        yield attempt(f"{name}, greedy", partial(generation.judge_choices, name))
+    elif name in PROMPTS or name == "whisper-decoder":
         yield attempt(f"{name}, greedy", partial(judge_tokens, name))
 
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 
-from tests.models import catalog, reference, voices
+from tests.models import catalog, reference, rounding, voices
 from tests.models.layout import ONNXCONV, ROOT, Tensors, data_set, read_tensors
 from tests.models.merging import FLAG
 
@@ -111,6 +112,24 @@ def generate(name: str) -> tuple[list[list[int]], list[int]]:
     both = Generators(name)
     rooms = [0, len(both.prompt) + TOKENS] if name in FUSED else [0]
     return [both.ours(room).tokens for room in rooms], both.theirs().tokens
+
+
+def judge_choices(name: str) -> tuple[bool, str]:
+    """For a model that rounds, where a near tie may go either way: ONNX Runtime reads our text, and
+    finds each token as likely as its best, within what the least change of the weights moves them."""
+    both = Generators(name)
+    rooms = [0, len(both.prompt) + TOKENS] if name in FUSED else [0]
+    model = onnx.load(catalog.ensure(name) / "model.onnx")
+    runs = [rounding.referee(each) for each in (model, rounding.nudged(model, 0))]
+    worst = 0.0
+    for tokens in (both.ours(room).tokens for room in rooms):
+        text = np.array([both.prompt + tokens[:-1]])
+        inputs = {"input_ids": text, "attention_mask": np.ones_like(text)}
+        inputs |= {"position_ids": np.arange(text.size)[None]} | empty_cache(both.session)
+        logits, moved = (run(inputs)["logits"][0, -TOKENS:] for run in runs)
+        behind = logits.max(1) - logits[np.arange(TOKENS), tokens]
+        worst = max(worst, float(behind.max() / np.abs(moved - logits).max()))
+    return worst <= 1, f"at worst {worst:.2f} of ONNX Runtime's own spread behind its best token"
 
 
 def write_speech(file: Path) -> None:

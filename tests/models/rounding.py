@@ -4,6 +4,7 @@ import copy
 import subprocess
 import tempfile
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +17,18 @@ from tests.models.layout import ONNXCONV, Tensors, read_samples, read_tensors, w
 
 NUDGES = 4
 MOST_SPREADS = 2
-MOST_FLIPS = 1e-3  # the share of a tensor's codes that may be one step off
+MOST_FLIPS = 2e-4  # the share of a tensor's codes that may be one step off
 FAULT_STRIDE = 1009
 MOST_GROWTH = 1.1
 
 Runner = Callable[[Tensors], Tensors]
 
 
-def referee(model: onnx.ModelProto) -> Runner:
+def referee(model: onnx.ModelProto, literal: bool = False) -> Runner:
+    """With `literal` it runs each node as written, since its fused Softmax only approximates."""
     options = onnxruntime.SessionOptions()
+    if literal:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     # Without this, its 8-bit products saturate on processors that lack VNNI.
@@ -96,9 +100,22 @@ def widen_halves(model: onnx.ModelProto) -> None:
     del model.graph.value_info[:]
 
 
+def halved_values(model: onnx.ModelProto) -> list[str]:
+    """The inputs, and the results of ops left in float32, that the model casts to float16."""
+    wide = {
+        each.name
+        for each in model.graph.input
+        if each.type.tensor_type.elem_type == TensorProto.FLOAT
+    }
+    wide |= {node.output[0] for node in model.graph.node if node.op_type == "Resize"}
+    casts = [node for node in model.graph.node if node.op_type == "Cast"]
+    halved = [node.input[0] for node in casts if node.attribute[0].i == TensorProto.FLOAT16]
+    return [name for name in halved if name in wide]
+
+
 def rounded_values(model: onnx.ModelProto) -> list[str]:
     """The codes that nodes give, and the floats that nodes are about to round."""
-    names = []
+    names = halved_values(model)
     for node in model.graph.node:
         level = [each.i for each in node.attribute if each.name == "accuracy_level"]
         if node.op_type == "DynamicQuantizeLinear" or level == [4]:
@@ -114,6 +131,8 @@ def cut_into_steps(model: onnx.ModelProto, samples: list[Tensors]) -> list[Tenso
     given = {name: f"{name}/given" for name in rounded_values(model)}
     graph.output.extend(onnx.ValueInfoProto(name=name) for name in given)
     values = list(map(referee(model), samples))
+    for found, name in product(values, halved_values(model)):  # the reference will not round these
+        found[name] = found[name].astype(np.float16).astype(np.float32)
     for name, new_name in given.items():
         element = helper.np_dtype_to_tensor_dtype(values[0][name].dtype)
         sizes = zip(*(each[name].shape for each in values), strict=True)
@@ -176,9 +195,11 @@ def judge_steps(folder: Path) -> tuple[bool, str]:
         onnx.save(model, file)
         found = [run_generated(file, sample) for sample in samples]
     widen_halves(model)
-    error, flips = step_errors(found, list(map(referee(model), samples)))
+    error, flips = step_errors(found, list(map(referee(model, literal=True), samples)))
     detail = f"error {error:.1e}, flips {flips:.1e}"
-    if within_bounds(*step_errors(found, list(map(referee(with_fault(model)), samples)))):
+    if within_bounds(
+        *step_errors(found, list(map(referee(with_fault(model), literal=True), samples)))
+    ):
         return False, f"{detail}, but a planted fault passes too"
     return within_bounds(error, flips), detail
 

@@ -183,10 +183,13 @@ void convolve_in_rings(Context& ctx, const Layer& layer, MatrixProduct expansion
   });
 }
 
-bool rings_are_faster(const ConvImage& image, const View<float>& expansion) {
+bool rings_are_faster(const ConvImage& image, const View<float>& expansion, int threads) {
+  // Each further thread expands some rows a second time.
+  const int64_t twice = (threads - 1) * (image.height.span() - 1);
   constexpr int64_t cached_floats = 128 * 1024;
   const int64_t row = image.width.input * image.inputs;
   return image.batch * image.height.input * row > cached_floats &&
+         8 * twice <= image.batch * image.height.input &&
          image.height.input > 2 * image.height.span() && image.width.input >= 4 * tile_rows &&
          expansion.size() < cached_floats / 2;
 }
@@ -270,7 +273,7 @@ Tensor<float> expand_and_depthwise_conv(Context& ctx, View<float> x, const View<
       .b = Panels::packed(expansion.data(), inputs),
       .c = {nullptr, bias.data(), nullptr, expansion_options.clamp, expansion_options.activation}};
   const ConvImage image = image_of(nullptr, shape, weights, options);
-  if (!rings_are_faster(image, expansion)) {
+  if (!rings_are_faster(image, expansion, ctx.threads())) {
     Tensor<float> expanded = ctx.allocate<float>(shape);
     product.c.y = expanded.data();
     product.cold = true;
