@@ -17,7 +17,7 @@ from tests.models.layout import ONNXCONV, Tensors, read_samples, read_tensors, w
 
 NUDGES = 4
 MOST_SPREADS = 2
-MOST_FLIPS = 2e-4  # the share of a tensor's codes that may be one step off
+MOST_FLIPS = 1e-4  # the share of a tensor's codes that may be one step off
 FAULT_STRIDE = 1009
 MOST_GROWTH = 1.1
 
