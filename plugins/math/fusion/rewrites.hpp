@@ -13,6 +13,7 @@ Entries no_op_rewrites();
 Entries activation_rewrites();
 Entries layout_rewrites();
 Entries chain_entries();
+Entries slice_entries();
 
 /// The number in a constant that leaves the shape of `other` as it is.
 inline std::optional<double> number_within(Value single, Value other) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "onnxconv/internal/slicing.hpp"
+
 using namespace onnxconv::sdk;
 
 namespace {
@@ -42,47 +44,26 @@ bool before_repeating(Node expand, Place& place) {
   return true;
 }
 
-struct RunStart {
-  int64_t axis;
-  Dim index;
-};
-
-// Where along which axis a Gather, a Slice or a Split starts to take `part`, if it takes a run.
-std::optional<RunStart> run_start(Node node, Value part) {
-  if (node.is("Gather")) {
-    const std::optional<Int64s> index = node.input(1).ints();
-    if (!index || index->size() != 1 || node.input(1).rank() > 1) return std::nullopt;
-    return RunStart{node.get<int64_t>("axis", 0), Dim(index->front())};
-  }
-  if (node.is("Slice")) {
-    const std::optional<Int64s> starts = node.attribute_or_input("starts", 1, 10).ints();
-    const std::optional<Int64s> axes = node.attribute_or_input("axes", 3, 10).ints();
-    if (!starts || !axes || axes->size() != 1 || (node.input(4) && node.input(4).number() != 1))
-      return std::nullopt;
-    return RunStart{axes->front(), Dim(starts->front())};
-  }
-  if (!node.is("Split")) return std::nullopt;
-  const auto axis = node.get<int64_t>("axis", 0);
-  Dim start = 0;
-  for (size_t i = 0; node.output(i) != part; ++i) {
-    if (!node.output(i)) return std::nullopt;
-    start = start + node.output(i).dim(axis);
-  }
-  return RunStart{axis, start};
+// The same as Stretch::of, but a Gather of one entry counts too.
+std::optional<Stretch> stretch_or_entry(Node node, Value part) {
+  if (!node.is("Gather")) return Stretch::of(part);
+  const std::optional<Int64s> index = node.input(1).ints();
+  if (!index || index->size() != 1 || node.input(1).rank() > 1) return std::nullopt;
+  return Stretch{node.input(0), node.get<int64_t>("axis", 0), index->front()};
 }
 
 // Undoes the taking of one of three equal parts.
 bool before_parting(Node node, Place& place) {
-  const auto start = run_start(node, place.value);
+  const auto run = stretch_or_entry(node, place.value);
   const MaybeDims whole = node.input(0).shape();
   auto axes = factors_by_axis(place.order, place.value);
-  if (!start || !whole || !axes || place.part) return false;
-  const size_t axis = normalize_axis(start->axis, whole->size());
+  if (!run || !whole || !axes || place.part) return false;
+  const size_t axis = normalize_axis(run->axis, whole->size());
   const bool dropped = axes->size() < whole->size();
-  const Dim length = dropped ? 1 : place.value.dim(start->axis);
+  const Dim length = dropped ? 1 : place.value.dim(run->axis);
   if (length * 3 != (*whole)[axis]) return false;
   for (int64_t index = 0; index < 3; ++index) {
-    if (start->index == length * index) place.part = index;
+    if (run->start == length * index) place.part = index;
   }
   if (dropped) axes->insert(axes->begin() + static_cast<ptrdiff_t>(axis), Order());
   (*axes)[axis].insert((*axes)[axis].begin(), {Role::part, 3});

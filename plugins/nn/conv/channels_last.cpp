@@ -1,5 +1,7 @@
 // A float Conv over up to three axes becomes a channels-last layer between two Transposes, which
 // cancel against those of its neighbours.
+#include "channels_last.hpp"
+
 #include <algorithm>
 
 #include "entries.hpp"
@@ -14,8 +16,6 @@ using namespace onnxconv::sdk;
 using onnxconv::Packing;
 using onnxconv::panel_width;
 
-constexpr const char* dense_op = "onnxconv::ConvChannelsLast";
-constexpr const char* depthwise_op = "onnxconv::DepthwiseConv";
 constexpr const char* expanding_op = "onnxconv::ExpandAndDepthwiseConv";
 constexpr const char* expansion_suffix = "_of_expansion";
 
@@ -114,17 +114,6 @@ struct ExpandingLayer {
   }
 };
 
-bool is_pointwise(const Node& layer) {
-  if (!layer.is(dense_op)) return false;
-  const Convolution window = Convolution::of(layer);
-  for (size_t axis = 0; axis < window.kernel.size(); ++axis) {
-    if (window.kernel[axis] != 1 || window.stride(axis) != 1 || window.padding(axis) != 0) {
-      return false;
-    }
-  }
-  return window.groups == 1;
-}
-
 void absorb_expansion(Rewriter& layer) {
   const Value x = layer.input(0);
   const Node first = x.producer();
@@ -200,6 +189,17 @@ void pack(Rewriter& layer) {
 }
 
 }  // namespace
+
+bool is_pointwise(const Node& layer) {
+  if (!layer.is(dense_op)) return false;
+  const Convolution window = Convolution::of(layer);
+  for (size_t axis = 0; axis < window.kernel.size(); ++axis) {
+    if (window.kernel[axis] != 1 || window.stride(axis) != 1 || window.padding(axis) != 0) {
+      return false;
+    }
+  }
+  return window.groups == 1;
+}
 
 Entries channels_last_entries() {
   return {op<ConvLayer>(dense_op, since(1)),

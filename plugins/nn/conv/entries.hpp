@@ -7,3 +7,5 @@
 onnxconv::sdk::Entries padding_entries();
 /// The private channels-last convolution, and the rewrites that make and extend it.
 onnxconv::sdk::Entries channels_last_entries();
+/// Pointwise convolutions that spare a Concat before them, or a Split after them, its copy.
+onnxconv::sdk::Entries parts_entries();

@@ -33,4 +33,5 @@ struct Conv {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("conv", op<Conv>("Conv", since(1)), padding_entries(), channels_last_entries());
+ONNXCONV_PLUGIN("conv", op<Conv>("Conv", since(1)), padding_entries(), channels_last_entries(),
+                parts_entries());

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "onnxconv/internal/reshaping.hpp"
+#include "onnxconv/internal/slicing.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -15,21 +16,11 @@ const Int64s swap_heads_and_length{0, 2, 1, 3};
 bool is_head_axis(int64_t axis) { return axis == 3 || axis == -1; }
 
 // The tensor of which `part` is the first or the second half along the last axis.
-Value whole_of(Value part, size_t half) {
-  const Node node = part.producer();
-  const Value whole = node.input(0);
-  if (whole.rank() != 4 || part.dim(3) * 2 != whole.dim(3) || !part.dim(3).constant()) return {};
-  if (node.is("Split")) {
-    const bool halves = node.outputs().size() == 2 && node.output(half) == part;
-    return halves && is_head_axis(node.get<int64_t>("axis", 0)) ? whole : Value();
-  }
-  if (!node.is("Slice")) return {};
-  const std::optional<double> start = node.attribute_or_input("starts", 1, 10).number();
-  const std::optional<double> axis = node.attribute_or_input("axes", 3, 10).number();
-  if (!start || !axis || !is_head_axis(static_cast<int64_t>(*axis))) return {};
-  if (node.input(4) && node.input(4).number() != 1) return {};
-  const auto length = static_cast<double>(part.dim(3).constant().value_or(0));
-  return (half == 0 ? *start == 0 : std::abs(*start) == length) ? whole : Value();
+Value whole_of(Value part, int64_t half) {
+  const std::optional<Columns> run = Columns::of(part);
+  const bool fits = run && run->whole.rank() == 4 && run->whole.dim(3) == 2 * run->width &&
+                    run->start == half * run->width;
+  return fits ? run->whole : Value();
 }
 
 // x, from concat(-x[half:], x[:half]).

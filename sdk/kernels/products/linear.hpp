@@ -17,7 +17,7 @@ struct LinearOptions {
 };
 
 /// The shape of the result. Fails unless the weights suit x.
-Shape linear_shape(const View<float>& x, const Shape& packed, const LinearOptions& options);
+Shape linear_shape(const Shape& x, const Shape& packed, const LinearOptions& options);
 
 /// The product, but for its weights, that takes the rows of x to a result of the given shape.
 inline MatrixProduct product_of(const View<float>& x, const Shape& shape, const Epilogue& result) {

@@ -64,7 +64,7 @@ void multiply(Context* ctx, const MatrixProduct& p) {
   const std::span<const int64_t> runs = p.run_offsets.empty() ? products::one_run : p.run_offsets;
   const int64_t length = p.depth / std::ssize(runs);
   const products::LeftRows a{p.a, p.rows, length, runs, p.row_offsets, p.a_stride};
-  const products::Operands operands{a, p.columns, p.cold ? p.b.data : nullptr};
+  const products::Operands operands{a, p.columns, p.cold ? p.b.data : nullptr, p.upcoming};
   const FloatKernel::Product product{
       operands,
       p.b,

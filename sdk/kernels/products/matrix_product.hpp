@@ -1,6 +1,7 @@
 // Products of float matrices on raw pointers: what MatMul, Conv, attention and recurrent cells use.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -29,6 +30,8 @@ struct MatrixProduct {
   std::span<const int64_t> run_offsets = {};
   /// Whether b is probably not in the cache yet, as a model's weights are not.
   bool cold = false;
+  /// Or memory that the caller reads next, which is fetched meanwhile.
+  std::span<const std::byte> upcoming = {};
 };
 
 /// Computes a product on this thread.

@@ -129,11 +129,28 @@ class Blocks {
     }
   }
 
+  // Each slice fetches as large a share as it has of the work.
+  NextSlice share_of_upcoming(const Block& block, const Tiles& slice, int64_t steps,
+                              int64_t tiles) const {
+    const int64_t depth = runs() * run_steps_;
+    const int64_t cells = block.rows * (block.end_column - block.first_column);
+    const int64_t before = block.first_row * operands_.columns + block.rows * block.first_column;
+    const auto bytes = [&](int64_t work) {
+      return static_cast<int64_t>(static_cast<double>(operands_.upcoming.size()) *
+                                  static_cast<double>(work) /
+                                  static_cast<double>(a_.count * operands_.columns * depth));
+    };
+    const int64_t first = bytes(before * depth + cells * slice.first_step);
+    const int64_t length = ceil_div(bytes(cells * steps), word_size * strip_panels);
+    return fetch(address_of(operands_.upcoming.data(), first), length, length, steps, tiles);
+  }
+
   NextSlice next_slice(const Block& block, const Tiles& slice, int64_t steps) const {
     const NextSlice nothing{{address_of(left_at(0))}};
     const int64_t width = block.end_column - block.first_column;
     if (block.tiles == 1 && width <= tile_width()) return nothing;
     const int64_t tiles = block.tiles * ceil_div(width, tile_width());
+    if (!operands_.upcoming.empty()) return share_of_upcoming(block, slice, steps, tiles);
     const bool last_strip = block.end_column == operands_.columns;
     // Weights that stay in the cache leave the last strip free to fetch the next block of rows.
     const int64_t next_row = block.first_row + block.rows;

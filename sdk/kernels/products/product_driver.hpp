@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -40,6 +41,8 @@ struct Operands {
   int64_t columns = 0;
   /// The packed weights, if they are probably not in the cache yet.
   const void* cold_weights = nullptr;
+  /// Or memory that the caller reads once the product is done.
+  std::span<const std::byte> upcoming = {};
 };
 
 /// Spreads the fetching of what comes next, as `strip_panels` ranges of memory, over the tiles that

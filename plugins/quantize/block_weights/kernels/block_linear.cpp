@@ -325,7 +325,9 @@ void multiply(Context& ctx, const Layer& layer, const View<float>& x, bool int8)
                                 .depth = inputs,
                                 .a = x.data(),
                                 .c = layer.epilogue};
-    widened_product(ctx, product, layer.depth(), widen);
+    const std::span codes(
+        layer.codes, static_cast<size_t>(ceil_div(layer.columns, panel_width) * layer.panel_bytes));
+    widened_product(ctx, product, layer.depth(), std::as_bytes(codes), widen);
   }
 }
 

@@ -14,7 +14,7 @@ Tensor<float> half_linear(Context& ctx, View<float> x, const View<T>& weights,
   constexpr int64_t line = alignment / sizeof(T);
   constexpr int64_t ahead = 16 * line;
   constexpr int together = std::max<int>(4 * simd::Floats::size / panel_width, 1);
-  const Shape shape = linear_shape(x, weights.shape(), options);
+  const Shape shape = linear_shape(x.shape(), weights.shape(), options);
   LayerResult result(ctx, shape, options);
   const MatrixProduct p = product_of(x, shape, result.epilogue());
   const auto b = PanelsOf<T>::packed(weights.data(), p.depth);
@@ -29,7 +29,7 @@ Tensor<float> half_linear(Context& ctx, View<float> x, const View<T>& weights,
     const auto cost = static_cast<double>(p.depth);
     products::share_row(&ctx, p.columns, together * panel_width, cost, multiply);
   } else if (!result.empty()) {
-    widened_product(ctx, p, p.depth,
+    widened_product(ctx, p, p.depth, std::as_bytes(std::span(weights.begin(), weights.end())),
                     [size = b.panel_stride, all = b.data](int64_t panel, float* to) {
                       const T* from = all + panel * size;
                       for (int64_t i = 0; i < size; i += simd::Floats::size) {
