@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.benchmarks import machine
 from tests.benchmarks.ops import coverage, theirs
 from tests.benchmarks.ops.cases import FAMILIES
-from tests.benchmarks.ops.measure import Measured, measure
+from tests.benchmarks.ops.measure import Measured, best, measure
 from tests.benchmarks.ops.ours import Library, Member, compile_cases
 
 CLIFF = 0.9
@@ -28,7 +28,7 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("patterns", nargs="*", metavar="PATTERN", help=about)
     parser.add_argument("--march", default="native", help="compile for this processor")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=3, help="how often the sides alternate")
+    parser.add_argument("--rounds", type=int, default=7, help="turns for each side (7)")
     parser.add_argument("--compile-only", action="store_true", help="fill the compiler's cache")
     parser.add_argument("--left-out", action="store_true", help="list the ops without a case")
     parser.add_argument("--held", action="store_true", help=argparse.SUPPRESS)
@@ -79,19 +79,26 @@ def main(words: Sequence[str] | None = None) -> int:
     units = choose_units(arguments.patterns)
     if not units:
         sys.exit("no case matches")
-    results = []
     with tempfile.TemporaryDirectory() as folder:
-        for index, members in enumerate(units):
-            path = compile_cases(members, Path(folder) / str(index), arguments.march)
-            if arguments.compile_only:
-                continue
-            library = Library(path, arguments.threads)
-            for number, member in enumerate(members):
-                results.append(measure(member.case, library, number, arguments.rounds))
-    if results:
-        held_to = None if arguments.march == "native" else arguments.march
-        print(machine.describe(held_to), end="\n\n")
-        print_table(results)
+        paths = [
+            compile_cases(members, Path(folder) / str(index), arguments.march)
+            for index, members in enumerate(units)
+        ]
+        if arguments.compile_only:
+            return 0
+        libraries = [Library(path, arguments.threads) for path in paths]
+        # Each round visits all the cases, so that no slow spell of the machine holds all of one's.
+        rounds = [
+            [
+                measure(member.case, library, number)
+                for members, library in zip(units, libraries, strict=True)
+                for number, member in enumerate(members)
+            ]
+            for _ in range(arguments.rounds)
+        ]
+    results = [best(turns) for turns in zip(*rounds, strict=True)]
+    print(machine.describe(None if arguments.march == "native" else arguments.march), end="\n\n")
+    print_table(results)
     return 0 if all(each.agrees for each in results) else 1
 
 

@@ -1,5 +1,6 @@
 """Times a case on both sides, and compares the results."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,14 +43,24 @@ def agree(case: Case, found: np.ndarray, expected: np.ndarray) -> bool:
     return np.allclose(ours, wanted, tolerance, tolerance * scale, equal_nan=True)
 
 
-def measure(case: Case, library: Library, number: int, rounds: int) -> Measured:
-    """Alternates between the sides, and takes the best round of each, less the cost of a call."""
+def measure(case: Case, library: Library, number: int) -> Measured:
+    """One turn of each side, less the cost of a call."""
     inputs = {position: aligned(array) for position, array in case.arrays(False).items()}
-    ours, others = [], []
-    for _ in range(rounds):
-        seconds, found = library.run(number, inputs)
-        ours.append(seconds - library.idle_seconds)
-        seconds, expected = theirs.run(case, inputs, library.threads)
-        others.append(seconds - theirs.idle_seconds())
-    agrees = all(agree(case, *pair) for pair in zip(found, expected, strict=True))
-    return Measured(case.name, max(min(ours), RESOLUTION), max(min(others), RESOLUTION), agrees)
+    ours, found = library.run(number, inputs)
+    others, expected = theirs.run(case, inputs, library.threads)
+    return Measured(
+        case.name,
+        max(ours - library.idle_seconds, RESOLUTION),
+        max(others - theirs.idle_seconds(), RESOLUTION),
+        all(agree(case, *pair) for pair in zip(found, expected, strict=True)),
+    )
+
+
+def best(turns: Sequence[Measured]) -> Measured:
+    """Other work on a machine only ever adds time, so each side's best turn counts."""
+    return Measured(
+        turns[0].name,
+        min(turn.our_seconds for turn in turns),
+        min(turn.their_seconds for turn in turns),
+        all(turn.agrees for turn in turns),
+    )
