@@ -85,9 +85,19 @@ struct Floats {
     _mm512_mask_storeu_ps(to, first_lanes(count), lanes);
 #elif defined(EIGEN_VECTORIZE_AVX2)
     if (count == size) return store(to);
-    const __m256i order = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-    const __m256i mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), order);
-    _mm256_maskstore_ps(to, mask, lanes);
+    // A masked store is microcode on AMD's Zen 1 to 3.
+    __m128 rest = _mm256_castps256_ps128(lanes);
+    if ((count & 4) != 0) {
+      _mm_storeu_ps(to, rest);
+      rest = _mm256_extractf128_ps(lanes, 1);
+    }
+    if ((count & 3) == 0) return;
+    to += count & 4;
+    if ((count & 2) != 0) {
+      _mm_storeu_si64(to, _mm_castps_si128(rest));
+      rest = _mm_movehl_ps(rest, rest);
+    }
+    if ((count & 1) != 0) _mm_store_ss(to + (count & 2), rest);
 #else
     if (count == size) return store(to);
     std::array<float, size> padded;

@@ -75,8 +75,10 @@ void repeat_run(const char* from, int64_t length, char* to, int64_t total) {
   if (length == 4) return fill_words<uint32_t>(from, to, total);
   if (length == 8) return fill_words<uint64_t>(from, to, total);
   std::copy_n(from, length, to);
-  for (int64_t done = length; done < total; done *= 2) {
-    std::copy_n(to, std::min(done, total - done), to + done);
+  // What is copied doubles while it stays in the nearest cache.
+  for (int64_t done = length; done < total; done += length) {
+    if (done <= 8192) length = done;
+    std::copy_n(to, std::min(length, total - done), to + done);
   }
 }
 
@@ -91,7 +93,8 @@ struct Columns {
 void copy_lines(Context& ctx, const char* from, char* to, const Rows<2>& lines, Columns columns,
                 int64_t length, int64_t size) {
   const int64_t bytes = columns.count * length * size;
-  const int64_t piece = std::min(ceil_div(16384, bytes), lines.length());
+  const int64_t piece =
+      std::min(ceil_div(columns.count > 1 ? 16384 : 131072, bytes), lines.length());
   const int64_t pieces = ceil_div(lines.length(), piece);
   const int64_t from_step = lines.step(0) * size;
   const int64_t to_step = lines.step(1) * size;

@@ -24,5 +24,5 @@ def test_errors_stay_within_a_few_places(flag, tmp_path):
     includes = ["-I", ROOT / "build/include", "-isystem", eigen]
     run("c++", *options, *includes, *sources, "-o", tmp_path / "measure")
     errors = dict(line.split() for line in run(tmp_path / "measure").stdout.splitlines())
-    assert len(errors) == 21
+    assert len(errors) == 25
     assert {name: e for name, e in errors.items() if float(e) > (0 if name in EXACT else 5)} == {}

@@ -45,12 +45,12 @@ struct RotaryEmbedding {
         .add("interleaved", config.interleaved, false)
         .add("wide_tables", config.wide_tables, false)
         .add("positions", code.input(3));
-    const auto operand = [&](size_t index) {
-      return converted(code.input(index), Element::float32);
-    };
+    const Element own = code.input(0).element();
+    const Element element = own == Element::float64 ? Element::float32 : own;
+    const auto operand = [&](size_t index) { return converted(code.input(index), element); };
     const Code result =
         call("rotary_embedding", "ctx", operand(0), operand(1), operand(2), options);
-    define_converted(code, {code.output()}, result, Element::float32);
+    define_converted(code, {code.output()}, result, element);
   }
 };
 

@@ -10,11 +10,12 @@ struct QuantizedElementwise {
   struct Config {
     Expression function;
     Element result;
+    bool is_sum;
   };
 
   static Config extract_config(const Node& node) {
     return {Expression::from_strings(node.get<std::vector<std::string>>("function")),
-            node.get<Element>("to")};
+            node.get<Element>("to"), node.get<bool>("is_sum", false)};
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -26,10 +27,15 @@ struct QuantizedElementwise {
       const Quantized x{code.input(i), code.input(i + 1), code.input(i + 2)};
       return x.codes ? x.code() : Code();
     };
+    const Code output = Quantized{{}, code.input(0), code.input(1)}.code();
+    if (config.is_sum) {
+      include_kernel("quantized_add.hpp");
+      return code.call(templated("quantized_add", config.result), operand(2), operand(5), output);
+    }
     include_kernel("quantized_elementwise.hpp");
     code.call(templated("quantized_elementwise", config.result),
               function_code(config.function, code.input(5) ? 2 : 1), operand(2), operand(5),
-              Quantized{{}, code.input(0), code.input(1)}.code());
+              output);
   }
 };
 
@@ -79,10 +85,13 @@ void fuse(Rewriter& node) {
     const Quantized x = Quantized::behind(operand);
     inputs.insert(inputs.end(), {x.codes, x.scale, x.zero});
   }
-  node.replace(node.add(
-      elementwise_op, inputs,
-      {{"function", function->to_strings()}, {"to", static_cast<int64_t>(output.codes.element())}},
-      node.input(0).producer()));
+  const Node last = node.input(0).producer();
+  const bool is_sum = last.is("Add") && last.inputs() == formula.operands;
+  node.replace(node.add(elementwise_op, inputs,
+                        {{"function", function->to_strings()},
+                         {"to", static_cast<int64_t>(output.codes.element())},
+                         {"is_sum", int64_t{is_sum}}},
+                        last));
 }
 
 }  // namespace

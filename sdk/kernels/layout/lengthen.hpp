@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "onnxconv/runtime/context.hpp"
+#include "onnxconv/runtime/strided.hpp"
 
 namespace onnxconv {
 
@@ -23,9 +23,8 @@ void spread_rows(Context& ctx, const View<T>& x, const Tensor<T>& result, int ax
   const double cost = 0.04 * static_cast<double>(sizeof(T)) * static_cast<double>(from_length);
   if (result.data() != x.data()) {
     ctx.parallel_for(rows, cost, [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end; ++row) {
-        move(row, 0, from_length);
-      }
+      copy_runs(&x[begin * from_length], from_length, &result[begin * to_length], to_length,
+                end - begin, from_length);
     });
     return;
   }
@@ -79,9 +78,8 @@ void join_into(Context& ctx, const View<T>& past, const View<T>& fresh, const Te
   spread_rows(ctx, past, result, axis);
   const int64_t run = fresh.shape().product(axis);
   const int64_t length = result.shape().product(axis);
-  for (int64_t row = 0; row * run < fresh.size(); ++row) {
-    std::copy_n(&fresh[row * run], run, &result[(row + 1) * length - run]);
-  }
+  if (fresh.size() == 0) return;
+  copy_runs(fresh.data(), run, &result[length - run], length, fresh.size() / run, run);
 }
 
 struct AppendOptions {

@@ -39,35 +39,54 @@ template <class Word, int N>
 struct Square {
   using Vector [[gnu::vector_size(N * sizeof(Word))]] = Word;
 
+  // Shuffles between the halves of a vector of 32 bytes are slow, so the loads cross those.
+  static constexpr int span = sizeof(Vector) == 32 ? N / 2 : N;
+
   template <int First, int... I>
   static Vector zip(Vector a, Vector b, [[maybe_unused]] std::integer_sequence<int, I...> lanes) {
-    return __builtin_shufflevector(a, b, (First + I / 2 + I % 2 * N)...);
+    return __builtin_shufflevector(a, b, (I / span * span + First + I % span / 2 + I % 2 * N)...);
   }
 
-  // Zipping the two halves log2(N) times transposes the square.
+  template <int... I>
+  static Vector load(const Matrix<Word>& matrix, int64_t row, int64_t column, int line,
+                     [[maybe_unused]] std::integer_sequence<int, I...> lanes) {
+    using Part [[gnu::vector_size(span * sizeof(Word))]] = Word;
+    Part parts[N / span];
+    for (int i = 0; i < N / span; ++i) {
+      std::memcpy(&parts[i],
+                  matrix.source(row + line / span * span, column + line % span + i * span),
+                  sizeof(Part));
+    }
+    return __builtin_shufflevector(parts[0], parts[N / span - 1], I...);
+  }
+
+  // Zipping the two halves of `span` lines log2(span) times transposes them.
   static void transpose(const Matrix<Word> matrix, int64_t row, int64_t column) {
     constexpr std::make_integer_sequence<int, N> lanes;
-    Vector lines[N];
+#pragma GCC unroll 2
+    for (int first = 0; first < N; first += span) {
+      Vector lines[span];
 #pragma GCC unroll 16
-    for (int i = 0; i < N; ++i) {
-      std::memcpy(&lines[i], matrix.source(row, column + i), sizeof(Vector));
-    }
+      for (int i = 0; i < span; ++i) {
+        lines[i] = load(matrix, row, column, first + i, lanes);
+      }
 #pragma GCC unroll 4
-    for (int round = 0; round < __builtin_ctz(N); ++round) {
-      Vector zipped[N];
+      for (int round = 0; round < __builtin_ctz(span); ++round) {
+        Vector zipped[span];
 #pragma GCC unroll 8
-      for (int i = 0; i < N / 2; ++i) {
-        zipped[2 * i] = zip<0>(lines[i], lines[i + N / 2], lanes);
-        zipped[2 * i + 1] = zip<N / 2>(lines[i], lines[i + N / 2], lanes);
+        for (int i = 0; i < span / 2; ++i) {
+          zipped[2 * i] = zip<0>(lines[i], lines[i + span / 2], lanes);
+          zipped[2 * i + 1] = zip<span / 2>(lines[i], lines[i + span / 2], lanes);
+        }
+#pragma GCC unroll 16
+        for (int i = 0; i < span; ++i) {
+          lines[i] = zipped[i];
+        }
       }
 #pragma GCC unroll 16
-      for (int i = 0; i < N; ++i) {
-        lines[i] = zipped[i];
+      for (int i = 0; i < span; ++i) {
+        std::memcpy(matrix.target(row + first + i, column), &lines[i], sizeof(Vector));
       }
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < N; ++i) {
-      std::memcpy(matrix.target(row + i, column), &lines[i], sizeof(Vector));
     }
   }
 };
@@ -84,10 +103,15 @@ void transpose_by_squares(const Matrix<Word> matrix) {
   } else if (matrix.rows < N || matrix.columns < N) {
     transpose_by_squares<Word, N / 2>(matrix);
   } else {
-    for (int64_t column = 0; column < matrix.columns; column += N) {
+    // Squares side by side fill whole cache lines of the result.
+    constexpr int64_t line = sizeof(Word) >= 4 ? alignment / sizeof(Word) : N;
+    for (int64_t first = 0; first < matrix.columns; first += line) {
+      const int64_t end = std::min(first + line, matrix.columns);
       for (int64_t row = 0; row < matrix.rows; row += N) {
-        Square<Word, N>::transpose(matrix, std::min(row, matrix.rows - N),
-                                   std::min(column, matrix.columns - N));
+        for (int64_t column = first; column < end; column += N) {
+          Square<Word, N>::transpose(matrix, std::min(row, matrix.rows - N),
+                                     std::min(column, matrix.columns - N));
+        }
       }
     }
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -85,6 +86,15 @@ bool truncate_small(const From* from, To* to, int64_t count) {
   return misfits == 0;
 }
 
+// Few processors convert vectors of such integers. Each half becomes the low bits of a double, and
+// only their sum rounds.
+inline double to_double(int64_t x) {
+  const auto bits = static_cast<uint64_t>(x);
+  const auto high = std::bit_cast<double>(bits >> 32 ^ std::bit_cast<uint64_t>(0x1p84 + 0x1p63));
+  const auto low = std::bit_cast<double>((bits & UINT32_MAX) | std::bit_cast<uint64_t>(0x1p52));
+  return (high - (0x1p84 + 0x1p63 + 0x1p52)) + low;
+}
+
 inline constexpr int64_t cast_block = 1024;
 
 // For at most `cast_block` elements.
@@ -93,6 +103,8 @@ void cast_short_run(const From* from, To* to, int64_t count, CastOptions options
   if constexpr ((is_16_bit_float<From> && std::is_same_v<To, float>) ||
                 (is_16_bit_float<To> && std::is_same_v<From, float>)) {
     convert_run(from, to, count);
+  } else if constexpr (std::is_same_v<From, int64_t> && std::is_same_v<To, double>) {
+    std::transform(from, from + count, to, [](int64_t x) { return to_double(x); });
   } else if constexpr (casts_through_float<From, To>) {
     alignas(alignment) std::array<float, cast_block> floats;
     cast_short_run(from, floats.data(), count, options);

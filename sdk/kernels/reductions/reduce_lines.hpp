@@ -19,21 +19,25 @@ template <class Reducer, class T>
 T reduce_numbers(const T* x, int64_t count) {
   T total = Reducer::template start<T>;
   // The compiler vectorises one running total of integers, but may not reorder that of floats.
-  constexpr int64_t ways = 32;
-  if (std::is_floating_point_v<T> && count >= 2 * ways) {
-    std::array<T, ways> totals;
-    totals.fill(total);
-    for (; count >= ways; count -= ways, x += ways) {
-      for (int64_t i = 0; i < ways; ++i) {
-        totals[i] = Reducer::step(totals[i], x[i]);
+  if constexpr (std::is_same_v<T, double>) {
+    using Merge = typename Reducer::Merge;
+    constexpr int64_t lanes = simd::lane_count<T>;
+    const Doubles start = simd::repeat_in_lanes(total);
+    std::array totals{start, start, start, start};
+    const bool is_long = count >= 4 * lanes;
+    for (; count >= 4 * lanes; count -= 4 * lanes, x += 4 * lanes) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < totals.size(); ++i) {
+        totals[i] = Reducer::step(totals[i], simd::load_lanes(x + i * lanes));
       }
     }
-    for (int64_t half = ways / 2; half > 0; half /= 2) {
-      for (int64_t i = 0; i < half; ++i) {
-        totals[i] = Reducer::Merge::step(totals[i], totals[i + half]);
+    if (is_long) {
+      const Doubles all =
+          Merge::step(Merge::step(totals[0], totals[1]), Merge::step(totals[2], totals[3]));
+      for (int64_t i = 0; i < lanes; ++i) {
+        total = Merge::step(total, all[i]);
       }
     }
-    total = totals[0];
   }
   for (int64_t i = 0; i < count; ++i) {
     total = Reducer::step(total, x[i]);

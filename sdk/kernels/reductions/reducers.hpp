@@ -1,4 +1,4 @@
-// The ways in which many elements become one. Each reads the same on numbers and on simd::Floats.
+// The ways in which many elements become one. Each reads the same on numbers and on vectors.
 // A reducer has a `start`, a `step` that takes in an element, and a `Merge` for partial results.
 #pragma once
 
@@ -8,6 +8,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "onnxconv/runtime/lanes.hpp"
 #include "onnxconv/runtime/lines.hpp"
 #include "onnxconv/runtime/numbers.hpp"
 
@@ -33,6 +34,14 @@ T abs(T x) {
   } else {
     return x < 0 ? static_cast<T>(-wrapping(x)) : x;
   }
+}
+
+using Doubles = simd::Lanes<double>;
+inline Doubles max(Doubles a, Doubles b) { return a < b ? b : a; }
+inline Doubles min(Doubles a, Doubles b) { return b < a ? b : a; }
+inline Doubles abs(Doubles x) { return max(x, -x); }
+inline Doubles select(decltype(Doubles{} < 0.0) condition, Doubles yes, Doubles no) {
+  return condition ? yes : no;
 }
 
 template <class T>

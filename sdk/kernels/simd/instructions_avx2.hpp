@@ -41,6 +41,17 @@ struct Avx2 : Portable<Family> {
                      _mm_shuffle_epi32(bytes, 0xd8) ^ _mm_set1_epi8(static_cast<char>(flip)));
   }
 
+  static void store_saturated(const std::array<Int32s, 4>& codes, uint8_t flip, uint8_t* to) {
+    const auto shorts = [&](size_t i) {
+      return _mm256_packs_epi32(std::bit_cast<__m256i>(codes[i]),
+                                std::bit_cast<__m256i>(codes[i + 1]));
+    };
+    const __m256i bytes = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(shorts(0), shorts(2)),
+                                                      _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
+                        bytes ^ _mm256_set1_epi8(static_cast<char>(flip)));
+  }
+
   // A shuffle looks in 16 entries, and gives zero for an index with its top bit set. An index that
   // falls by 16 at a time thus meets all the parts up to its own, whose differences sum to that.
   static void look_up(const uint8_t* from, int64_t count, const uint8_t* table, uint8_t* to) {

@@ -43,6 +43,16 @@ struct Portable {
     Family::store_bytes(second ^ flip, to + Floats::size, Floats::size);
   }
 
+  /// The same for four, whose lanes fit in 16 bits, and stop at 0 and at 255.
+  static void store_saturated(const std::array<Int32s, 4>& codes, uint8_t flip, uint8_t* to) {
+    const auto limited = [&, top = Int32s{} + 255](size_t i) {
+      const Int32s raised = codes[i] > 0 ? codes[i] : Int32s{};
+      return raised < top ? raised : top;
+    };
+    Family::store_codes(limited(0), limited(1), flip, to);
+    Family::store_codes(limited(2), limited(3), flip, to + 2 * Floats::size);
+  }
+
   /// Replaces each of `count` bytes by its entry in a table of 256.
   static void look_up(const uint8_t* from, int64_t count, const uint8_t* table, uint8_t* to) {
 #pragma GCC unroll 8

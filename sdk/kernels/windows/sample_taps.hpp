@@ -78,8 +78,19 @@ template <class T, class Real>
 T blend(const T* plane, const Tap<Real>* taps, int64_t count) {
   if constexpr (is_float<T>) {
     Real sum = 0;
-    for (int64_t i = 0; i < count; ++i) {
+    const auto add = [&](int64_t i) {
       sum += taps[i].weight * static_cast<Real>(plane[taps[i].offset]);
+    };
+    // Most samples have four taps, which cost less than a loop over them.
+    if (count == 4) {
+      add(0);
+      add(1);
+      add(2);
+      add(3);
+      return static_cast<T>(sum);
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      add(i);
     }
     return static_cast<T>(sum);
   } else if constexpr (std::is_integral_v<T>) {

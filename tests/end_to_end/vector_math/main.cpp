@@ -9,6 +9,7 @@
 
 #include "onnxconv/kernels/double_functions.hpp"
 #include "onnxconv/kernels/hyperbolic.hpp"
+#include "onnxconv/kernels/math_functions.hpp"
 #include "onnxconv/kernels/trigonometry.hpp"
 #include "onnxconv/runtime/conversion.hpp"
 
@@ -132,6 +133,16 @@ int main() {
   of_floats("asinh", simd::asinh, asinhl);
   of_floats("acosh", simd::acosh, acoshl);
   of_floats("atanh", simd::atanh, atanhl);
+  using onnxconv::math::pow;
+  of_floats(
+      "power", [](simd::Floats x) { return pow(x, 2.2F); },
+      [](long double x) { return powl(x, 2.2F); });
+  of_floats(
+      "of_itself", [](simd::Floats x) { return pow(x, x); },
+      [](long double x) { return powl(x, x); });
+  of_floats(
+      "of_nearly_1", [](simd::Floats y) { return pow(0.9999F, y); },
+      [](long double y) { return powl(0.9999F, y); });
 
   namespace doubles = onnxconv::doubles;
   const std::vector<double> numbers = samples<double>();
@@ -141,6 +152,7 @@ int main() {
   measure("sin", doubles::sin, sinl, numbers);
   measure("cos", doubles::cos, cosl, numbers);
   measure("tanh", doubles::tanh, tanhl, numbers);
+  measure("exp", doubles::exp, expl, numbers);
 
   measure_conversions<onnxconv::Float16>("float16", 10);
   measure_conversions<onnxconv::BFloat16>("bfloat16", 7);

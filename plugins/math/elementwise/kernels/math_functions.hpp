@@ -1,9 +1,12 @@
 // The functions of <cmath>, for tensors. Their namespace keeps them apart from the C library's.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "onnxconv/kernels/cast.hpp"
 #include "onnxconv/kernels/double_functions.hpp"
@@ -27,6 +30,33 @@ Base integer_power(Base base, Exponent exponent) {
   return static_cast<Base>(result);
 }
 
+// Through doubles, because exp(y log x) in floats would miss whole results such as 2^3.
+template <class Floats, size_t... I>
+Floats power_of_floats(Floats x, Floats y, std::index_sequence<I...> /*lanes_of_doubles*/) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  constexpr size_t lanes = sizeof...(I);
+  // Two doubles at a time are no quicker than the C library.
+  if constexpr (Floats::size == 2 * lanes && lanes >= 4) {
+    if (!any(!(x > 0.0F && x < infinity && abs(y) < infinity))) {
+      using doubles::Doubles;
+      using Whole = simd::Lanes<float>;
+      using Half = decltype(__builtin_shufflevector(Whole{}, Whole{}, I...));
+      const auto power = [&]<size_t First>() {
+        const auto widen = [](Floats numbers) {
+          const auto all = std::bit_cast<Whole>(numbers);
+          return __builtin_convertvector(__builtin_shufflevector(all, all, (First + I)...),
+                                         Doubles);
+        };
+        return __builtin_convertvector(doubles::rough_pow(widen(x), widen(y)), Half);
+      };
+      return std::bit_cast<Floats>(__builtin_shufflevector(power.template operator()<0>(),
+                                                           power.template operator()<lanes>(), I...,
+                                                           (lanes + I)...));
+    }
+  }
+  return simd::each_lane([](float a, float b) { return std::pow(a, b); }, x, y);
+}
+
 }  // namespace detail
 
 namespace math {
@@ -46,8 +76,9 @@ inline constexpr Elementwise cos{
     WithDoubles{[](auto x) { return simd::cos(x); }, [](auto x) { return doubles::cos(x); }}};
 inline constexpr Elementwise tanh{
     WithDoubles{[](auto x) { return simd::tanh(x); }, [](auto x) { return doubles::tanh(x); }}};
+inline constexpr Elementwise exp{
+    WithDoubles{[](auto x) { return simd::exp(x); }, [](auto x) { return doubles::exp(x); }}};
 
-inline constexpr Elementwise exp{[](auto x) { return simd::exp(x); }};
 inline constexpr Elementwise log{[](auto x) { return simd::log(x); }};
 inline constexpr Elementwise erf{[](auto x) { return simd::erf(x); }};
 inline constexpr Elementwise tan{[](auto x) { return simd::tan(x); }};
@@ -60,15 +91,16 @@ inline constexpr Elementwise asinh{[](auto x) { return simd::asinh(x); }};
 inline constexpr Elementwise acosh{[](auto x) { return simd::acosh(x); }};
 inline constexpr Elementwise atanh{[](auto x) { return simd::atanh(x); }};
 
-/// The exponent may have another type than the base. Floats go lane by lane, because
-/// exp(y log x) would miss whole results such as 2^3.
-inline constexpr Elementwise pow{Lanewise{[]<class Base, class Exponent>(Base x, Exponent y) {
-  if constexpr (std::is_integral_v<Base> && std::is_integral_v<Exponent>) {
+/// The exponent may have another type than the base.
+inline constexpr Elementwise pow{[]<class Base, class Exponent>(Base x, Exponent y) {
+  if constexpr (std::is_same_v<Base, simd::Floats>) {
+    return detail::power_of_floats(x, y, std::make_index_sequence<simd::lane_count<double>>());
+  } else if constexpr (std::is_integral_v<Base> && std::is_integral_v<Exponent>) {
     return detail::integer_power(x, y);
   } else {
     return cast_number<Base>(std::pow(x, y));
   }
-}}};
+}};
 
 }  // namespace math
 }  // namespace onnxconv

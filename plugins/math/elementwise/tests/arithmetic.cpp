@@ -56,6 +56,20 @@ TEST_CASE("Powers, shifts and bits are exact") {
               "uint8[3] {127, 8, 33}"});
 }
 
+TEST_CASE("Whole powers of floats are whole, and large integers round once") {
+  Model(18, R"(g (float[16] x, float[16] y, int64[5] n) => (float[] p, double[] d) {
+                 p = Pow(x, y)
+                 d = Cast<to = 11>(n)
+               })")
+      .given({"float[16] {2, 3, 10, 7, 0.5, 16, 81, 4095, 2, 2, 1, 255, 1.5, 9, 2, 2}",
+              "float[16] {3, 15, 7, 8, -20, 0.25, 0.5, 2, -2, 0, 1e30, 3, 2, 1.5, 128, -151}",
+              "int64[5] {0, -1, 9007199254740995, -9223372036854775808, 9223372036854775807}"})
+      .gives_exactly({"float[16] {8, 14348907, 1e7, 5764801, 1048576, 2, 9, 16769025, 0.25, 1, 1, "
+                      "16581375, 2.25, 27, inf, 0}",
+                      "double[5] {0, -1, 9007199254740996, -9223372036854775808, "
+                      "9223372036854775808}"});
+}
+
 TEST_CASE("A NaN comes through Min, Max, Relu and Clip") {
   Model(
       13,

@@ -53,27 +53,31 @@ struct Normalization {
   }
 
   T inverse_deviation(const T* from, T mean) const {
-    const T squares = simd::sum_over<T>(length, [&](auto at) {
-      const Vector<T> deviation = at.load(from, mean) - mean;
-      return deviation * deviation;
-    });
+    const auto square = [](Vector<T> x) -> Vector<T> { return x * x; };
+    const T squares =
+        centered
+            ? simd::sum_over<T>(length, [=](auto at) { return square(at.load(from, mean) - mean); })
+            : simd::sum_over<T>(length, [=](auto at) { return square(at.load(from)); });
     return 1 / std::sqrt(squares / static_cast<T>(length) + epsilon);
   }
 
   void write(int64_t row, const T* from, T mean, T factor, T* to) const {
     const T* gains = scale.row(row);
     const T* offsets = bias.row(row);
-    simd::sweep<T>(0, length, [&](auto at) {
-      Vector<T> value = (at.load(from) - mean) * factor;
-      if (gains != nullptr && offsets != nullptr) {
-        value = simd::multiply_add(value, at.load(gains), at.load(offsets));
-      } else if (gains != nullptr) {
-        value = value * at.load(gains);
-      } else if (offsets != nullptr) {
-        value = value + at.load(offsets);
-      }
-      at.store(to, value);
-    });
+    const auto write_with = [=, count = length](auto finish) {
+      simd::sweep<T>(0, count,
+                     [=](auto at) { at.store(to, finish((at.load(from) - mean) * factor, at)); });
+    };
+    if (gains != nullptr && offsets != nullptr) {
+      write_with([=](Vector<T> x, auto at) {
+        return simd::multiply_add(x, at.load(gains), at.load(offsets));
+      });
+    } else if (gains != nullptr) {
+      write_with([=](Vector<T> x, auto at) { return x * at.load(gains); });
+    } else {
+      write_with(
+          [=](Vector<T> x, auto at) { return offsets != nullptr ? x + at.load(offsets) : x; });
+    }
   }
 
   [[gnu::flatten]] void run(int64_t first, int64_t rows, const T* from, T* to, T* means,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "onnxconv/kernels/reducers.hpp"
+#include "onnxconv/kernels/transpose.hpp"
 #include "onnxconv/runtime/sweep.hpp"
 
 namespace onnxconv::pooling {
@@ -210,7 +211,7 @@ class Pooler {
   }
 
   // Gives the row's share of an average's divisor.
-  T reduce_rows(const T* x, RowCursor& cursor, T* line) const {
+  [[gnu::flatten]] T reduce_rows(const T* x, RowCursor& cursor, T* line) const {
     const int64_t length = last_.input * windows_.inner;
     RowReducer<Reducer, T> rows(by_windows() ? line + last_.before : line, length);
     const int64_t divisor = cursor.advance([&](int64_t i) { rows.add(x + i * length); });
@@ -283,11 +284,24 @@ class Pooler {
   Tensor<T> divisors_;
 };
 
+// Short rows cost more to set up than to reduce. If windows overlap much, that outweighs two
+// transposes.
+bool repays_channels_last(const Shape& x, const Windows& windows) {
+  const ConvAxis& down = windows.axes[0];
+  return x.size() == 4 && x[1] >= 16 && x[3] <= 32 && down.kernel >= 3 * down.stride;
+}
+
 }  // namespace
 
 template <class T>
 View<T> pool(Context& ctx, const View<T>& x, Kind kind, const PoolOptions& options) {
   const Windows windows(x.shape(), options);
+  if (!options.channels_last && repays_channels_last(x.shape(), windows)) {
+    PoolOptions turned = options;
+    turned.channels_last = true;
+    const View<T> y = pool(ctx, transpose(ctx, x, {0, 2, 3, 1}), kind, turned);
+    return transpose(ctx, y, {0, 3, 1, 2});
+  }
   if (kind == Kind::max)
     return Pooler<reducers::Max, T>(ctx, windows, kind, false).run(ctx, x.data());
   return Pooler<reducers::Sum, T>(ctx, windows, kind, options.count_pads).run(ctx, x.data());

@@ -33,6 +33,12 @@ TEST_CASE("Pooling strides, pads, dilates and rounds up over two axes") {
   model.given({"float[1, 3, 1, 4]"}).fails("a window of 6 exceeds");
 }
 
+TEST_CASE("Pooling of many narrow planes gives the same") {
+  Model(19, image_pools("float[2, 19, 9, 11] x", ""))
+      .given({"float[2, 19, 9, 11]"})
+      .matches_reference();
+}
+
 TEST_CASE("Pooling keeps the channels last") {
   Model model(19,
               image_pools("float[n, h, w, ch] last", "x = Transpose<perm = [0, 3, 1, 2]>(last)"));

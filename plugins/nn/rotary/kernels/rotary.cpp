@@ -1,6 +1,9 @@
 #include "onnxconv/kernels/rotary.hpp"
 
 #include <algorithm>
+#include <array>
+#include <span>
+#include <utility>
 
 #include "onnxconv/runtime/sweep.hpp"
 
@@ -67,7 +70,7 @@ struct Rotation {
 
   void turn_halves(const float* from, float* to) const {
     const int64_t second = wide ? pairs : 0;
-    simd::sweep<float>(0, pairs, [&](auto at) {
+    simd::sweep<float>(0, pairs, [=, *this](auto at) {
       const simd::Floats x = at.load(from);
       const simd::Floats y = at.load(from + pairs);
       at.store(to, x * at.load(cosines) - y * at.load(sines));
@@ -87,10 +90,25 @@ struct Rotation {
   }
 };
 
+// The numbers themselves, or a wider copy at `room`, which then moves past it.
+template <class T>
+const float* as_floats(const T* numbers, [[maybe_unused]] int64_t count,
+                       [[maybe_unused]] float*& room) {
+  if constexpr (is_16_bit_float<T>) {
+    convert_run(numbers, room, count);
+    return std::exchange(room, room + count);
+  } else {
+    return numbers;
+  }
+}
+
+constexpr int64_t most_positions = 16;
+
 }  // namespace
 
-Tensor<float> rotary_embedding(Context& ctx, View<float> input, View<float> cosines,
-                               View<float> sines, const RotaryOptions& options) {
+template <class T>
+Tensor<T> rotary_embedding(Context& ctx, View<T> input, View<T> cosines, View<T> sines,
+                           const RotaryOptions& options) {
   const Layout layout = measure(input.shape(), options.heads);
   const int64_t turned = options.size != 0 ? options.size : layout.size;
   if (turned < 0 || turned > layout.size || turned % 2 != 0)
@@ -99,25 +117,60 @@ Tensor<float> rotary_embedding(Context& ctx, View<float> input, View<float> cosi
     fail("the cosines are ", cosines.shape(), " but the sines are ", sines.shape());
   const TableRows rows(cosines.shape(), options.positions, layout,
                        options.wide_tables ? turned : turned / 2);
-  Tensor<float> result = ctx.reuse(input);
+  Tensor<T> result = ctx.reuse(input);
   if (result.size() == 0) return result;
-  const double cost = 0.15 * static_cast<double>(layout.heads * layout.size);
-  ctx.parallel_for(layout.batch * layout.length, cost, [&](int64_t begin, int64_t end) {
-    for (int64_t token = begin; token < end; ++token) {
-      const int64_t item = token / layout.length;
-      const int64_t position = token % layout.length;
-      const int64_t row = rows.offset(item, position);
-      const Rotation rotation{cosines.data() + row, sines.data() + row, turned / 2,
-                              options.wide_tables};
-      for (int64_t head = 0; head < layout.heads; ++head) {
-        const float* from = input.data() + layout.offset(item, head, position);
-        float* to = result.data() + layout.offset(item, head, position);
-        options.interleaved ? rotation.turn_neighbours(from, to) : rotation.turn_halves(from, to);
-        if (from != to) std::copy(from + turned, from + layout.size, to + turned);
+  // A block of positions keeps its rows of the tables in the cache. It is one run of elements, or
+  // one for each head.
+  const int64_t size = layout.size;
+  const int64_t adjacent = layout.merged ? layout.heads : 1;
+  const int64_t block = std::clamp<int64_t>(1024 / (adjacent * size), 1, most_positions);
+  const int64_t blocks = ceil_div(layout.length, block);
+  // Narrower floats are widened a block at a time, with its rows of the tables.
+  const int64_t columns = cosines.dim(-1);
+  Tensor<float> scratch;
+  if (is_16_bit_float<T>) {
+    scratch = ctx.allocate<float>({ctx.threads(), block, 2 * columns + adjacent * size});
+  }
+  const auto turn_blocks = [&](int64_t begin, int64_t end, int thread) __attribute__((flatten)) {
+    for (; begin < end; ++begin) {
+      float* room = scratch.data() + scratch.size() / ctx.threads() * thread;
+      const int64_t item = begin / blocks;
+      const int64_t first = begin % blocks * block;
+      const int64_t count = std::min(block, layout.length - first);
+      std::array<Rotation, most_positions> rotations;
+      for (int64_t i = 0; i < count; ++i) {
+        const int64_t row = rows.offset(item, first + i);
+        rotations[i] = {as_floats(cosines.data() + row, columns, room),
+                        as_floats(sines.data() + row, columns, room), turned / 2,
+                        options.wide_tables};
+      }
+      for (int64_t head = 0; head < layout.heads; head += adjacent) {
+        const int64_t start = layout.offset(item, head, first);
+        float* rest = room;
+        const float* from = as_floats(&input[start], count * adjacent * size, rest);
+        float* to = room;
+        if constexpr (!is_16_bit_float<T>) to = &result[start];
+        for (const Rotation& rotation : std::span(rotations.data(), static_cast<size_t>(count))) {
+          for (int64_t i = 0; i < adjacent; ++i, from += size, to += size) {
+            options.interleaved ? rotation.turn_neighbours(from, to)
+                                : rotation.turn_halves(from, to);
+            if (from != to && turned < size) std::copy(from + turned, from + size, to + turned);
+          }
+        }
+        if constexpr (is_16_bit_float<T>) convert_run(room, &result[start], to - room);
       }
     }
-  });
+  };
+  const double cost = 0.15 * static_cast<double>(block * layout.heads * size);
+  ctx.parallel_for(layout.batch * blocks, cost, turn_blocks);
   return result;
 }
+
+template Tensor<float> rotary_embedding(Context&, View<float>, View<float>, View<float>,
+                                        const RotaryOptions&);
+template Tensor<Float16> rotary_embedding(Context&, View<Float16>, View<Float16>, View<Float16>,
+                                          const RotaryOptions&);
+template Tensor<BFloat16> rotary_embedding(Context&, View<BFloat16>, View<BFloat16>, View<BFloat16>,
+                                           const RotaryOptions&);
 
 }  // namespace onnxconv

@@ -23,7 +23,8 @@ struct RotaryOptions {
 
 /// The input is [batch, heads, length, size] or [batch, length, heads * size]. The tables broadcast
 /// to [batch, length, columns], or are [rows, columns] if there are `positions`.
-Tensor<float> rotary_embedding(Context& ctx, View<float> input, View<float> cosines,
-                               View<float> sines, const RotaryOptions& options = {});
+template <class T>
+Tensor<T> rotary_embedding(Context& ctx, View<T> input, View<T> cosines, View<T> sines,
+                           const RotaryOptions& options = {});
 
 }  // namespace onnxconv

@@ -27,6 +27,22 @@ TEST_CASE("RotaryEmbedding looks positions up, and checks them") {
       .fails("index 2 is out of range");
 }
 
+TEST_CASE("RotaryEmbedding goes through long sequences in blocks, also in 16 bits") {
+  for (const std::string type : {"float", "float16"}) {
+    const std::string x = type + "[2, 3, 37, 20]";
+    const std::string merged = type + "[2, 37, 40]";
+    const std::string table = type + "[50, 8]";
+    Model(23, "g (" + x + " x, " + merged + " m, " + table + " c, " + table +
+                  R"( s, int64[2, 37] p) => ()" + type + "[] y, " + type + R"([] z) {
+                 y = RotaryEmbedding<rotary_embedding_dim = 16>(x, c, s, p)
+                 z = RotaryEmbedding<num_heads = 2, rotary_embedding_dim = 16, interleaved = 1>(
+                       m, c, s, p)
+               })")
+        .given({x, merged, table, table, "int64[2, 37] in [0, 49]"})
+        .matches_reference();
+  }
+}
+
 TEST_CASE("RotaryEmbedding refuses operands that do not fit") {
   Model(23,
         "g (float[1, 2, 8] x, float[1, 2, 4] c) => (float[] y) { y = RotaryEmbedding(x, c, c) }")

@@ -1,6 +1,7 @@
 // Elementwise functions from 8 bits to 8 bits, whose floats never leave the registers.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "onnxconv/kernels/quantized_tensor.hpp"
@@ -10,17 +11,21 @@
 namespace onnxconv {
 namespace detail {
 
+// With the bits of 2^23 above it, a code is a float that is so much larger.
 struct CodeReader {
   explicit CodeReader(const QuantizedInput& x)
-      : data(x.bytes.data()), flip(x.flip), zero_point(x.zero_point), scale(x.scale) {}
+      : data(x.bytes.data()),
+        bits(std::bit_cast<int32_t>(0x1p23F) | x.flip),
+        zero(0x1p23F + static_cast<float>(x.zero_point)),
+        scale(x.scale) {}
 
   simd::Floats load(int64_t offset, int64_t lanes) const {
-    return simd::to_floats((simd::widen(data + offset, lanes) ^ flip) - zero_point) * scale;
+    return (std::bit_cast<simd::Floats>(simd::widen(data + offset, lanes) ^ bits) - zero) * scale;
   }
 
   const uint8_t* data;
-  int32_t flip;
-  int32_t zero_point;
+  int32_t bits;
+  float zero;
   float scale;
 };
 

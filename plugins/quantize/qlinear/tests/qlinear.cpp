@@ -24,6 +24,7 @@ TEST_CASE("The QLinear ops on elements and windows match ONNX Runtime") {
                })")
       .also_without_rewrites()
       .emits("quantized_elementwise<uint8_t>")
+      .emits("quantized_add<uint8_t>")
       .given({"uint8[1, 3, 5, 7] in [0, 255]", "uint8[1, 3, 5, 7] in [0, 255]", "bool[1, 3, 5, 7]"})
       .matches_reference()
       .given({"uint8[1, 3, 5, 7] in [0, 255]", "uint8[1, 3, 5, 1] in [0, 255]", "bool[1, 3, 5, 7]"})

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <numeric>
 
+#include "onnxconv/kernels/double_functions.hpp"
 #include "onnxconv/kernels/random_source.hpp"
 #include "onnxconv/kernels/trigonometry.hpp"
 #include "onnxconv/runtime/elementwise.hpp"
@@ -98,12 +100,12 @@ Tensor<Index> multinomial(Context& ctx, RandomSource& source, View<Real> logits,
   const int64_t classes = logits.dim(1);
   const Tensor<double> sums = ctx.writable(convert<double>(ctx, logits));
   for (double* row = sums.begin(); row != sums.end(); row += classes) {
-    const double largest = *std::max_element(row, row + classes);
-    double sum = 0;
-    for (int64_t i = 0; i < classes; ++i) {
-      row[i] = sum += std::exp(row[i] - largest);
+    const auto larger = [](double a, double b) { return std::max(a, b); };
+    doubles::exponentiate(row, classes, std::reduce(row, row + classes, *row, larger));
+    std::partial_sum(row, row + classes, row);
+    if (std::isnan(row[classes - 1])) {
+      fail("the weights of Multinomial must be finite, and not all zero");
     }
-    if (std::isnan(sum)) fail("the weights of Multinomial must be finite, and not all zero");
   }
   const Shape shape{logits.dim(0), options.samples};
   return detail::draw_each<Index>(ctx, source.draw(), shape, [&](RandomStream stream, int64_t i) {

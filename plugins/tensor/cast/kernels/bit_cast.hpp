@@ -14,9 +14,14 @@ namespace onnxconv {
 template <class To, class From>
 Tensor<To> bit_cast(Context& ctx, View<From> input) {
   Tensor<To> result = ctx.allocate<To>(input.shape());
-  using Bits = std::conditional_t<std::is_same_v<To, bool>, uint8_t, To>;
-  std::transform(input.begin(), input.end(), result.begin(),
-                 [](From x) { return static_cast<To>(std::bit_cast<Bits>(x)); });
+  if constexpr (std::is_same_v<To, bool>) {
+    std::transform(input.begin(), input.end(), result.begin(),
+                   [](From x) { return std::bit_cast<uint8_t>(x) != 0; });
+  } else {
+    static_assert(sizeof(To) == sizeof(From));
+    std::copy_n(reinterpret_cast<const std::byte*>(input.data()), input.size() * sizeof(From),
+                reinterpret_cast<std::byte*>(result.data()));
+  }
   return result;
 }
 

@@ -1,8 +1,10 @@
 // Evenly spaced numbers.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
+#include <utility>
 
 #include "onnxconv/runtime/context.hpp"
 
@@ -31,11 +33,15 @@ int64_t range_length(Number start, Number limit, Number delta) {
 /// `start`, `start + delta`, ... up to but without `limit`.
 template <class T>
 Tensor<T> range(Context& ctx, Compute<T> start, Compute<T> limit, Compute<T> delta = 1) {
-  using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
   Tensor<T> result = ctx.allocate<T>({range_length(start, limit, delta)});
-  for (int64_t i = 0; i < result.size(); ++i) {
-    const Wide offset = static_cast<Wide>(i) * static_cast<Wide>(delta);
-    result[i] = static_cast<T>(static_cast<Wide>(start) + offset);
+  if constexpr (std::is_integral_v<T>) {
+    std::generate(result.begin(), result.end(), [next = detail::wrapping(start), delta]() mutable {
+      return static_cast<T>(std::exchange(next, next + detail::wrapping(delta)));
+    });
+  } else {
+    for (int64_t i = 0; i < result.size(); ++i) {
+      result[i] = static_cast<T>(start + static_cast<double>(i) * delta);
+    }
   }
   return result;
 }

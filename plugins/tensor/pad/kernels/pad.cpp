@@ -73,7 +73,15 @@ Padding::Band Padding::band_from(int64_t row) const {
 
 void Padding::find_border(int64_t* sources) const {
   const PaddedAxis axis = axes[last];
-  for (int64_t i = 0, count = border_size(); i < count; ++i) {
+  const int64_t count = border_size();
+  // A long border is mostly one reflection, which is quick to list.
+  if (mode == PadMode::reflect && std::max(axis.before, count - axis.before) < axis.kept) {
+    for (int64_t i = 0; i < count; ++i) {
+      sources[i] = axis.cropped + axis.before - i + (i < axis.before ? 0 : axis.kept - 2);
+    }
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i) {
     sources[i] = axis.source(i < axis.before ? i : i + axis.kept, mode);
   }
 }

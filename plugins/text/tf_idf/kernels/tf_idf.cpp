@@ -16,6 +16,7 @@ int64_t child(const View<int64_t>& tree, int64_t parent, int64_t token) {
   int64_t high = tree.size() / 3;
   // The first rows hold single tokens, which mostly count up in steps of one.
   if (parent == none && high > 0) {
+    if (std::pair(tree[3 * high - 3], tree[3 * high - 2]) < wanted) return none;
     const auto row = static_cast<int64_t>(detail::wrapping(token) - detail::wrapping(tree[1]));
     if (row >= 0 && row < high && tree[3 * row] == none && tree[3 * row + 1] == token) return row;
   }
