@@ -116,7 +116,7 @@ def generate(name: str) -> tuple[list[list[int]], list[int]]:
 
 def judge_choices(name: str) -> tuple[bool, str]:
     """For a model that rounds, where a near tie may go either way: ONNX Runtime reads our text, and
-    finds each token as likely as its best, within what the least change of the weights moves them."""
+    finds each token as likely as its best, within what the least change of weights moves them."""
     both = Generators(name)
     rooms = [0, len(both.prompt) + TOKENS] if name in FUSED else [0]
     model = onnx.load(catalog.ensure(name) / "model.onnx")
