@@ -84,7 +84,7 @@ struct Floats {
 #if defined(EIGEN_VECTORIZE_AVX512)
     _mm512_mask_storeu_ps(to, first_lanes(count), lanes);
 #elif defined(EIGEN_VECTORIZE_AVX2)
-    if (count == size) return store(to);
+    if (count >= size) return store(to);
     // A masked store is microcode on AMD's Zen 1 to 3.
     __m128 rest = _mm256_castps256_ps128(lanes);
     if ((count & 4) != 0) {

@@ -14,10 +14,6 @@ inline constexpr float half_pi = std::numbers::pi_v<float> / 2;
 
 // sin(x + turns * pi / 2).
 inline Floats turned_sine(Floats x, float turns) {
-  // Further out, the products below are no longer exact.
-  if (any(abs(x) > 8192.0F)) {
-    return each_lane([=](float a) { return turns == 0 ? std::sin(a) : std::cos(a); }, x);
-  }
   const Floats n = round(x * (2 * std::numbers::inv_pi_v<float>));
   Floats r = x;
   for (const float part_of_half_pi : {0x1.92p0F, 0x1.fb4p-12F, 0x1.444p-24F, 0x1.68c234p-39F}) {
@@ -29,7 +25,12 @@ inline Floats turned_sine(Floats x, float turns) {
       polynomial(s, 1.0F, -0.5F, 1.0F / 24, -1.0F / 720, 1.0F / 40320, -1.0F / 3628800);
   const Floats quadrant = multiply_add(floor((n + turns) * 0.25F), -4.0F, n + turns);
   const Floats value = select(quadrant == 1.0F || quadrant == 3.0F, cosine, sine);
-  return select(quadrant >= 2.0F, -value, value);
+  const Floats y = select(quadrant >= 2.0F, -value, value);
+  // Further out, the products above are no longer exact.
+  const Mask far_out = abs(x) > 8192.0F;
+  if (!any(far_out)) return y;
+  const auto of_number = [=](float a) { return turns == 0 ? std::sin(a) : std::cos(a); };
+  return select(far_out, each_lane(of_number, x), y);
 }
 
 // asin(size) up to a half. Beyond that it is acos(size) / 2, where the same polynomial serves.

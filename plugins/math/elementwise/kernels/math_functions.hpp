@@ -35,26 +35,29 @@ template <class Floats, size_t... I>
 Floats power_of_floats(Floats x, Floats y, std::index_sequence<I...> /*lanes_of_doubles*/) {
   constexpr float infinity = std::numeric_limits<float>::infinity();
   constexpr size_t lanes = sizeof...(I);
+  const auto one_by_one = [&] {
+    return simd::each_lane([](float a, float b) { return std::pow(a, b); }, x, y);
+  };
   // Two doubles at a time are no quicker than the C library.
   if constexpr (Floats::size == 2 * lanes && lanes >= 4) {
-    if (!any(!(x > 0.0F && x < infinity && abs(y) < infinity))) {
-      using doubles::Doubles;
-      using Whole = simd::Lanes<float>;
-      using Half = decltype(__builtin_shufflevector(Whole{}, Whole{}, I...));
-      const auto power = [&]<size_t First>() {
-        const auto widen = [](Floats numbers) {
-          const auto all = std::bit_cast<Whole>(numbers);
-          return __builtin_convertvector(__builtin_shufflevector(all, all, (First + I)...),
-                                         Doubles);
-        };
-        return __builtin_convertvector(doubles::rough_pow(widen(x), widen(y)), Half);
+    using doubles::Doubles;
+    using Whole = simd::Lanes<float>;
+    using Half = decltype(__builtin_shufflevector(Whole{}, Whole{}, I...));
+    const auto half = [&]<size_t First>() {
+      const auto widen = [](Floats numbers) {
+        const auto all = std::bit_cast<Whole>(numbers);
+        return __builtin_convertvector(__builtin_shufflevector(all, all, (First + I)...), Doubles);
       };
-      return std::bit_cast<Floats>(__builtin_shufflevector(power.template operator()<0>(),
-                                                           power.template operator()<lanes>(), I...,
-                                                           (lanes + I)...));
-    }
+      return __builtin_convertvector(doubles::rough_pow(widen(x), widen(y)), Half);
+    };
+    const auto power = std::bit_cast<Floats>(__builtin_shufflevector(
+        half.template operator()<0>(), half.template operator()<lanes>(), I..., (lanes + I)...));
+    // The two ways round ties differently, so each lane chooses for itself.
+    const auto special = !(x > 0.0F && x < infinity && abs(y) < infinity);
+    return any(special) ? select(special, one_by_one(), power) : power;
+  } else {
+    return one_by_one();
   }
-  return simd::each_lane([](float a, float b) { return std::pow(a, b); }, x, y);
 }
 
 }  // namespace detail

@@ -70,6 +70,25 @@ TEST_CASE("Whole powers of floats are whole, and large integers round once") {
                       "9223372036854775808}"});
 }
 
+TEST_CASE("A power or a sine does not depend on the numbers beside it") {
+  // The square of each odd number from 4097 lies halfway between two floats.
+  Model(18, R"(g (float[16] a, float[16] b, float y) => (bool[] p, bool[] s) {
+                 power_a = Pow(a, y)
+                 power_b = Pow(b, y)
+                 p = Equal(power_a, power_b)
+                 sine_a = Sin(a)
+                 sine_b = Sin(b)
+                 s = Equal(sine_a, sine_b)
+               })")
+      .given({"float[16] {1, 4097, 4099, 4101, 4103, 4105, 4107, 4109, "
+              "1, 4111, 4113, 4115, 4117, 4119, 4121, 4123}",
+              "float[16] {-1e6, 4097, 4099, 4101, 4103, 4105, 4107, 4109, "
+              "-1e6, 4111, 4113, 4115, 4117, 4119, 4121, 4123}",
+              "float {2}"})
+      .gives_exactly({"bool[16] {0, 1, 1, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 1}",
+                      "bool[16] {0, 1, 1, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 1}"});
+}
+
 TEST_CASE("A NaN comes through Min, Max, Relu and Clip") {
   Model(
       13,
