@@ -146,6 +146,11 @@ def pool(g: Builder) -> None:
     if "SAME" in attributes.get("auto_pad", ""):
         # ONNX Runtime pads by a negative amount where the stride exceeds the kernel.
         attributes["strides"] = [g.integer(1, k) for k in attributes["kernel_shape"]]
+    if g.op == "AveragePool" and g.opset < 7:
+        # ONNX Runtime lacks this version, and the reference counts the padding against its text.
+        attributes |= {"auto_pad": None, "pads": None}
+    # For a window of nothing but a type's lowest value, ONNX Runtime's index lies outside it.
+    with_indices = g.op == "MaxPool" and x.dtype != np.uint8
     g.test(
         x,
         **attributes,
@@ -153,7 +158,7 @@ def pool(g: Builder) -> None:
         count_include_pad=g.maybe(0, 1),
         storage_order=g.maybe(0, 1),
         p=g.maybe(1, 2, 3),
-        outputs=g.integer(1, 2) if g.op == "MaxPool" else 1,
+        outputs=g.integer(1, 2) if with_indices else 1,
     )
 
 

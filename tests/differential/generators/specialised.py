@@ -140,9 +140,9 @@ def col2im(g: Builder) -> None:
     ]
     x = g.tensor([g.size(1, 2), g.size(1, 3) * np.prod(block), np.prod(counts, axis=0)], "float32")
     steps = {"strides": strides, "dilations": dilations, "pads": pads}
-    # ONNX Runtime misplaces the blocks of a single axis.
+    # ONNX Runtime misplaces the blocks of a single axis, and can read beyond its input with three.
     g.test(
-        x, image_shape=sizes, block_shape=block, **steps, oracle=reference if rank == 1 else runtime
+        x, image_shape=sizes, block_shape=block, **steps, oracle=runtime if rank == 2 else reference
     )
 
 
