@@ -12,6 +12,8 @@ dependencies:
   - libprotobuf
   - libboost-devel
   - fmt
+  - libzip # reads .npz files
+  - zlib
   - eigen=5
   - catch2=3
   - re2 # for models that use RegexFullMatch

@@ -5,6 +5,7 @@
 
 #include "apps/commands/commands.hpp"
 #include "core/error.hpp"
+#include "core/suggestions.hpp"
 #include "sdk/driver/library/to_folder.hpp"
 
 namespace onnxconv::apps {
@@ -46,7 +47,12 @@ int dispatch(std::vector<std::string> words) {
   if (named != commands.end()) {
     words.erase(words.begin());
   } else if (is_like_command(words[0])) {
-    throw UsageError(fmt::format("{:?} is neither a command nor a file", words[0]));
+    std::set<std::string> names;
+    for (const Command& command : commands) {
+      names.emplace(command.name);
+    }
+    throw UsageError(fmt::format("{:?} is neither a command nor a file.{}", words[0],
+                                 core::suggest(words[0], names)));
   }
   Command command = named != commands.end() ? *named : commands.front();
   command.options.front().options.push_back({"help,h", nullptr, "print this help"});

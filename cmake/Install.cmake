@@ -41,8 +41,8 @@ install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/onnxconv
 install(SCRIPT cmake/relocate.cmake)
 
 # conda keeps the licences of its packages in its cache. These are the packages that come along.
-foreach(package IN ITEMS catch2 eigen fmt libabseil libboost libgcc libonnx libprotobuf libstdcxx
-                         libzlib)
+foreach(package IN ITEMS bzip2 catch2 eigen fmt libabseil libboost libgcc libonnx libprotobuf
+                         libstdcxx libzip libzlib openssl)
   file(GLOB records ${eigen}/../../conda-meta/${package}-[0-9]*.json)
   foreach(record IN LISTS records)
     file(STRINGS ${record} line REGEX "\"extracted_package_dir\":")

@@ -1,5 +1,6 @@
 #include "core/files.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/interprocess/file_mapping.hpp>
 #include <boost/interprocess/mapped_region.hpp>
 #include <cerrno>
@@ -24,6 +25,10 @@ MappedFile map_file(const std::filesystem::path& file) {
   } catch (const ipc::interprocess_exception& failure) {
     refuse("cannot read {}: {}", file.string(), failure.what());
   }
+}
+
+bool has_extension(const std::filesystem::path& file, std::string_view extension) {
+  return boost::iequals(file.extension().string(), extension);
 }
 
 bool is_lfs_pointer(std::string_view bytes) { return bytes.starts_with("version https://git-lfs"); }

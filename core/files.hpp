@@ -16,6 +16,9 @@ struct MappedFile {
 
 MappedFile map_file(const std::filesystem::path& file);
 
+/// Whether a file's name ends in this extension, in small letters or in capitals.
+bool has_extension(const std::filesystem::path& file, std::string_view extension);
+
 /// Whether the bytes are what Git LFS checks out in place of a file that it has not fetched.
 bool is_lfs_pointer(std::string_view bytes);
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <boost/json.hpp>
 
+#include "apps/archives.hpp"
 #include "apps/commands/commands.hpp"
 #include "core/ir/printer.hpp"
 #include "sdk/driver/options/shared_options.hpp"
@@ -32,8 +33,11 @@ Datum seeded_input(const core::Port& port, uint64_t seed) {
   return {.arrays = {std::move(array)}};
 }
 
-std::vector<Datum> bench_inputs(const Converted& model, const Arguments& arguments) {
-  if (arguments.has("inputs")) return read_inputs(model, arguments.required("inputs"));
+std::vector<Datum> bench_inputs(const Converted& model, const Arguments& arguments,
+                                const std::filesystem::path& scratch) {
+  if (arguments.has("inputs")) {
+    return read_inputs(model, folder_of_values(arguments.required("inputs"), scratch));
+  }
   std::vector<Datum> inputs;
   for (const core::Port& port : model.inputs) {
     inputs.push_back(seeded_input(port, inputs.size()));
@@ -131,7 +135,8 @@ int bench(const Arguments& arguments) {
   const std::filesystem::path scratch = supervise();
   const core::Registry registry = load_plugins(arguments);
   const Converted model = convert_to_run(file, options, registry, scratch / "weights");
-  const harness::Request request{model.weights, bench_inputs(model, arguments), threads, runs};
+  const harness::Request request{model.weights, bench_inputs(model, arguments, scratch), threads,
+                                 runs};
   report(build_and_execute(model, request, registry, settings), arguments);
   return 0;
 }
@@ -144,7 +149,7 @@ Command bench_command() {
       "bench MODEL",
       "Times the model's generated code.",
       {{"Options",
-        {{"inputs", "DIR", "a folder of NAME.npy or input_K.pb (default: seeded random inputs)"},
+        {{"inputs", "DIR", "an .npz file, or a folder of NAME.npy or input_K.pb (default: seeded)"},
          {"runs", "N", "time N calls, after two that warm up (default: 20)"},
          {"profile", nullptr, "also time each step, and each kind of step"},
          {"json", nullptr, "print the figures as JSON"}}},

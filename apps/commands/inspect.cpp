@@ -1,12 +1,14 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <boost/json.hpp>
+#include <boost/locale/encoding_utf.hpp>
 
 #include "apps/commands/commands.hpp"
 #include "apps/drawing.hpp"
 #include "core/convert.hpp"
+#include "core/identifiers.hpp"
 #include "core/import/importer.hpp"
 #include "core/ir/printer.hpp"
 #include "sdk/driver/options/shared_options.hpp"
@@ -19,6 +21,38 @@ namespace json = boost::json;
 
 json::object describe(const core::Model& model, const std::string& name, const core::Value& value) {
   return {{"name", name}, {"type", print_public_type(model.dims, value.type)}};
+}
+
+// With the file's own names of the dims, also those that are no symbols, since --dim takes them.
+json::object describe_input(const core::Model& model, const core::Value& input) {
+  json::object port = describe(model, input.name, input);
+  const auto labels = model.dim_labels.find(&input);
+  if (labels == model.dim_labels.end()) return port;
+  std::vector<std::string> dims;
+  for (const core::Dim dim : input.type.shape.value_or(std::vector<core::Dim>())) {
+    const std::string label =
+        dims.size() < labels->second.size() ? labels->second[dims.size()] : "";
+    if (dim.is_constant() || label.empty() || label == "?") {
+      dims.push_back(dim.is_constant() ? std::to_string(dim.constant) : "?");
+    } else {
+      dims.push_back(core::is_identifier(label) ? label : core::quote(label));
+    }
+  }
+  port["type"] =
+      fmt::format("{}[{}]", core::element_type(input.type.element).name, fmt::join(dims, ", "));
+  return port;
+}
+
+// JSON holds only valid UTF-8.
+json::object metadata_of(const core::Model& model) {
+  const auto valid = [](const std::string& text) {
+    return boost::locale::conv::utf_to_utf<char>(text);
+  };
+  json::object entries;
+  for (const auto& [key, text] : model.metadata) {
+    entries.emplace(valid(key), valid(text));
+  }
+  return entries;
 }
 
 void count_ops(const core::Graph& graph, std::map<std::string, int>& counts) {
@@ -34,7 +68,7 @@ json::object summarize(const core::Conversion& conversion) {
   const core::Model& model = conversion.model();
   json::array inputs;
   for (const core::Value* input : model.main.inputs) {
-    inputs.push_back(describe(model, input->name, *input));
+    inputs.push_back(describe_input(model, *input));
   }
   json::array defaults;
   for (const core::DroppedInput& input : conversion.importer().dropped_inputs()) {
@@ -50,6 +84,7 @@ json::object summarize(const core::Conversion& conversion) {
   return {{"inputs", inputs},
           {"defaults", defaults},
           {"outputs", outputs},
+          {"metadata", metadata_of(model)},
           {"ops", json::value_from(counts)},
           {"problems", json::value_from(conversion.problems())}};
 }
@@ -68,6 +103,11 @@ void print(const json::object& summary) {
     print_ports("inputs that keep their defaults, unless --as-input names them", defaults);
   }
   print_ports("outputs", summary.at("outputs").as_array());
+  const json::object& metadata = summary.at("metadata").as_object();
+  if (!metadata.empty()) fmt::print("metadata, which --json gives in full\n");
+  for (const auto& [key, text] : metadata) {
+    fmt::print("  {}: {}\n", core::quote(key), core::quote(text.as_string()));
+  }
   fmt::print("ops that remain after folding\n");
   for (const auto& [op, count] : summary.at("ops").as_object()) {
     fmt::print("  {:5} {}\n", count.as_int64(), std::string_view(op));

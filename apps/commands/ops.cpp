@@ -3,16 +3,18 @@
 #include <boost/json.hpp>
 
 #include "apps/commands/commands.hpp"
-#include "core/ir/graph.hpp"
+#include "core/import/signatures.hpp"
+#include "core/import/standard.hpp"
+#include "core/phases/infer.hpp"
 #include "sdk/driver/options/shared_options.hpp"
 
 namespace onnxconv::apps {
 namespace {
 
-std::string print_opsets(const oc_op& op) {
-  if (op.last_opset >= core::newest_opset) return fmt::format("{}+", op.first_opset);
-  if (op.last_opset == op.first_opset) return fmt::to_string(op.first_opset);
-  return fmt::format("{}-{}", op.first_opset, op.last_opset);
+std::string print_opsets(int64_t first, int64_t last) {
+  if (last >= core::newest_opset()) return fmt::format("{}+", first);
+  if (last == first) return fmt::to_string(first);
+  return fmt::format("{}-{}", first, last);
 }
 
 int list_ops(const Arguments& arguments) {
@@ -21,7 +23,8 @@ int list_ops(const Arguments& arguments) {
   boost::json::array rows;
   for (const auto& [name, forms] : registry.ops()) {
     for (const core::Op& form : forms) {
-      const std::string opsets = print_opsets(form.functions);
+      const std::string opsets =
+          print_opsets(form.functions.first_opset, form.functions.last_opset);
       const core::Plugin& plugin = *form.plugin;
       rows.push_back(boost::json::object{{"op", name},
                                          {"opsets", opsets},
@@ -35,6 +38,22 @@ int list_ops(const Arguments& arguments) {
                  form.overrides ? ", overriding" : "");
     }
   }
+  for (const auto& [name, first] : core::ops_with_bodies()) {
+    int64_t end = first;
+    while (end <= core::newest_opset() && registry.find(name, end) == nullptr &&
+           core::is_supported(registry, name, end)) {
+      ++end;
+    }
+    if (end == first) continue;
+    const std::string opsets = print_opsets(first, end - 1);
+    rows.push_back(boost::json::object{{"op", name},
+                                       {"opsets", opsets},
+                                       {"plugin", ""},
+                                       {"file", ""},
+                                       {"built_in", true},
+                                       {"overrides", false}});
+    if (!arguments.has("json")) fmt::print("{:44} {:7} its function body\n", name, opsets);
+  }
   if (arguments.has("json")) fmt::print("{}\n", boost::json::serialize(rows));
   return 0;
 }
@@ -44,7 +63,7 @@ int list_ops(const Arguments& arguments) {
 Command ops_command() {
   return {"ops",
           "ops",
-          "Lists each op that a plugin provides, with its opsets.",
+          "Lists each op that a plugin or a function body provides, with its opsets.",
           {{"Options", {{"json", nullptr, "print the list as JSON"}}}, plugin_group()},
           list_ops};
 }

@@ -1,6 +1,7 @@
 #include <boost/json.hpp>
 #include <cstdio>
 
+#include "apps/archives.hpp"
 #include "apps/commands/commands.hpp"
 #include "sdk/driver/options/shared_options.hpp"
 #include "sdk/driver/system/supervisor.hpp"
@@ -87,7 +88,7 @@ VerifySettings verify_settings(const Arguments& arguments) {
 
 int verify(const Arguments& arguments) {
   if (arguments.operands().empty()) throw UsageError("PATH is missing");
-  const VerifySettings settings = verify_settings(arguments);
+  VerifySettings settings = verify_settings(arguments);
   std::vector<fs::path> models;
   for (const std::string& path : arguments.operands()) {
     const std::vector<fs::path> found = find_cases(path);
@@ -99,7 +100,9 @@ int verify(const Arguments& arguments) {
     throw UsageError(fmt::format("--{} is for one model, but there are {}", option, models.size()));
   }
 
-  supervise();
+  const fs::path scratch = supervise();
+  settings.inputs = folder_of_values(settings.inputs, scratch / "inputs");
+  settings.expected = folder_of_values(settings.expected, scratch / "expected");
   size_t passed = 0;
   size_t failed = 0;
   json::array verdicts;

@@ -83,7 +83,8 @@ void forward(const void* model, const Call& call) {{
 {call}}}
 
 constexpr Definition definition{{
-    "{name}", inputs, outputs, from_file<Model>, from_memory<Model>, touch_weights<Model>, forward}};
+    "{name}", inputs, outputs, from_file<Model>, from_memory<Model>, touch_weights<Model>, forward,
+    Model::metadata}};
 
 }}  // namespace
 }}  // namespace onnxconv::c_api

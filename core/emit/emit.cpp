@@ -214,12 +214,14 @@ void {type}::touch_weights() const {{
 }}
 
 {forward}
+{metadata}
 }}  // namespace onnxconv::models
 )",
       fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
       fmt::arg("includes", includes), fmt::arg("fingerprint", fingerprint),
       fmt::arg("size", file->data_size()), fmt::arg("definitions", definitions),
-      fmt::arg("type", generated.class_name), fmt::arg("forward", forward));
+      fmt::arg("type", generated.class_name), fmt::arg("forward", forward),
+      fmt::arg("metadata", print_metadata(model, generated.class_name)));
   generated.companions[generated.name + "_steps.hpp"] =
       fmt::format(steps_file, fmt::arg("generated_by", generated_by),
                   fmt::arg("name", generated.name), fmt::arg("tables", load_steps + forward_steps));

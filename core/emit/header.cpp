@@ -129,6 +129,7 @@ std::string print_header(const Model& model, const Generated& generated, const O
 
 #include "onnxconv/runtime/{runtime}.hpp"
 #include "onnxconv/runtime/loading.hpp"
+#include "onnxconv/runtime/metadata.hpp"
 
 namespace onnxconv::models {{
 
@@ -139,6 +140,9 @@ class {type} {{
 {forward}
   /// Reads mapped or embedded weights into memory now, so that a call does not wait for the disk.
   void touch_weights() const;
+
+  /// The metadata_props of the model's file.
+  static onnxconv::Metadata metadata();
 
  private:
   Buffer weights_;

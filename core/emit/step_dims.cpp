@@ -148,19 +148,41 @@ void StepWriter::write_inputs() {
     std::vector<Dim> fixed = shape;
     std::ranges::replace_if(fixed, std::not_fn(&Dim::is_constant), Dim::of(-1));
     add_line(Line(call("check_input", {name, member_call(tensor, "shape()"), dims(fixed)})));
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      const std::optional<int> symbol = model_.dims.as_atom(shape[axis]);
-      if (!symbol) continue;
-      const std::string& label = model_.dims.atom(*symbol).name;
-      if (atoms_.contains(*symbol)) {
-        add_line(
-            Line(call("check_symbol", {name_for_messages(label), terms_.read(dim(shape[axis])),
-                                       name, member_call(tensor, fmt::format("dim({})", axis))})));
-      } else {
-        define_dim(*symbol, {label.empty() ? fmt::format("{}_dim{}", input->name, axis) : label},
-                   size_of(model_.dims.atom(*symbol), tensor, static_cast<int64_t>(axis)));
-      }
+    for (const int symbol : input->symbols) {
+      const Atom& atom = model_.dims.atom(symbol);
+      define_dim(symbol,
+                 {atom.name.empty() ? fmt::format("{}_dim{}", input->name, atom.axis) : atom.name},
+                 size_of(atom, tensor, atom.axis));
     }
+    if (!model_.only_reader.contains(input)) check_ties(*input);
+  }
+  for (const Value* input : model_.main.inputs) {
+    // The body may have been taken into the main graph.
+    if (model_.only_reader.contains(input) && only_body_of(*input) == nullptr) check_ties(*input);
+  }
+}
+
+const Graph* StepWriter::only_body_of(const Value& input) const {
+  const auto reader = model_.only_reader.find(&input);
+  if (reader == model_.only_reader.end()) return nullptr;
+  for (const Node* node : model_.main.nodes) {
+    const auto found = std::ranges::find(node->attributes, reader->second, &Attribute::source);
+    if (found != node->attributes.end()) return found->body;
+  }
+  return nullptr;
+}
+
+void StepWriter::check_ties(const Value& input) {
+  if (!input.type.is_tensor() || !input.type.shape) return;
+  for (int axis = 0; const Dim size : *input.type.shape) {
+    const std::optional<int> symbol = model_.dims.as_atom(size);
+    const int here = axis++;
+    if (!symbol) continue;
+    const Atom& atom = model_.dims.atom(*symbol);
+    if (atom.axis == here && std::ranges::count(input.symbols, *symbol) > 0) continue;
+    const Term* found = member_call(operand(input, false), fmt::format("dim({})", here));
+    add_line(Line(call("check_symbol", {name_for_messages(atom.name), terms_.read(dim(size)),
+                                        name_for_messages(input.name), found})));
   }
 }
 

@@ -76,6 +76,9 @@ void StepWriter::write_body(Graph& graph) {
     for (const Value* input : graph.inputs) {
       settle(*input);
     }
+    for (const Value* input : model_.main.inputs) {
+      if (only_body_of(*input) == &graph) check_ties(*input);
+    }
   }
   for (Node* node : graph.nodes) {
     if (!node->at_load_time) write_node(*node);

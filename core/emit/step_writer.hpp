@@ -40,6 +40,9 @@ class StepWriter {
   void write_load_time_nodes(const Graph& graph);
   void write_node(Node& node);
   void write_inputs();
+  /// Checks the input's dims against the symbols that other axes have given.
+  void check_ties(const Value& input);
+  const Graph* only_body_of(const Value& input) const;
   void write_return();
   void write_profile_mark(Node& node);
   /// What follows a value's definition: its symbols, and the check of its shape.

@@ -4,6 +4,7 @@
 #include "core/error.hpp"
 #include "core/host/registry.hpp"
 #include "core/host/session.hpp"
+#include "core/import/signatures.hpp"
 #include "core/import/standard.hpp"
 #include "core/ir/origins.hpp"
 #include "core/ir/printer.hpp"
@@ -189,7 +190,7 @@ oc_node* new_node(Session& session, const oc_node_info* info, const oc_attribute
     if (session.rewriting && node.implementation->overrides) {
       throw Abandoned(describe_override(*node.implementation));
     }
-    node.opset = std::min(node.implementation->functions.last_opset, newest_opset);
+    node.opset = std::min(node.implementation->functions.last_opset, newest_opset());
   }
   for (const oc_attribute& raw : std::span(attributes, count)) {
     std::erase_if(node.attributes, [&](const Attribute& a) { return a.name == to_view(raw.name); });

@@ -9,9 +9,11 @@
 #include "core/import/model_file.hpp"
 #include "core/import/module_path.hpp"
 #include "core/import/node_order.hpp"
+#include "core/import/signatures.hpp"
 #include "core/import/standard.hpp"
 #include "core/import/types.hpp"
 #include "core/ir/printer.hpp"
+#include "core/suggestions.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -21,9 +23,9 @@ std::shared_ptr<const Opsets> read_opsets(const Imports& imports, Opsets opsets 
   for (const auto& entry : imports) {
     opsets[plain_domain(entry.domain())] = entry.version();
   }
-  if (const int64_t opset = opsets.try_emplace("", 1).first->second; opset > newest_opset) {
+  if (const int64_t opset = opsets.try_emplace("", 1).first->second; opset > newest_opset()) {
     refuse("the model uses opset {}, but the newest that is known is {}: export it for that", opset,
-           newest_opset);
+           newest_opset());
   }
   return std::make_shared<const Opsets>(std::move(opsets));
 }
@@ -78,7 +80,12 @@ void Importer::import_main(const Options& options, const std::map<std::string, T
   Scope& scope = scopes_.emplace_back();
   scope.opsets = read_opsets(proto_->opset_import());
   import_initializers(source, scope);
+  check_cut_names(options.from, "--from");
   import_inputs(options, cut_types, scope);
+  for (const auto& entry : proto_->metadata_props()) {
+    model_.metadata.emplace_back(entry.key(), entry.value());
+  }
+  check_cut_names(options.to, "--to");
   model_.output_names = options.to.empty() ? output_names(source) : options.to;
   if (model_.output_names.empty()) refuse("the graph has no outputs");
   const Place place{model_.main, model_.main.nodes.end()};
@@ -104,6 +111,20 @@ std::vector<std::string> Importer::computed_values() const {
     names.insert(names.end(), node.output().begin(), node.output().end());
   }
   return names;
+}
+
+void Importer::check_cut_names(const std::vector<std::string>& given, const char* option) const {
+  if (given.empty()) return;
+  const std::vector<std::string> computed = computed_values();
+  std::set<std::string> names(computed.begin(), computed.end());
+  for (const auto& input : proto_->graph().input()) {
+    names.insert(input.name());
+  }
+  for (const std::string& name : given) {
+    if (names.contains(name) || scopes_.front().values.contains(name)) continue;
+    refuse("{} names {}, but the main graph has no such value.{}", option, quote(name),
+           suggest(name, names));
+  }
 }
 
 void Importer::import_initializers(const onnx::GraphProto& source, Scope& scope) {
@@ -246,8 +267,8 @@ void Importer::import_node(const onnx::NodeProto& given, Scope& scope, const Pla
       node.inputs.push_back(name.empty() ? nullptr : look_up(&scope, name));
     }
     for (const onnx::AttributeProto& attribute : source.attribute()) {
-      // A hint to allocators in the first opset, which never affected a result.
-      if (attribute.name() == "consumed_inputs") continue;
+      // A hint to allocators in the first opset, and the names that ONNX leaves to tools.
+      if (attribute.name() == "consumed_inputs" || attribute.name().starts_with("__")) continue;
       if (attribute.name().starts_with("onnxconv_")) {
         refuse("only rewrites may set the attribute {}", quote(attribute.name()));
       }

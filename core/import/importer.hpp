@@ -89,6 +89,7 @@ class Importer {
   using NodeList = std::vector<const onnx::NodeProto*>;
 
   Scope& new_scope(const Node& origin);
+  void check_cut_names(const std::vector<std::string>& given, const char* option) const;
   void import_initializers(const onnx::GraphProto& source, Scope& scope);
   void import_inputs(const Options& options, const std::map<std::string, Type>& cut_types,
                      Scope& scope);

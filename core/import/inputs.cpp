@@ -10,8 +10,10 @@
 #include "core/error.hpp"
 #include "core/identifiers.hpp"
 #include "core/import/importer.hpp"
+#include "core/import/node_order.hpp"
 #include "core/import/types.hpp"
 #include "core/ir/printer.hpp"
+#include "core/suggestions.hpp"
 #include "onnxconv/sdk/visit.hpp"
 
 namespace onnxconv::core {
@@ -45,6 +47,7 @@ class InputShapes {
       apply_option(input, labels);
     }
     if (!input.type.is_tensor() || !input.type.shape) return;
+    model_.dim_labels[&input] = labels;
     for (size_t axis = 0; axis < std::min(labels.size(), input.type.shape->size()); ++axis) {
       Dim& dim = (*input.type.shape)[axis];
       if (!dim.known()) dim = named(labels[axis], input, static_cast<int>(axis));
@@ -55,7 +58,8 @@ class InputShapes {
   void refuse_unknown_pins() const {
     for (const auto& [name, size] : options_.dims) {
       if (!labels_.contains(name)) {
-        refuse("--dim names {}, but the inputs' dims are {}", quote(name), labels_);
+        refuse("--dim names {}, but the inputs' dims are {}.{}", quote(name), labels_,
+               suggest(name, labels_));
       }
     }
   }
@@ -82,7 +86,10 @@ class InputShapes {
       return Dim::of(pin->second);
     }
     if (!is_symbol_name(label)) return {};
-    Dim& symbol = symbols_[label];
+    // An input that only one body reads is tied to those that every call reads, and to its kin.
+    const auto reader = model_.only_reader.find(&input);
+    const bool apart = reader != model_.only_reader.end() && !symbols_.contains({label, nullptr});
+    Dim& symbol = symbols_[{label, apart ? reader->second : nullptr}];
     if (!symbol.known() || options_.untie_dims) {
       symbol = model_.dims.new_symbol(label, &input, axis);
       input.symbols.push_back(model_.dims.symbols(symbol).front());
@@ -92,7 +99,7 @@ class InputShapes {
 
   Model& model_;
   const Options& options_;
-  std::map<std::string, Dim> symbols_;
+  std::map<std::pair<std::string, const onnx::GraphProto*>, Dim> symbols_;
   std::set<std::string> labels_;
 };
 
@@ -166,7 +173,8 @@ void Importer::import_inputs(const Options& options, const std::map<std::string,
                              Scope& scope) {
   using Reason = DroppedInput::Reason;
   check_as_inputs(proto_->graph(), options, scope);
-  InputShapes shapes(model_, options);
+  const auto readers = only_readers(proto_->graph(), options.to);
+  std::vector<std::pair<Value*, onnx::TypeProto>> added;
   const auto add_input = [&](const std::string& name, const Type& type,
                              const onnx::TypeProto& declared, int position) {
     check_supported(model_.dims, type, "input " + quote(name));
@@ -177,7 +185,8 @@ void Importer::import_inputs(const Options& options, const std::map<std::string,
     }
     Value* input = scope.values[name] = model_.new_value(name, &model_.main);
     input->type = type;
-    shapes.assign(*input, declared);
+    if (readers.contains(name)) model_.only_reader[input] = readers.at(name);
+    added.emplace_back(input, declared);
     model_.main.inputs.push_back(input);
     model_.input_positions.push_back(position);
   };
@@ -215,8 +224,15 @@ void Importer::import_inputs(const Options& options, const std::map<std::string,
         refuse("input {} has a default, which fixes its shape: add --as-input {}", quote(name),
                name);
       }
-      refuse("there is no input {}: the inputs are {}", quote(name), names);
+      refuse("there is no input {}: the inputs are {}.{}", quote(name), names,
+             suggest(name, names));
     }
+  }
+  InputShapes shapes(model_, options);
+  std::ranges::stable_partition(
+      added, [&](const auto& entry) { return !model_.only_reader.contains(entry.first); });
+  for (const auto& [input, declared] : added) {
+    shapes.assign(*input, declared);
   }
   shapes.refuse_unknown_pins();
 }

@@ -24,6 +24,11 @@ void refuse_lookalikes(std::string_view bytes) {
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\x80\x02")) {
     refuse("the file is a zip archive or a PyTorch checkpoint: export it with torch.onnx.export");
   }
+  if (bytes.size() > 8 && bytes.substr(4, 4) == "ORTM") {
+    refuse(
+        "the file is in ONNX Runtime's own .ort format: convert the .onnx file that it was made "
+        "from");
+  }
   const std::string_view text =
       bytes.substr(std::min(bytes.find_first_not_of(" \r\n"), bytes.size()));
   if (text.starts_with("<!") || text.starts_with("<html")) {
@@ -76,7 +81,7 @@ std::shared_ptr<onnx::ModelProto> read_model_file(const ModelFile& file) {
   const MappedFile mapped = file.bytes ? MappedFile{*file.bytes, nullptr} : map_file(file.path);
   refuse_lookalikes(mapped.bytes);
   auto model = std::make_shared<onnx::ModelProto>();
-  if (file.path.extension() == ".onnxtxt") {
+  if (has_extension(file.path, ".onnxtxt")) {
     parse_text(to_utf8(mapped.bytes), *model);
   } else if (mapped.bytes.size() > INT_MAX) {
     refuse("the file is larger than protobuf's 2 GiB: save the model with external data");

@@ -48,6 +48,36 @@ Names names_read_by(const onnx::NodeProto& node) {
   return names;
 }
 
+std::map<std::string, const onnx::GraphProto*> only_readers(const onnx::GraphProto& graph,
+                                                            const std::vector<std::string>& kept) {
+  std::map<std::string, const onnx::GraphProto*> readers;
+  const auto note = [&](const std::string& name, const onnx::GraphProto* body) {
+    const onnx::GraphProto*& reader = readers.try_emplace(name, body).first->second;
+    if (reader != body) reader = nullptr;
+  };
+  for (const onnx::NodeProto& node : graph.node()) {
+    for (const auto& attribute : node.attribute()) {
+      Names captures;
+      if (attribute.has_g()) add_captures(attribute.g(), captures);
+      for (const std::string* name : captures) {
+        note(*name, &attribute.g());
+      }
+    }
+  }
+  for (const onnx::NodeProto& node : graph.node()) {
+    for (const std::string& name : node.input()) {
+      readers.erase(name);
+    }
+  }
+  for (const auto& output : graph.output()) {
+    readers.erase(output.name());
+  }
+  std::erase_if(readers, [&](const auto& entry) {
+    return entry.second == nullptr || std::ranges::count(kept, entry.first) > 0;
+  });
+  return readers;
+}
+
 std::vector<const onnx::NodeProto*> needed_nodes(
     const std::vector<const onnx::NodeProto*>& nodes, const std::vector<std::string>& outputs,
     const std::function<bool(const std::string&)>& is_given) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace onnx {
+class GraphProto;
 class NodeProto;
-}
+}  // namespace onnx
 
 namespace onnxconv::core {
 
@@ -19,5 +21,10 @@ std::vector<const std::string*> names_read_by(const onnx::NodeProto& node);
 std::vector<const onnx::NodeProto*> needed_nodes(
     const std::vector<const onnx::NodeProto*>& nodes, const std::vector<std::string>& outputs,
     const std::function<bool(const std::string&)>& is_given);
+
+/// The values that just one body of the graph's nodes reads, with that body. Its outputs and the
+/// values in `kept` count as read outside.
+std::map<std::string, const onnx::GraphProto*> only_readers(const onnx::GraphProto& graph,
+                                                            const std::vector<std::string>& kept);
 
 }  // namespace onnxconv::core

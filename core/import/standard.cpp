@@ -7,20 +7,24 @@
 #include <set>
 
 #include "core/error.hpp"
+#include "core/import/local_functions.hpp"
+#include "core/import/signatures.hpp"
 #include "core/import/types.hpp"
 #include "core/ir/printer.hpp"
 
 namespace onnxconv::core {
 namespace {
 
-using Formal = onnx::OpSchema::FormalParameter;
-
+// The library's schema, for its function body, unless the op has changed since that release.
 const onnx::OpSchema* find_schema(const std::string& op, int64_t opset) {
+  const Signature* signature = find_signature(op, opset);
+  if (signature == nullptr) return nullptr;
   const size_t split = op.rfind("::");
   const bool has_domain = split != std::string::npos;
-  return onnx::OpSchemaRegistry::Schema(has_domain ? op.substr(split + 2) : op,
-                                        static_cast<int>(std::clamp<int64_t>(opset, 0, INT32_MAX)),
-                                        has_domain ? op.substr(0, split) : "");
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(
+      has_domain ? op.substr(split + 2) : op, static_cast<int>(signature->since),
+      has_domain ? op.substr(0, split) : "");
+  return schema != nullptr && schema->since_version() == signature->since ? schema : nullptr;
 }
 
 // As schemas write it: seq(tensor(float)).
@@ -34,24 +38,36 @@ std::string schema_type(const Type& type) {
 }
 
 bool allows(const Formal& formal, const Type& type) {
-  const std::string text = schema_type(type);
-  const auto matches = [&](onnx::DataType allowed) {
-    return type.key != 0 ? allowed->find("map(") != std::string::npos : *allowed == text;
-  };
-  return std::ranges::any_of(formal.GetTypes(), matches);
+  if (type.key == 0) return formal.types->contains(schema_type(type));
+  return std::ranges::any_of(*formal.types, [](const std::string& allowed) {
+    return allowed.find("map(") != std::string::npos;
+  });
 }
 
 void check_type(const Model& model, const Node& node, const Formal& formal, const Value& input) {
   if (allows(formal, input.type)) return;
-  for (const Formal& newer : find_schema(node.op, INT32_MAX)->inputs()) {
-    if (newer.GetName() == formal.GetName() && allows(newer, input.type)) return;
+  for (const Formal& newer : find_signature(node.op)->inputs) {
+    if (newer.name == formal.name && allows(newer, input.type)) return;
   }
-  std::set<std::string> allowed;
-  for (const onnx::DataType type : formal.GetTypes()) {
-    allowed.insert(*type);
+  refuse("its input {} ({}) is {}, but must be one of {}", formal.name, quote(input.name),
+         print_type(model.dims, input.type), fmt::join(*formal.types, ", "));
+}
+
+void check_counts(const Node& node, const Signature& signature) {
+  const bool any_number = !signature.inputs.empty() && signature.inputs.back().variadic;
+  const size_t most_inputs = any_number ? INT32_MAX : signature.inputs.size();
+  if (node.inputs.size() > most_inputs || node.outputs.size() > signature.most_outputs) {
+    refuse("it has {} inputs and {} outputs, but may have at most {} and {}", node.inputs.size(),
+           node.outputs.size(), most_inputs, signature.most_outputs);
   }
-  refuse("its input {} ({}) is {}, but must be one of {}", formal.GetName(), quote(input.name),
-         print_type(model.dims, input.type), fmt::join(allowed, ", "));
+}
+
+bool may_lack(const Node& node, const Formal& formal, size_t index) {
+  if (formal.optional && (!formal.variadic || index >= node.inputs.size())) return true;
+  // Exporters write an empty name for inputs that became optional in a later opset.
+  const std::vector<Formal>& newest = find_signature(node.op)->inputs;
+  return index + 1 < node.inputs.size() && index < newest.size() && newest[index].optional &&
+         !newest[index].variadic;
 }
 
 // A body may be written for a later opset than the op's own, and then names that opset itself.
@@ -68,32 +84,21 @@ const onnx::FunctionProto* plain_body(const onnx::OpSchema& schema, int64_t opse
 }  // namespace
 
 void check_signature(const Model& model, const Node& node) {
-  const onnx::OpSchema* schema = find_schema(node.op, node.opset);
-  if (schema == nullptr) return;
-  if (std::ssize(node.inputs) > schema->max_input() ||
-      std::ssize(node.outputs) > schema->max_output()) {
-    refuse("it has {} inputs and {} outputs, but may have at most {} and {}", node.inputs.size(),
-           node.outputs.size(), schema->max_input(), schema->max_output());
-  }
-  const std::vector<Formal>& formals = schema->inputs();
+  const Signature* signature = find_signature(node.op, node.opset);
+  if (signature == nullptr) return;
+  check_counts(node, *signature);
+  const std::vector<Formal>& formals = signature->inputs;
   std::map<std::string, const Value*> bound;
   for (size_t i = 0; i < std::max(formals.size(), node.inputs.size()); ++i) {
     const Formal& formal = formals[std::min(i, formals.size() - 1)];
     const Value* input = i < node.inputs.size() ? node.inputs[i] : nullptr;
     if (input == nullptr) {
-      const bool may_lack = formal.GetOption() == onnx::OpSchema::Optional ||
-                            (formal.GetOption() == onnx::OpSchema::Variadic &&
-                             formal.GetMinArity() == 0 && i >= node.inputs.size());
-      // Exporters write an empty name for inputs that became optional in a later opset.
-      const std::vector<Formal>& newest = find_schema(node.op, INT32_MAX)->inputs();
-      const bool now_optional = i + 1 < node.inputs.size() && i < newest.size() &&
-                                newest[i].GetOption() == onnx::OpSchema::Optional;
-      if (!may_lack && !now_optional) refuse("its input {} is missing", formal.GetName());
+      if (!may_lack(node, formal, i)) refuse("its input {} is missing", formal.name);
       continue;
     }
     check_type(model, node, formal, *input);
-    if (!formal.GetIsHomogeneous()) continue;
-    const Value* first = bound.try_emplace(formal.GetTypeStr(), input).first->second;
+    if (formal.group.empty()) continue;
+    const Value* first = bound.try_emplace(formal.group, input).first->second;
     if (first->type.element != input->type.element) {
       refuse("its inputs {} and {} must have one element type, but are {} and {}",
              quote(first->name), quote(input->name), print_type(model.dims, first->type),
@@ -131,8 +136,19 @@ bool has_function_body(const std::string& op, int64_t opset,
   const onnx::FunctionProto* body = plain_body(*schema, opset);
   if (body == nullptr) return schema->HasContextDependentFunction();
   return std::ranges::all_of(body->node(), [&](const onnx::NodeProto& node) {
-    return is_supported(node.op_type(), newest_opset);
+    return is_supported(node.op_type(), newest_opset());
   });
+}
+
+std::map<std::string, int64_t> ops_with_bodies() {
+  std::map<std::string, int64_t> ops;
+  for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas_with_history()) {
+    if (!schema.HasFunction() && !schema.HasContextDependentFunction()) continue;
+    int64_t& first =
+        ops.try_emplace(op_name(schema.domain(), schema.Name()), INT64_MAX).first->second;
+    first = std::min<int64_t>(first, schema.since_version());
+  }
+  return ops;
 }
 
 std::map<std::string, const onnx::AttributeProto*> default_attributes(const Node& node) {

@@ -27,6 +27,9 @@ std::shared_ptr<onnx::FunctionProto> function_body(const Node& node);
 bool has_function_body(const std::string& op, int64_t opset,
                        const std::function<bool(const std::string&, int64_t)>& is_supported);
 
+/// Each op that has a body, with the first opset in which it does.
+std::map<std::string, int64_t> ops_with_bodies();
+
 std::map<std::string, const onnx::AttributeProto*> default_attributes(const Node& node);
 
 }  // namespace onnxconv::core

@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/ir/printer.hpp"
+#include "onnxconv/runtime/numbers.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -31,6 +32,13 @@ MappedFile narrowed(const Field& field, size_t width) {
 }
 
 MappedFile typed_data(const onnx::TensorProto& tensor) {
+  // Elements that do not divide a byte get a number each.
+  if (const int bits = element_type(tensor.data_type()).bits; bits < 8 && 8 % bits != 0) {
+    const MappedFile each = narrowed(tensor.int32_data(), 1);
+    const auto packed =
+        std::make_shared<std::string>(pack_elements(std::as_bytes(std::span(each.bytes)), bits));
+    return {*packed, packed};
+  }
   const size_t width = element_type(tensor.data_type()).bytes();
   switch (tensor.data_type()) {
     case element::float32:
@@ -67,7 +75,7 @@ fs::path TensorReader::locate(const std::string& location) const {
     refuse("its data is in the external file {}, but bytes lie in no folder: give the model's path",
            quote(location));
   }
-  const fs::path relative(location);
+  const fs::path relative = fs::path(location).lexically_normal();
   if (location.empty() || location.find('\0') != std::string::npos || relative.is_absolute() ||
       std::ranges::count(relative, "..") > 0) {
     refuse("its external data is at {}, but must lie within the model's folder", quote(location));
@@ -147,10 +155,9 @@ Value* TensorReader::from_bytes(const Type& type, const MappedFile& data) {
     return value;
   }
   const auto [value, bytes] = model_.new_constant(type);
-  const auto bits = static_cast<size_t>(std::min(stored.bits, 8));
-  for (size_t i = 0; i < value->bytes().size(); ++i) {
-    const unsigned byte = static_cast<uint8_t>(data.bytes[i * bits / 8]);
-    const unsigned element = (byte >> (i * bits % 8)) & ((1U << bits) - 1);
+  const auto* packed = reinterpret_cast<const uint8_t*>(data.bytes.data());
+  for (int64_t i = 0; i < std::ssize(value->bytes()); ++i) {
+    const unsigned element = bit_field(packed, i, std::min(stored.bits, 8));
     bytes[i] = static_cast<std::byte>(type.element == element::boolean ? element != 0 : element);
   }
   return value;
@@ -191,21 +198,25 @@ Value* TensorReader::read(const onnx::SparseTensorProto& sparse) {
   const size_t count = values.type.count();
   // Each value has one position in the flattened tensor, or one index for each axis.
   const size_t arity = sparse.indices().dims_size() == 1 ? 1 : sparse.dims().size();
-  if (indices.type.element != element::int64 || indices.type.count() != count * arity ||
+  const ElementType& index_type = element_type(indices.type.element);
+  if (index_type.is_float || index_type.bits < 8 || indices.type.count() != count * arity ||
       type.element == element::string || stored_size(type) > INT32_MAX) {
-    refuse("sparse tensor {} must hold numbers, with int64 indices, and at most 2 GiB when dense",
+    refuse("sparse tensor {} must hold numbers, with integer indices, and at most 2 GiB when dense",
            quote(values.name));
   }
   const auto [dense, bytes] = model_.new_constant(type);
   const size_t width = element_type(type.element).bytes();
-  const auto* index = static_cast<const int64_t*>(indices.constant.get());
+  const std::byte* index = indices.bytes().data();
   for (size_t i = 0; i < count; ++i) {
     size_t position = 0;
     for (int axis = 0; axis < static_cast<int>(arity); ++axis) {
       const size_t size = arity == 1 ? type.count() : static_cast<size_t>(sparse.dims(axis));
-      const auto along = static_cast<size_t>(*index++);
-      if (along >= size) refuse("sparse tensor {} has an index out of range", quote(values.name));
-      position = position * size + along;
+      const long double along = element_value(indices.type.element, index);
+      index += index_type.bytes();
+      if (along < 0 || along >= static_cast<long double>(size)) {
+        refuse("sparse tensor {} has an index out of range", quote(values.name));
+      }
+      position = position * size + static_cast<size_t>(along);
     }
     std::memcpy(bytes + position * width, &values.bytes()[i * width], width);
   }
@@ -217,8 +228,10 @@ std::string pack_elements(std::span<const std::byte> elements, int bits) {
   const auto width = static_cast<size_t>(bits);
   std::string packed((elements.size() * width + 7) / 8, '\0');
   for (size_t i = 0; i < elements.size(); ++i) {
-    char& byte = packed[i * width / 8];
-    byte = static_cast<char>(byte | std::to_integer<int>(elements[i] << (i * width % 8)));
+    const int code = std::to_integer<int>(elements[i]) & ((1 << bits) - 1);
+    for (size_t at = i * width / 8, rest = code << (i * width % 8); rest != 0; rest >>= 8, ++at) {
+      packed[at] = static_cast<char>(packed[at] | rest);
+    }
   }
   return packed;
 }

@@ -42,6 +42,8 @@ const ElementType& element_type(int32_t number) {
       {"float8e8m0", "Float8E8M0", "U8", 8, true},
       {"uint2", "UInt2", "U8", 2, false},
       {"int2", "Int2", "U8", 2, false},
+      {"float6e2m3", "Float6E2M3", "U8", 6, true},
+      {"float6e3m2", "Float6E3M2", "U8", 6, true},
   });
   if (number < 0 || number >= std::ssize(types)) refuse("{} is not an ONNX element type", number);
   return types[static_cast<size_t>(number)];

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -23,9 +24,6 @@ class NodeProto;
 }  // namespace onnx
 
 namespace onnxconv::core {
-
-/// The last opset of the default domain whose ops are known.
-inline constexpr int64_t newest_opset = 27;
 
 struct Graph;
 struct Node;
@@ -190,6 +188,13 @@ class Model {
   std::vector<std::string> output_names;
   /// For each input, its place among the file's inputs that have no initializer, or -1.
   std::vector<int> input_positions;
+  /// For each input, what `--dim` calls its dims. Some may be empty.
+  std::map<const Value*, std::vector<std::string>> dim_labels;
+  /// The body that holds every use of an input, for those that have one. A call that does not run
+  /// it may give that input any sizes.
+  std::map<const Value*, const onnx::GraphProto*> only_reader;
+  /// The file's metadata_props.
+  std::vector<std::pair<std::string, std::string>> metadata;
   /// For the plugins that work on it.
   PluginOptions* plugin_options = nullptr;
 

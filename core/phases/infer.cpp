@@ -74,11 +74,11 @@ void Inferrer::infer_graph(Graph& graph) {
   }
 }
 
-bool Inferrer::is_supported(const std::string& op, int64_t opset) const {
-  if (registry_.ops().empty()) return false;
-  return registry_.find(op, opset) != nullptr ||
+bool is_supported(const Registry& registry, const std::string& op, int64_t opset) {
+  if (registry.ops().empty()) return false;
+  return registry.find(op, opset) != nullptr ||
          has_function_body(op, opset, [&](const std::string& inner, int64_t inner_opset) {
-           return is_supported(inner, inner_opset);
+           return is_supported(registry, inner, inner_opset);
          });
 }
 
@@ -93,9 +93,9 @@ void Inferrer::infer_node(Node& node) {
   const onnx::FunctionProto* function =
       op == nullptr || op->plugin->built_in ? importer_.local_function(*node.source) : nullptr;
   if (std::ranges::any_of(node.inputs, is_untyped) ||
-      (function == nullptr && op == nullptr && !is_supported(node.op, node.opset))) {
+      (function == nullptr && op == nullptr && !is_supported(registry_, node.op, node.opset))) {
     importer_.visit_ops(node, [&](const std::string& name, int64_t opset) {
-      if (!is_supported(name, opset)) note_unsupported(name, opset, node);
+      if (!is_supported(registry_, name, opset)) note_unsupported(name, opset, node);
     });
     throw Reported();
   }

@@ -13,6 +13,9 @@
 
 namespace onnxconv::core {
 
+/// Whether a plugin has the op, or all that its function body is made of.
+bool is_supported(const Registry& registry, const std::string& op, int64_t opset);
+
 class Inferrer {
  public:
   Inferrer(Model& model, Importer& importer, const Registry& registry)
@@ -34,7 +37,6 @@ class Inferrer {
   void infer_graph(Graph& graph);
   void infer_node(Node& node);
   void forward_outputs(Node& node, const std::vector<Value*>& results);
-  bool is_supported(const std::string& op, int64_t opset) const;
   void note_unsupported(const std::string& op, int64_t opset, const Node& example);
 
   struct Unsupported {

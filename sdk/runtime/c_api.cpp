@@ -187,6 +187,16 @@ onnxconv_model* load_memory(const Definition& definition, const void* bytes, siz
   });
 }
 
+bool read_metadata(const Definition& definition, size_t index, onnxconv_metadata* entry) try {
+  const std::span entries = definition.metadata().entries;
+  if (index >= entries.size() || entry == nullptr) return false;
+  const auto& [key, text] = entries[index];
+  *entry = {{key.data(), key.size()}, {text.data(), text.size()}};
+  return true;
+} catch (const std::exception&) {  // No build of the model suits this processor.
+  return false;
+}
+
 onnxconv_api common_table(const Definition& definition) {
   return {.version = ONNXCONV_C_API_VERSION,
           .name = definition.name,
@@ -203,7 +213,8 @@ onnxconv_api common_table(const Definition& definition) {
           .run = run,
           .release = release,
           .map_file = nullptr,
-          .trim = trim};
+          .trim = trim,
+          .metadata = nullptr};
 }
 
 }  // namespace onnxconv::c_api

@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ONNXCONV_C_API_VERSION 2
+#define ONNXCONV_C_API_VERSION 3
 #define ONNXCONV_MAX_RANK 10
 
 /* Element types have ONNX's numbers, also those that are not named here. An element that is
@@ -57,6 +57,12 @@ typedef struct onnxconv_port {
   int32_t rank;
   int64_t dims[ONNXCONV_MAX_RANK];
 } onnxconv_port;
+
+/* One of the metadata_props of the model's file. A zero byte follows each string. */
+typedef struct onnxconv_metadata {
+  onnxconv_string key;
+  onnxconv_string text;
+} onnxconv_metadata;
 
 typedef struct onnxconv_error {
   char message[400];
@@ -109,6 +115,11 @@ typedef struct onnxconv_api {
   onnxconv_model* (*map_file)(const char* path, onnxconv_error* error);
   /* Gives the memory that no output uses back to the system now. Does nothing with NULL. */
   void (*trim)(onnxconv_context* context);
+
+  /* From version 3 on. */
+
+  /* Sets `entry` to the one at `index`, in the file's order. Gives false if there are no more. */
+  bool (*metadata)(size_t index, onnxconv_metadata* entry);
 } onnxconv_api;
 /* NOLINTEND(modernize-*) */
 

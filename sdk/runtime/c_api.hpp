@@ -9,6 +9,7 @@
 #include "onnxconv/runtime/c_api.h"
 #include "onnxconv/runtime/context.hpp"
 #include "onnxconv/runtime/loading.hpp"
+#include "onnxconv/runtime/metadata.hpp"
 
 #if !defined(__cpp_exceptions)
 #error "The C API needs exceptions, which it turns into errors."
@@ -59,6 +60,7 @@ struct Definition {
   std::shared_ptr<const void> (*from_memory)(std::span<const std::byte> bytes);
   void (*touch_weights)(const void* model);
   void (*forward)(const void* model, const Call& call);
+  Metadata (*metadata)();
 };
 
 template <class Model>
@@ -82,7 +84,8 @@ onnxconv_model* load_file(const Definition& definition, const char* path, Loadin
                           onnxconv_error* error);
 onnxconv_model* load_memory(const Definition& definition, const void* bytes, size_t size,
                             onnxconv_error* error);
-/// The table without its functions that load.
+bool read_metadata(const Definition& definition, size_t index, onnxconv_metadata* entry);
+/// The table without the functions that need the definition.
 onnxconv_api common_table(const Definition& definition);
 
 template <const Definition& definition>
@@ -96,6 +99,9 @@ onnxconv_api table() {
   };
   api.load_memory = [](const void* bytes, size_t size, onnxconv_error* error) {
     return load_memory(definition, bytes, size, error);
+  };
+  api.metadata = [](size_t index, onnxconv_metadata* entry) {
+    return read_metadata(definition, index, entry);
   };
   return api;
 }

@@ -89,6 +89,8 @@ using Float8E4M3FN = SmallFloat<uint8_t, 4, 3, Specials::all_ones_is_nan>;
 using Float8E4M3FNUZ = SmallFloat<uint8_t, 4, 3, Specials::negative_zero_is_nan>;
 using Float8E5M2 = SmallFloat<uint8_t, 5, 2, Specials::ieee>;
 using Float8E5M2FNUZ = SmallFloat<uint8_t, 5, 2, Specials::negative_zero_is_nan>;
+using Float6E2M3 = SmallFloat<uint8_t, 2, 3, Specials::none>;
+using Float6E3M2 = SmallFloat<uint8_t, 3, 2, Specials::none>;
 using Float4E2M1 = SmallFloat<uint8_t, 2, 1, Specials::none>;
 
 /// A power of two, as block formats use for their scales.
@@ -122,6 +124,14 @@ using Int4 = SmallInt<4, true>;
 using UInt4 = SmallInt<4, false>;
 using Int2 = SmallInt<2, true>;
 using UInt2 = SmallInt<2, false>;
+
+/// Field number `index` of a run of fields of up to 8 bits, the first in the lowest, as in ONNX.
+constexpr uint8_t bit_field(const uint8_t* packed, int64_t index, int64_t bits) {
+  const int64_t shift = index * bits % 8;
+  const uint8_t* first = packed + index * bits / 8;
+  const int both = first[0] | (shift + bits > 8 ? first[1] << 8 : 0);
+  return static_cast<uint8_t>((both >> shift) & ((1 << bits) - 1));
+}
 
 /// The built-in type that holds every value of T, for use as Compute<T>.
 template <class T>

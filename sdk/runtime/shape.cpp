@@ -28,6 +28,14 @@ Shape axis_flags(const Ints& axes, int rank) {
   return flags;
 }
 
+Shape named_axes(const Ints& axes, int rank) {
+  Shape flags = Shape::filled(rank, 0);
+  for (const int64_t axis : axes) {
+    flags[normalize_axis(axis, rank)] = 1;
+  }
+  return flags;
+}
+
 Shape broadcast_shapes(const Shape& a, const Shape& b) {
   const Shape& shorter = a.size() < b.size() ? a : b;
   Shape result = a.size() < b.size() ? b : a;

@@ -113,6 +113,8 @@ inline int64_t normalize_index(int64_t index, int64_t size) {
 
 /// For each of `rank` axes, 1 if `axes` names it and 0 if not. Fails on a repeated axis.
 Shape axis_flags(const Ints& axes, int rank);
+/// The same, but an axis may be named more than once.
+Shape named_axes(const Ints& axes, int rank);
 
 /// The size that two dims broadcast to.
 inline int64_t broadcast_dim(int64_t a, int64_t b) {

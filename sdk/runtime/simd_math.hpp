@@ -52,18 +52,28 @@ inline Floats exp(Floats x) {
 }
 using std::exp;
 
-/// exp in half the time, for softmax and the like: its relative error grows to |x| * 1e-7, and
-/// results below 1e-38 may be zero.
-inline Floats quick_exp(Floats x) {
-  return detail::exp2_from_fraction(x * std::numbers::log2e_v<float>, [](Floats f) {
+/// 2^x. Results below 1e-38 may be zero.
+inline Floats quick_exp2(Floats x) {
+  return detail::exp2_from_fraction(x, [](Floats f) {
     return polynomial(f, 1.0F, 0.693151295F, 0.240164444F, 0.0557999164F, 9.017028e-3F,
                       1.8671313e-3F);
   });
 }
+
+/// exp in half the time, for softmax and the like: its relative error grows to |x| * 1e-7.
+inline Floats quick_exp(Floats x) { return quick_exp2(x * std::numbers::log2e_v<float>); }
 template <std::floating_point T>
 T quick_exp(T x) {
   return std::exp(x);
 }
+
+/// exp(x) - 1, which keeps its precision near zero.
+inline Floats expm1(Floats x) {
+  const Floats series =
+      x * polynomial(x, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040);
+  return select(abs(x) < 0.35F, series, exp(x) - 1.0F);
+}
+using std::expm1;
 
 inline Floats log(Floats x) {
   const Mask tiny = x < std::numeric_limits<float>::min();

@@ -69,8 +69,7 @@ Tensor<T> unpack(Context& ctx, const View<uint8_t>& packed, const Shape& shape) 
   Tensor<T> result = ctx.allocate<T>(shape);
   if (ceil_div(result.size() * Width, 8) != packed.size()) fail("no packed tensor of ", shape);
   for (int64_t i = 0; i < result.size(); ++i) {
-    const int shifted = packed[i * Width / 8] >> (i * Width % 8);
-    result[i] = T::from_bits(static_cast<uint8_t>(shifted & ((1 << Width) - 1)));
+    result[i] = T::from_bits(bit_field(packed.data(), i, Width));
   }
   return result;
 }

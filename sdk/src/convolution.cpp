@@ -29,16 +29,18 @@ Int64s window_list(const Node& node, const char* name, int64_t lowest) {
   return list;
 }
 
-Convolution Convolution::of(const Node& node) {
+Convolution Convolution::of(const Node& node, bool auto_pad_wins) {
   Convolution result{
       .kernel = window_list(node, "kernel_shape", 1),
       .strides = window_list(node, "strides", 1),
       .pads = window_list(node, "pads", 0),
       .dilations = window_list(node, "dilations", 1),
-      .auto_pad = node.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"}),
+      .auto_pad = node.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""}),
       .groups = node.get<int64_t>("group", 1)};
   require(result.groups > 0, "the attribute group is ", result.groups, ", but must be positive");
   require(result.pads.size() % 2 == 0, "the pads ", result.pads, " must come in pairs");
+  if (result.auto_pad.empty()) result.auto_pad = "NOTSET";
+  if (result.auto_pad != "NOTSET" && auto_pad_wins) result.pads.clear();
   if (result.auto_pad != "NOTSET") {
     require(std::count(result.pads.begin(), result.pads.end(), 0) == std::ssize(result.pads),
             "the pads ", result.pads, " contradict auto_pad ", result.auto_pad);

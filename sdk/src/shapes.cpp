@@ -28,6 +28,14 @@ std::vector<bool> axis_flags(const Int64s& axes, size_t rank) {
   return flags;
 }
 
+std::vector<bool> named_axes(const Int64s& axes, size_t rank) {
+  std::vector<bool> flags(rank);
+  for (const int64_t axis : axes) {
+    flags[normalize_axis(axis, rank)] = true;
+  }
+  return flags;
+}
+
 Value unless_empty(Value value) { return value.size() == 0 ? Value() : value; }
 
 std::optional<Int64s> axes_or_first(Value axes, Dim count) {

@@ -6,7 +6,7 @@
 namespace onnxconv::sdk {
 
 Element to_element(int64_t number) {
-  require(number > 0 && number <= static_cast<int64_t>(Element::int2), number,
+  require(number > 0 && number <= static_cast<int64_t>(Element::float6e3m2), number,
           " is not the number of an ONNX element type");
   return static_cast<Element>(number);
 }

@@ -23,7 +23,7 @@ import onnxruntime  # type: ignore[import-untyped]
 Engine = Callable[[onnx.ModelProto, dict[str, Any]], list[Any]]
 
 # ONNX Runtime hands these over as plain bytes, if at all.
-NOT_IN_NUMPY = ("bfloat16", "float8", "float4", "int4", "int2")
+NOT_IN_NUMPY = ("bfloat16", "float8", "float6", "float4", "int4", "int2")
 
 
 def run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, Any]) -> list[Any]:

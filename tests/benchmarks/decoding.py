@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.benchmarks import table
 from tests.benchmarks.measure import Settings
-from tests.models import catalog
+from tests.environments import MAIN, ensure_venv
 from tests.models.generation import FUSED, TOKENS, Decoded, Generators
 from tests.models.layout import ROOT
 
@@ -19,7 +19,7 @@ TITLES += ["prompt, tokens a second", "ONNX Runtime"]
 @cache
 def llama_python() -> Path:
     os.environ["CMAKE_ARGS"] = "-DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF"
-    return catalog.ensure_venv(Path(__file__).with_name("llama-requirements.txt"), extends=True)
+    return ensure_venv(Path(__file__).with_name("llama-requirements.txt"), extends=MAIN)
 
 
 def llama_rate(prompt: list[int], threads: int) -> float:

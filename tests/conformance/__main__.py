@@ -24,26 +24,28 @@ def report(verdicts: dict[str, Verdict], known: dict[str, known_failures.KnownFa
         if objection := known_failures.objection(verdict, known.get(name)):
             print(f"FAILED {name}: {objection}")
             unexpected += 1
-    passed = sum(verdict.passed for verdict in verdicts.values())
-    print(f"{passed} of {len(verdicts)} passed, with {unexpected} unexpected results")
+    for release, (passed, total) in official.tally(
+        {name: each.passed for name, each in verdicts.items()}
+    ).items():
+        print(f"ONNX {release}: {passed} of {total} passed")
+    print(f"{unexpected} unexpected results")
     return unexpected == 0
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev conformance", description=__doc__)
     parser.add_argument(
-        "patterns", nargs="*", metavar="NAME", help="parts of names, such as _pad or simple/"
+        "patterns", nargs="*", metavar="NAME", help="parts of names, such as _pad or 1.22/"
     )
     parser.add_argument("--symbolic", action="store_true", help="make every input dim symbolic")
-    parser.add_argument("--write-docs", action="store_true", help="write docs/ops.md")
+    parser.add_argument("--write-docs", action="store_true", help="only write docs/ops.md")
     arguments = parser.parse_args()
-    if arguments.write_docs and (arguments.patterns or arguments.symbolic):
-        parser.error("--write-docs needs all the tests, as they are")
+    if arguments.write_docs:
+        ops_page.PAGE.write_text(ops_page.text())
+        return 0
 
     tests = official.all_tests()
-    known = known_failures.load(arguments.symbolic)
-    if strays := sorted(known.keys() - tests.keys()):
-        sys.exit(f"{known_failures.FILE.name} lists tests that do not exist: {', '.join(strays)}")
+    known = known_failures.load(tests, arguments.symbolic)
     chosen = {
         name: folder
         for name, folder in tests.items()
@@ -53,8 +55,6 @@ def main() -> int:
         parser.error(f"no test's name matches {' or '.join(arguments.patterns)}")
 
     verdicts = verify_with_symbols(chosen) if arguments.symbolic else verify(chosen, [])
-    if arguments.write_docs:
-        ops_page.write(tests, verdicts, known)
     return 0 if report(verdicts, known) else 1
 
 

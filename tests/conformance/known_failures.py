@@ -1,6 +1,9 @@
 """The list of the tests that are known to fail, and what a run may not do to it."""
 
+import fnmatch
+import sys
 import tomllib
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,13 +18,18 @@ class KnownFailure:
     stage: str
 
 
-def load(symbolic: bool) -> dict[str, KnownFailure]:
-    return {
-        name: KnownFailure(" ".join(group["reason"].split()), group["stage"])
-        for group in tomllib.loads(FILE.read_text())["failures"]
-        if symbolic or not group.get("only_symbolic", False)
-        for name in group["tests"]
-    }
+def load(tests: Collection[str], symbolic: bool) -> dict[str, KnownFailure]:
+    """An entry counts for each release that has the test, unless its group names one."""
+    known = {}
+    for group in tomllib.loads(FILE.read_text())["failures"]:
+        failure = KnownFailure(" ".join(group["reason"].split()), group["stage"])
+        for pattern in group["tests"]:
+            found = fnmatch.filter(tests, f"{group.get('release', '*')}/{pattern}")
+            if not found:
+                sys.exit(f"{FILE.name} lists {pattern}, which does not exist")
+            if symbolic or not group.get("only_symbolic", False):
+                known |= dict.fromkeys(found, failure)
+    return known
 
 
 def objection(verdict: Verdict, known: KnownFailure | None) -> str | None:

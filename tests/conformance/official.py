@@ -1,32 +1,57 @@
-"""The tests that the onnx package ships, and their copies with symbolic dims."""
+"""The official tests of two releases of ONNX, and their copies with symbolic dims."""
 
+import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import onnx
 
-DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
+from tests import environments
+from tests.conformance.names import qualified
+
+# This release ships its tests. They cover the opsets that the newest has moved on from.
+SHIPPED = Path(onnx.__file__).parent / "backend" / "test" / "data"
 GROUPS = ("node", "simple", "pytorch-converted", "pytorch-operator")
+OLDER = onnx.__version__.rpartition(".")[0]
+NEWEST = environments.pinned_version(environments.NEWEST, "onnx").rpartition(".")[0]
+
+
+def ensure_newest() -> Path:
+    """The folder of the newest release's tests, which appears whole or not at all."""
+    folder = environments.ROOT / "build" / f"onnx-{NEWEST}"
+    if not folder.exists():
+        draft = folder.with_name(f"{folder.name}-draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        (draft / "node").mkdir(parents=True)
+        arguments: environments.Command = ["tests.conformance.make_newest", draft / "node"]
+        environments.run_module(environments.NEWEST, arguments)
+        draft.rename(folder)
+    return folder
 
 
 def all_tests() -> dict[str, Path]:
-    """Each test's folder by its name, such as node/test_abs."""
+    """Each test's folder by its name, such as 1.22/node/test_abs."""
     return {
-        f"{group}/{model.parent.name}": model.parent
+        f"{release}/{group}/{model.parent.name}": model.parent
+        for release, folder in ((NEWEST, ensure_newest()), (OLDER, SHIPPED))
         for group in GROUPS
-        for model in sorted((DATA / group).glob("*/model.onnx"))
+        for model in sorted((folder / group).glob("*/model.onnx"))
     }
+
+
+def tally(passes: dict[str, bool]) -> dict[str, tuple[int, int]]:
+    """For each release, how many of its tests pass and how many there are."""
+    results = defaultdict(list)
+    for name, passed in passes.items():
+        results[name.partition("/")[0]].append(passed)
+    return {release: (sum(each), len(each)) for release, each in results.items()}
 
 
 def matches(name: str, pattern: str) -> bool:
     """A pattern is a part of the name, and may hold the shell's wildcards."""
     return fnmatchcase(name, f"*{pattern}*")
-
-
-def qualified(domain: str, op: str) -> str:
-    """An op's name as `onnxconv ops` gives it."""
-    return op if domain in ("", "ai.onnx") else f"{domain}::{op}"
 
 
 def ops_in(nodes: Iterable[onnx.NodeProto]) -> Iterator[str]:

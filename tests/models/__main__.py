@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from tests.models import catalog, generation, large, rounding, stream
+from tests.models import catalog, detections, generation, large, rounding, stream
 from tests.models.generation import PROMPTS
 from tests.models.layout import MODELS, ONNXCONV
 from tests.models.reference import MAX_ERROR
@@ -73,6 +73,8 @@ def check(name: str, make_only: bool) -> Iterator[Verdict]:
     if name in catalog.ROUNDING:
         for title, judge in rounding.JUDGES.items():
             yield attempt(f"{name}, {title}", partial(judge, MODELS / name))
+    elif name in catalog.DETECTORS:
+        yield attempt(name, partial(detections.judge, MODELS / name))
     else:
         yield verify(name)
     if name == stream.MODEL:

@@ -87,8 +87,19 @@ def four_bits(accuracy_level: int, halves: bool, source: Path, folder: Path) -> 
     onnx.save(in_float16(model) if halves else model, folder / "model.onnx")
 
 
+def bitsandbytes(source: Path, folder: Path) -> None:
+    """MatMulBnb4 with NF4 codes in blocks of 64."""
+    tools = importlib.import_module("onnxruntime.quantization.matmul_bnb4_quantizer")
+    tools.logger.setLevel(logging.WARNING)
+    model = onnx.load(source / "model.onnx")
+    quantizer = tools.MatMulBnb4Quantizer(model, tools.MatMulBnb4Quantizer.NF4, block_size=64)
+    quantizer.process()
+    onnx.save(quantizer.model.model, folder / "model.onnx")
+
+
 # The name of each one's source, and the function that makes it from that model's folder.
 VARIANTS: dict[str, tuple[str, Callable[[Path, Path], None]]] = {
+    "minilm-bnb4": ("minilm-xenova", bitsandbytes),
     "minilm-fp16": ("minilm-xenova", float16),
     "minilm-int8": ("minilm-xenova", xenova_int8),
     "minilm-q4": ("minilm-xenova", partial(four_bits, 0, False)),

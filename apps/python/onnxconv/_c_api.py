@@ -40,6 +40,10 @@ class Port(Structure):
     )
 
 
+class Metadata(Structure):
+    _fields_ = (("key", String), ("text", String))
+
+
 class Failure(Structure):
     _fields_ = (("message", c_char * 400),)
 
@@ -67,4 +71,6 @@ class Api(Structure):
         # From version 2 on.
         ("map_file", CFUNCTYPE(c_void_p, c_char_p, _FAILURE)),
         ("trim", CFUNCTYPE(None, c_void_p)),
+        # From version 3 on.
+        ("metadata", CFUNCTYPE(c_bool, c_size_t, POINTER(Metadata))),
     )

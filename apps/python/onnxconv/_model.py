@@ -2,6 +2,7 @@
 
 import ctypes
 import hashlib
+import itertools
 import os
 import tempfile
 import threading
@@ -33,6 +34,10 @@ class Port:
 def _describe(port: _c_api.Port) -> Port:
     shape = tuple(dim if dim >= 0 else None for dim in port.dims[: port.rank])
     return Port(port.name.decode(), DTYPES[port.element], shape if port.rank >= 0 else None)
+
+
+def _decode(text: _c_api.String) -> str:
+    return ctypes.string_at(text.data, text.size).decode(errors="surrogateescape")
 
 
 # A library cannot safely be unloaded, so each is loaded once, and known by its name and contents.
@@ -107,6 +112,18 @@ class Model:
             self._local.context = _Handle(address, self._api.destroy_context)
         context: _Handle = self._local.context
         return context
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """The metadata_props of the model's file."""
+        self._require_version(3, "metadata")
+        found: dict[str, str] = {}
+        entry = _c_api.Metadata()
+        for index in itertools.count():
+            if not self._api.metadata(index, entry):
+                break
+            found.setdefault(_decode(entry.key), _decode(entry.text))
+        return found
 
     def trim(self) -> None:
         """Gives the scratch memory of this thread's calls back to the system now."""

@@ -18,7 +18,7 @@ STRING = 8
 # By ONNX's numbers, from 1. ml_dtypes has the types that NumPy lacks.
 _NAMES = """float32 uint8 int8 uint16 int16 int32 int64 object bool float16 float64 uint32 uint64
     complex64 complex128 bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz
-    uint4 int4 float4_e2m1fn float8_e8m0fnu uint2 int2"""
+    uint4 int4 float4_e2m1fn float8_e8m0fnu uint2 int2 float6_e2m3fn float6_e3m2fn"""
 DTYPES = {
     number: np.dtype(getattr(ml_dtypes, name, name))
     for number, name in enumerate(_NAMES.split(), start=1)

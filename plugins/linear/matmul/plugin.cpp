@@ -1,6 +1,8 @@
 // MatMul and Gemm as the standard has them. linear.cpp takes over those with constant weights.
 #include "onnxconv/plugin.hpp"
 
+#include <cmath>
+
 #include "linear.hpp"
 #include "onnxconv/internal/permutation.hpp"
 
@@ -37,12 +39,37 @@ struct Gemm {
                  node.input(1).dim(config.transpose_b ? 1 : 0), "the inner dims");
   }
 
+  // From opset 29 on, A may have any rank.
+  static void as_matrix_product(const Config& config, Inference& node) {
+    Rewriter graph(node.handle());
+    const auto times = [&](Value x, float factor) {
+      return factor == 1 ? x : graph.add("Mul", {x, number_like(x, factor)});
+    };
+    Value a = node.input(0);
+    require_rank(a, 1, onnxconv::max_rank);
+    require(is_float(a.element()) || (config.alpha == std::trunc(config.alpha) &&
+                                      config.beta == std::trunc(config.beta)),
+            "on integers of another rank than 2, alpha and beta must be whole numbers");
+    if (config.transpose_a && a.rank() != 1) {
+      a = graph.add("Einsum", {a}, {{"equation", std::string("...ij->...ji")}});
+    }
+    const Value b = config.transpose_b ? graph.add("Transpose", {node.input(1)}) : node.input(1);
+    Value y = times(graph.add("MatMul", {a, b}), config.alpha);
+    if (node.input(2) && config.beta != 0) {
+      require_rank(node.input(2), 0, y.rank().value_or(onnxconv::max_rank));
+      y = graph.add("Add", {y, times(node.input(2), config.beta)});
+    }
+    node.set_output(0, y.type());
+    graph.replace(y);
+  }
+
   static void infer_types(const Config& config, Inference& node) {
     const Value a = node.input(0);
     const Value b = node.input(1);
     const Value c = node.input(2);
-    require_rank(a, 2, 2);
     require_rank(b, 2, 2);
+    if (node.opset() >= 29 && a.rank() != 2) return as_matrix_product(config, node);
+    require_rank(a, 2, 2);
     require_rank(c, 0, 2);
     depth(config, node);
     const Dims shape{a.dim(config.transpose_a ? 1 : 0), b.dim(config.transpose_b ? 0 : 1)};

@@ -50,7 +50,7 @@ std::vector<Row> activation_rows() {
       {"Softsign", 1, {.function = "softsign"}},
       {"Mish", 18, {.function = "mish"}},
       {"ThresholdedRelu",
-       10,
+       1,
        {.function = "thresholded_relu", .configure = configure_alpha},
        trait::discontinuous},
       {"Shrink", 9, {.function = "shrink", .configure = configure_shrink}, trait::discontinuous},

@@ -58,6 +58,9 @@ bool fold_scaled_sizes(Folding& node) {
 // Dims are computed in int64 and rounded once. So a power, a sum of several floats and a product of
 // floats that int64 may not hold are left to the kernels.
 Dim fold_dims(const Formula& formula, const Node& node, Element element, const Dims& operands) {
+  // A float that is divided by zero is no error, and a later Where may drop it.
+  const bool divides = node.is("Div") || node.is("Mod") || node.is("Reciprocal");
+  if (divides && is_float(element) && !differ(operands.back(), 0)) return {};
   const Dim result = formula.on_dims(operands);
   if (element == Element::int64 || result.constant()) return result;
   if (node.is("Pow") && less(2, operands[1]) != 0) return {};

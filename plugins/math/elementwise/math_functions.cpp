@@ -66,6 +66,8 @@ std::vector<Row> math_rows() {
       {"Log",
        1,
        {.function = "math::log", .on_numbers = [](const Numbers& x) { return std::log(x[0]); }}},
+      {"Expm1", 29, {.function = "math::expm1"}},
+      {"Log1p", 29, {.function = "math::log1p"}},
       {"Erf", 9, {.function = "math::erf"}},
       {"Sin", 7, {.function = "math::sin"}},
       {"Cos", 7, {.function = "math::cos"}},

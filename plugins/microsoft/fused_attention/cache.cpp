@@ -14,7 +14,7 @@ struct UpdateCache {
   enum Input : uint8_t { cache, fresh, starts, length };
   using Config = int64_t;
 
-  static Config extract_config(const Node& node) { return head_count(node, "heads"); }
+  static Config extract_config(const Node& node) { return positive_count(node, "heads"); }
 
   static void infer_types(const Config& heads, Inference& node) {
     const Value past = node.input(cache);
@@ -38,21 +38,37 @@ struct UpdateCache {
   }
 };
 
+struct SlideCache : NoConfig {
+  enum Input : uint8_t { cache, held, kept, room };
+
+  static void infer_types(const Config&, Inference& node) {
+    node.set_output(0, node.input(cache).element(),
+                    replace_axis(node.input(cache).shape(), 2, Dims{known_item(node.input(room))}));
+  }
+
+  static void emit(const Config&, Emitter& code) {
+    include_kernel(kernels);
+    code.call("slide_cache", code.input(cache), code.input(held), code.input(kept),
+              int_item(code.input(room)));
+  }
+};
+
 struct CachedAttention {
-  enum Input : uint8_t { query, keys, values, starts, bias };
+  enum Input : uint8_t { query, keys, values, starts, bias, sinks };
   struct Config {
     int64_t heads;
     float scale;
     float softcap;
     int64_t window;
+    bool causal;
   };
 
   static Config extract_config(const Node& node) {
     const auto window = node.get<int64_t>("window");
     require(window == -1 || window > 0, "local_window_size is ", window,
             ", but must be positive or -1");
-    return {head_count(node, "heads"), node.get<float>("scale"), node.get<float>("softcap"),
-            window};
+    return {positive_count(node, "heads"), node.get<float>("scale"), node.get<float>("softcap"),
+            window, node.get<bool>("causal")};
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -76,7 +92,9 @@ struct CachedAttention {
                                 .add("scale", usual_scale ? 0.0F : config.scale, 0.0F)
                                 .add("softcap", config.softcap, 0.0F)
                                 .add("bias", operand(bias))
-                                .add("window", config.window, -1);
+                                .add("window", config.window, -1)
+                                .add("causal", config.causal, true)
+                                .add("sinks", operand(sinks));
     const Code result = call("cached_attention", "ctx", operand(query), operand(keys),
                              operand(values), code.input(starts), options);
     define_converted(code, {code.output()}, result, Element::float32);
@@ -86,6 +104,6 @@ struct CachedAttention {
 }  // namespace
 
 Entries cache_entries() {
-  return {op<UpdateCache>(update_cache_op, since(1)),
+  return {op<UpdateCache>(update_cache_op, since(1)), op<SlideCache>(slide_cache_op, since(1)),
           op<CachedAttention>(cached_attention_op, since(1))};
 }

@@ -1,12 +1,15 @@
 // Attention and MultiHeadAttention differ in how they get their operands, and share the rest.
+#include <cmath>
+
 #include "onnxconv/internal/products.hpp"
 #include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/sdk/composite.hpp"
 #include "ops.hpp"
+#include "rotation.hpp"
 
 namespace {
 
-using namespace onnxconv::sdk;
+using namespace rotation;
 
 // Each operand is [batch, length, heads * size] or [batch, heads, length, size].
 struct Operands {
@@ -65,17 +68,24 @@ Values attend(Rewriter& node, const Operands& operands, bool cached) {
   const auto hidden = node.get<float>("mask_filter_value", -10000);
   Value term = operands.bias;
   if (operands.padding) term = plus_optional(node, padding_term(node, operands, hidden), term);
-  const int64_t heads = head_count(node, "num_heads");
+  const int64_t heads = positive_count(node, "num_heads");
   // A single query comes last, and sees every key.
   const bool causal = node.get<bool>("unidirectional", false) && operands.query.dim(-2) != 1;
   Value key = operands.key;
-  if (causal) {
-    // Otherwise ONNX Runtime shows the last query every key, and no standard says what is meant.
-    key = if_equal(node, key, axis_size(node, operands.query, -2), axis_size(node, key, -2),
+  const bool may_differ = causal && operands.query.dim(-2) != key.dim(-2);
+  if (may_differ) {
+    // With several, ONNX Runtime shows only the last every key, and no standard says what is meant.
+    const Value queries = axis_size(node, operands.query, -2);
+    const Value keys = axis_size(node, key, -2);
+    const Value single = node.add("Equal", {queries, constant({1})});
+    key = if_equal(node, key, node.add("Where", {single, keys, queries}), keys,
                    "with unidirectional, the lengths of the query and of the key");
   }
-  Attributes attributes{
-      {"q_num_heads", heads}, {"kv_num_heads", heads}, {"is_causal", causal}, {"pad_masks", 0}};
+  Attributes attributes{{"q_num_heads", heads},
+                        {"kv_num_heads", heads},
+                        {"is_causal", causal},
+                        {"pad_masks", 0},
+                        {"onnxconv_queries_last", may_differ}};
   if (const auto scale = node.get<float>("scale", 0); scale != 0) {
     attributes.emplace_back("scale", scale);
   }
@@ -97,13 +107,36 @@ Value checked_bias(Rewriter& node, Value bias, Value width, const std::string& o
                   "the length of the bias and the width of " + operands);
 }
 
+// With do_rotary, the query and the key turn as in GPT-NeoX.
+void rotate(Rewriter& node, Operands& operands) {
+  auto size = node.get<int64_t>("rotary_embedding_dim", 0);
+  if (!node.get<bool>("do_rotary", false)) return;
+  const int64_t heads = positive_count(node, "num_heads");
+  const int64_t head_size = operands.query.dim(2).constant().value_or(0) / heads;
+  if (size == 0) size = head_size;
+  require(size > 0 && size % 2 == 0 && size <= head_size, "do_rotary cannot turn ", size,
+          " elements in each head of ", operands.query.type());
+  std::vector<double> speeds;
+  for (int64_t i = 0; i < size; i += 2) {
+    speeds.push_back(std::pow(10000.0, -static_cast<double>(i) / static_cast<double>(size)));
+  }
+  const Value start = operands.past_key ? axis_size(node, operands.past_key, 2) : constant({0});
+  const Value positions = positions_from(node, start, axis_size(node, operands.query, 1));
+  const Value angles = node.add(
+      "Mul", {cast(node, node.add("Unsqueeze", {positions, constant({2})}), Element::float32),
+              constant(Element::float32, {size / 2}, speeds)});
+  const auto table = [&](const char* op) {
+    return cast(node, node.add(op, {angles}), operands.query.element());
+  };
+  const Rotation rotation{table("Cos"), table("Sin"), false};
+  operands.query = rotation.turn(node, operands.query, heads, size);
+  operands.key = rotation.turn(node, operands.key, heads, size);
+}
+
 // What Attention and QAttention do with the product of their input and their weights.
 Values attend_to_product(Rewriter& node, Value product, Value padding, Value past,
                          Value score_bias) {
-  for (const char* name : {"do_rotary", "past_present_share_buffer"}) {
-    require(!node.get<bool>(name, false), name, " is not supported");
-  }
-  node.ignore("rotary_embedding_dim");
+  require_default(node, "past_present_share_buffer");
   require_rank(node.input(0), 3, 3);
   Value bias = node.input(2);
   if (bias) bias = checked_bias(node, bias, axis_size(node, node.input(1), -1), "the weights");
@@ -121,6 +154,7 @@ Values attend_to_product(Rewriter& node, Value product, Value padding, Value pas
     operands.past_key = pick(node, past, 0, 0);
     operands.past_value = pick(node, past, 0, 1);
   }
+  rotate(node, operands);
   Values results = attend(node, operands, static_cast<bool>(node.output(1)));
   if (!node.output(1)) return results;
   const auto lifted = [&](Value cache) { return node.add("Unsqueeze", {cache, constant({0})}); };

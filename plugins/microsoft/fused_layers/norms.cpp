@@ -1,7 +1,6 @@
-#include "norms.hpp"
-
 #include <numeric>
 
+#include "entries.hpp"
 #include "onnxconv/sdk/composite.hpp"
 
 namespace {
@@ -30,7 +29,7 @@ Values simplified_norm(Rewriter& node) {
   if (!node.output(1)) return {result};
   require(axis >= -onnxconv::max_rank, "the axis ", axis, " is out of range");
   const Value factor = inverse_root_mean_square(node, node.input(0), axis, epsilon);
-  return {result, cast(node, factor, to_element(stash))};
+  return {result, cast(node, factor, stash == 0 ? Element::float32 : to_element(stash))};
 }
 
 // The bias comes first, so that the layer which computed the input can take over both additions.
@@ -65,32 +64,51 @@ Value mask_index(Rewriter& node, Value ids, Value mask) {
   return node.add("Expand", {constant(Element::int32, {}, {0}), axis_size(node, ids, 0)});
 }
 
-Values embedding_norm(Rewriter& node) {
-  enum Input : uint8_t { ids, segments, words, places, kinds, gain, bias, mask, positions };
-  node.ignore("mask_index_type");
+// The inputs that EmbedLayerNormalization and its quantized form share.
+enum EmbeddingInput : uint8_t { ids, segments, words, places, kinds, gain, bias, mask, more };
+
+// `real(input, elements)` gives the floats that some elements of an input stand for.
+template <class Real>
+Values normalized_embeddings(Rewriter& node, Value positions, const Real& real) {
   const Value tokens = required_input(node, ids);
   require_rank(tokens, 2, 2);
   require(!node.input(segments) == !node.input(kinds),
           "segment_ids and segment_embedding must be given together");
-  const Value order =
-      node.input(positions) ? node.input(positions) : count_up(node, axis_size(node, tokens, 1));
-  Value sum = node.add("Add", {node.add("Gather", {node.input(words), tokens}),
-                               node.add("Gather", {node.input(places), order})});
-  if (node.input(segments)) {
-    sum = node.add("Add", {sum, node.add("Gather", {node.input(kinds), node.input(segments)})});
-  }
-  const Value result = node.add("LayerNormalization", {sum, node.input(gain), node.input(bias)},
+  const auto rows = [&](EmbeddingInput table, Value indices) {
+    return real(table, node.add("Gather", {node.input(table), indices}));
+  };
+  const Value order = positions ? positions : count_up(node, axis_size(node, tokens, 1));
+  Value sum = node.add("Add", {rows(words, tokens), rows(places, order)});
+  if (node.input(segments)) sum = node.add("Add", {sum, rows(kinds, node.input(segments))});
+  const Value result = node.add("LayerNormalization",
+                                {sum, real(gain, node.input(gain)), real(bias, node.input(bias))},
                                 {{"epsilon", node.get<float>("epsilon", bert_epsilon)}});
   return {result, mask_index(node, tokens, node.input(mask)), sum};
+}
+
+Values embedding_norm(Rewriter& node) {
+  node.ignore("mask_index_type");
+  return normalized_embeddings(node, node.input(more), [](EmbeddingInput, Value x) { return x; });
+}
+
+// The scales of the five weights follow the mask, and their zero points follow those.
+Values quantized_embedding_norm(Rewriter& node) {
+  return normalized_embeddings(node, {}, [&](EmbeddingInput input, Value codes) {
+    const size_t scale = more + input - words;
+    return node.add("DequantizeLinear",
+                    {codes, node.input(scale), node.input(scale + mask - words)});
+  });
 }
 
 }  // namespace
 
 Entries norm_entries() {
   // ONNX Runtime puts the first into the default domain, though the standard does not have it.
-  return {composite<simplified_norm>("SimplifiedLayerNormalization", since(1)),
-          composite<skip_norm, 5>("com.microsoft::SkipLayerNormalization", since(1)),
-          composite<skip_simplified_norm, 4>("com.microsoft::SkipSimplifiedLayerNormalization",
-                                             since(1)),
-          composite<embedding_norm, 9>("com.microsoft::EmbedLayerNormalization", since(1))};
+  return {
+      composite<simplified_norm>("SimplifiedLayerNormalization", since(1)),
+      composite<skip_norm, 5>("com.microsoft::SkipLayerNormalization", since(1)),
+      composite<skip_simplified_norm, 4>("com.microsoft::SkipSimplifiedLayerNormalization",
+                                         since(1)),
+      composite<embedding_norm, 9>("com.microsoft::EmbedLayerNormalization", since(1)),
+      composite<quantized_embedding_norm, 18>("com.microsoft::QEmbedLayerNormalization", since(1))};
 }

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "norms.hpp"
+#include "entries.hpp"
+#include "onnxconv/internal/attributes.hpp"
 #include "onnxconv/sdk/composite.hpp"
 
 namespace {
@@ -50,13 +51,6 @@ Values fused_matmul(Rewriter& node) {
   return {alpha == 1 ? product : node.add("Mul", {product, number_like(product, alpha)})};
 }
 
-// Hands on an attribute, if the node has it.
-template <class T>
-void forward(const Node& node, const std::string& name, Attributes& to,
-             const std::string& prefix = "") {
-  if (const std::optional<T> value = node.find<T>(prefix + name)) to.emplace_back(name, *value);
-}
-
 Values fused_gemm(Rewriter& node) {
   Attributes product;
   forward<float>(node, "alpha", product);
@@ -94,13 +88,8 @@ Value activate_convolution(Rewriter& node, Value sums) {
 }
 
 Values fused_conv(Rewriter& node) {
-  Attributes window;
-  for (const char* name : {"kernel_shape", "strides", "pads", "dilations"}) {
-    forward<Int64s>(node, name, window);
-  }
-  forward<std::string>(node, "auto_pad", window);
-  forward<int64_t>(node, "group", window);
-  const Value sums = node.add("Conv", {node.input(0), node.input(1), node.input(2)}, window);
+  const Value sums =
+      node.add("Conv", {node.input(0), node.input(1), node.input(2)}, convolution_attributes(node));
   return {activate_convolution(node, plus_optional(node, sums, node.input(3)))};
 }
 
@@ -112,4 +101,6 @@ ONNXCONV_PLUGIN("fused_layers", composite<gelu, 1>("com.microsoft::Gelu", since(
                 composite<quick_gelu, 1>("com.microsoft::QuickGelu", since(1)),
                 composite<fused_matmul, 2>("com.microsoft::FusedMatMul", since(1)),
                 composite<fused_gemm, 3>("com.microsoft::FusedGemm", since(1)),
-                composite<fused_conv, 4>("com.microsoft::FusedConv", since(1)), norm_entries());
+                composite<fused_conv, 4>("com.microsoft::FusedConv", since(1)),
+                composite<fused_matmul, 2>("com.microsoft::TransposeMatMul", since(1)),
+                norm_entries(), diffusion_entries(), gate_entries());

@@ -23,6 +23,8 @@ struct FusedAttention {
             .fill = node.get<float>("fill"),
             .pad_masks = node.get<bool>("pad_masks"),
             .causal = node.get<bool>("causal"),
+            .left_window = node.get<int64_t>("left_window"),
+            .right_window = node.get<int64_t>("right_window"),
             .zero_rows = node.choice("zero_rows", {"none", "masked", "undefined"})};
   }
 
@@ -132,7 +134,13 @@ Code options_code(const AttentionSettings& settings, const ScoreCode& terms) {
       .add("causal", settings.causal, false)
       .add("past", terms.past)
       .add("key_lengths", terms.key_lengths)
+      .add("left_window", settings.left_window, -1)
+      .add("right_window", settings.right_window, -1)
       .add("zero_rows", Code::raw("ZeroRows::" + settings.zero_rows), "ZeroRows::none");
+}
+
+bool uses_positions(const Node& fused) {
+  return FusedAttention::extract_config(fused).uses_positions();
 }
 
 Attributes to_attributes(const AttentionSettings& settings) {
@@ -145,6 +153,8 @@ Attributes to_attributes(const AttentionSettings& settings) {
           {"fill", settings.fill},
           {"pad_masks", settings.pad_masks},
           {"causal", settings.causal},
+          {"left_window", settings.left_window},
+          {"right_window", settings.right_window},
           {"zero_rows", settings.zero_rows}};
 }
 

@@ -27,7 +27,12 @@ struct AttentionSettings {
   float fill = -std::numeric_limits<float>::infinity();
   bool pad_masks = false;
   bool causal = false;
+  int64_t left_window = -1;
+  int64_t right_window = -1;
   std::string zero_rows = "none";
+
+  /// Whether what a query sees depends on its position.
+  bool uses_positions() const { return causal || left_window >= 0 || right_window >= 0; }
 };
 
 /// The other members.
@@ -36,6 +41,9 @@ struct ScoreCode {
 };
 
 onnxconv::sdk::Code options_code(const AttentionSettings& settings, const ScoreCode& terms);
+
+/// AttentionSettings::uses_positions of a node of the private op.
+bool uses_positions(const onnxconv::sdk::Node& fused);
 
 /// The attributes of the private op.
 onnxconv::sdk::Attributes to_attributes(const AttentionSettings& settings);

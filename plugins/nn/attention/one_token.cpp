@@ -43,7 +43,7 @@ class Picker {
     Values inputs = step_.inputs();
     const Value query = inputs[fused_input::query];
     const auto terms = inputs.begin() + fused_input::bias;
-    if (axis_ != queries || step_.get<bool>("causal") || !inputs[fused_input::key] ||
+    if (axis_ != queries || uses_positions(step_) || !inputs[fused_input::key] ||
         query.rank() != 3 || !is_whole(query, axis_) ||
         !std::all_of(terms, inputs.end(), [&](Value term) { return can_pick(term, -2); })) {
       return {};

@@ -15,6 +15,9 @@ namespace {
 
 using namespace onnxconv::sdk;
 
+// For the ops that are made of this one: the last query has the position of the last key.
+constexpr const char* queries_last_attribute = "onnxconv_queries_last";
+
 enum Input : uint8_t { query, key, value, mask, past_key, past_value, key_lengths };
 
 // An operand's dims as [batch, heads, length, size].
@@ -44,6 +47,7 @@ struct Attention {
     AttentionSettings settings;
     bool wants_double;
     int64_t score_stage;
+    bool queries_last;
   };
 
   static Config extract_config(const Node& node) {
@@ -53,15 +57,22 @@ struct Attention {
     const std::optional<float> scale = node.find<float>("scale");
     // Before opset 24 a mask broadcasts along the keys. Ops that are made of this one ask for that.
     const bool pads = node.get<bool>("pad_masks", node.opset() >= 24) && node.input(mask);
-    // A query that sees no key gives zeros, as in PyTorch. ONNX's reference code gives NaN.
+    const auto window = [&](const char* name) {
+      const auto size = node.get<int64_t>(name, -1);
+      require(size >= -1, name, " is ", size, ", but must be -1 or more");
+      return size;
+    };
     const AttentionSettings settings{.heads = node.get<int64_t>("q_num_heads", 0),
                                      .key_heads = node.get<int64_t>("kv_num_heads", 0),
                                      .scale = scale,
                                      .softcap = node.get<float>("softcap", 0),
                                      .pad_masks = pads,
                                      .causal = node.get<bool>("is_causal", false),
+                                     .left_window = window("left_window_size"),
+                                     .right_window = window("right_window_size"),
                                      .zero_rows = "masked"};
-    return {settings, node.find<Element>("softmax_precision") == Element::float64, stage};
+    return {settings, node.find<Element>("softmax_precision") == Element::float64, stage,
+            node.get<bool>(queries_last_attribute, false)};
   }
 
   // A cache is better copied as it is.
@@ -72,8 +83,8 @@ struct Attention {
   static void infer_types(const Config& config, Inference& node) {
     require(!node.input(past_key) == !node.input(past_value),
             "past_key and past_value must be given together");
-    require(!node.input(past_key) || !node.input(key_lengths) || !config.settings.causal,
-            "with is_causal, only one of past_key and nonpad_kv_seqlen may place the queries");
+    require(!node.input(past_key) || !node.input(key_lengths) || !config.settings.uses_positions(),
+            "only one of past_key and nonpad_kv_seqlen may place the queries");
     require_rank(node.input(mask), 0, 4);
     const Dims queries = head_dims(node.input(query), config.settings.heads);
     const Dims keys =
@@ -115,6 +126,14 @@ struct Attention {
     return peek(code.output(output));
   }
 
+  static Code first_position(const Config& config, const Node& node) {
+    const Value past = node.input(past_key);
+    const Code held = past ? peek(past) + ".dim(2)" : Code();
+    if (!config.queries_last) return held;
+    return (past ? held + " + " : held) + peek(node.input(key)) + ".dim(-2) - " +
+           peek(node.input(query)) + ".dim(-2)";
+  }
+
   static void emit(const Config& config, Emitter& code) {
     include_kernel("attention.hpp");
     const Element given = code.input(query).element();
@@ -134,8 +153,7 @@ struct Attention {
         terms.mask = converted(peek(term), term.element(), element);
       }
     }
-    if (code.input(past_key) && config.settings.causal)
-      terms.past = peek(code.input(past_key)) + ".dim(2)";
+    if (config.settings.uses_positions()) terms.past = first_position(config, code);
     terms.key_lengths = peek(code.input(key_lengths));
     const Code options = options_code(config.settings, terms);
 
@@ -168,7 +186,8 @@ void absorb_layouts(Rewriter& node) {
     (term.element() == Element::boolean ? found.keep : found.mask) = term;
   }
   const std::optional<int64_t> size = found.query.dim(-1).constant();
-  if (config.wants_double || found.query.rank() != 4 || size.value_or(0) < 1) return;
+  if (config.wants_double || config.queries_last || found.query.rank() != 4 || size.value_or(0) < 1)
+    return;
   found.settings.scale = config.settings.scale.value_or(1 / std::sqrt(size.value_or(1)));
   fuse_attention(node, found);
 }

@@ -1,58 +1,83 @@
-// CausalConvWithState. ONNX builds its function body only if the input's channels are known.
+// CausalConvWithState, as the standard and ONNX Runtime have it.
 #include "onnxconv/plugin.hpp"
 
-#include "onnxconv/internal/scalars.hpp"
+#include "onnxconv/internal/attributes.hpp"
+#include "onnxconv/internal/precision.hpp"
 #include "onnxconv/sdk/composite.hpp"
 
 namespace {
 
 using namespace onnxconv::sdk;
 
+constexpr const char* standard_op = "CausalConvWithState";
+
 enum Input : uint8_t { signal, weights, bias, past };
 
-// Conv needs the number of channels as an attribute. Without it, the windows are gathered.
-Value filter(Rewriter& node, Value padded) {
-  const Value w = node.input(weights);
-  if (const int64_t channels = w.dim(0).constant().value_or(0); channels > 0) {
-    return node.add("Conv", {padded, w, node.input(bias)}, {{"group", channels}});
-  }
-  const auto column = [&](Value list) { return node.add("Unsqueeze", {list, constant({1})}); };
-  const auto wide = [&](Value x) { return cast(node, x, Element::float32); };
-  const Value starts = count_up(node, axis_size(node, node.input(signal), 2));
-  const Value positions = node.add("Add", {column(starts), count_up(node, axis_size(node, w, 2))});
-  const Value windows = node.add("Gather", {wide(padded), positions}, {{"axis", 2}});
-  Value sums = node.add("ReduceSum", {node.add("Mul", {windows, wide(w)}), constant({3})},
-                        {{"keepdims", 0}});
-  if (node.input(bias)) sums = node.add("Add", {sums, column(wide(node.input(bias)))});
-  return cast(node, sums, padded.element());
-}
-
-Values causal_conv(Rewriter& node) {
-  const Value x = node.input(signal);
-  require_rank(x, 3, 3);
-  require_rank(node.input(weights), 3, 3);
-  const Value kept = node.add("Sub", {axis_size(node, node.input(weights), 2), constant({1})});
-  const auto zero_padded = [&] {
-    const Value pads =
-        node.add("Concat", {constant({0, 0}), kept, constant({0, 0, 0})}, {{"axis", 0}});
-    return node.add("Pad", {x, pads});
+struct CausalConv {
+  struct Config {
+    int64_t dilation;
+    bool silu;
   };
-  const auto after_past = [&] {
-    const Value state = if_equal(node, node.input(past), axis_size(node, node.input(past), 2), kept,
-                                 "the length of the state and that of the kernel less one");
-    return node.add("Concat", {state, x}, {{"axis", 2}});
-  };
-  const Value padded = node.input(past) ? after_past() : zero_padded();
 
-  Value y = filter(node, padded);
-  if (node.choice("activation", {"none", "silu", "swish"}) != "none") {
-    const Value wide = cast(node, y, Element::float32);
-    y = cast(node, node.add("Mul", {wide, node.add("Sigmoid", {wide})}), x.element());
+  static Config extract_config(const Node& node) {
+    return {positive_count(node, "dilation", 1),
+            node.choice("activation", {"none", "silu", "swish"}) != "none"};
   }
-  return {y,
-          node.add("Slice", {padded, axis_size(node, x, 2), constant({INT64_MAX}), constant({2})})};
+
+  static void infer_types(const Config& config, Inference& node) {
+    const Value x = node.input(signal);
+    for (const Input index : {signal, weights, past}) {
+      require_rank(node.input(index), 3, 3);
+    }
+    const Dim channels =
+        unify(x.dim(1), node.input(weights).dim(0), "the channels of the input and the weights");
+    const Dim kept =
+        unify((node.input(weights).dim(2) - 1) * config.dilation, node.input(past).dim(2),
+              "the length of the state and the reach of the kernel");
+    node.set_output(0, x.element(), Dims{x.dim(0), channels, x.dim(2)});
+    node.set_output(1, x.element(), Dims{x.dim(0), channels, kept});
+  }
+
+  static void emit(const Config& config, Emitter& code) {
+    const auto operand = [&](Input index) {
+      return converted(code.input(index), Element::float32);
+    };
+    const Options options = Options()
+                                .add("bias", operand(bias))
+                                .add("past", operand(past))
+                                .add("dilation", config.dilation, 1)
+                                .add("silu", config.silu, false);
+    define_converted(code, {code.output(0), code.output(1)},
+                     call("causal_conv", "ctx", operand(signal), operand(weights), options),
+                     Element::float32);
+  }
+
+  static Dim flops(const Config&, const Node& node) {
+    return 2 * node.input(signal).size() * node.input(weights).dim(2);
+  }
+};
+
+Values microsoft_form(Rewriter& node) {
+  require_default(node, "ndim", 1);
+  require_default(node, "state_channels_last", -1);
+  for (const char* name : {"state_window", "state_length", "state_update_capacity",
+                           "input_channels", "input_channel_offset"}) {
+    require_default(node, name);
+  }
+  Attributes attributes;
+  forward<int64_t>(node, "dilation", attributes);
+  forward<std::string>(node, "activation", attributes);
+  const bool channels_last = node.get<bool>("channels_last", false);
+  const auto turned = [&](Value x) {
+    return x && channels_last ? node.add("Transpose", {x}, {{"perm", Int64s{0, 2, 1}}}) : x;
+  };
+  const Values inputs{turned(node.input(signal)), node.input(weights), node.input(bias),
+                      turned(node.input(past))};
+  const Values results = node.add_tuple(2, standard_op, inputs, attributes);
+  return {turned(results[0]), turned(results[1])};
 }
 
 }  // namespace
 
-ONNXCONV_PLUGIN("causal_conv", composite<causal_conv>("CausalConvWithState", since(27)));
+ONNXCONV_PLUGIN("causal_conv", op<CausalConv>(standard_op, since(27), trait::any_float),
+                composite<microsoft_form, 4>("com.microsoft::CausalConvWithState", since(1)));

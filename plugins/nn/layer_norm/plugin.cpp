@@ -20,7 +20,10 @@ struct Normalization {
   };
 
   static Config extract_config(const Node& node) {
-    const auto stash = node.get<Element>("stash_type", Element::float32);
+    // It is only the type of the statistics. Some exporters write 0.
+    const bool given =
+        node.get<int64_t>("stash_type", 0) != 0 && (node.output(1) || node.output(2));
+    const Element stash = given ? node.get<Element>("stash_type") : Element::float32;
     require(is_float(stash), "stash_type is ", stash, ", but must be a floating-point type");
     return {node.get<int64_t>("axis", -1), node.get<float>("epsilon", usual_epsilon), stash};
   }

@@ -48,7 +48,7 @@ std::vector<bool> averaged_axes(Node node) {
   if (!node.is("ReduceMean") || !node.get<bool>("keepdims", true)) return {};
   const std::optional<Int64s> axes = node.attribute_or_input("axes", 1, 18).ints();
   const MaybeDims shape = node.input(0).shape();
-  return axes && !axes->empty() && shape ? axis_flags(*axes, shape->size()) : std::vector<bool>();
+  return axes && !axes->empty() && shape ? named_axes(*axes, shape->size()) : std::vector<bool>();
 }
 
 // x, from x minus its mean.

@@ -31,18 +31,23 @@ struct LpNormalization {
 struct MeanVarianceNormalization {
   struct Config {
     Int64s axes;
+    float epsilon;
   };
 
-  static Config extract_config(const Node& node) { return {node.get<Int64s>("axes", {0, 2, 3})}; }
+  static Config extract_config(const Node& node) {
+    return {node.get<Int64s>("axes", {0, 2, 3}), node.get<float>("epsilon", 1e-9F)};
+  }
 
   static void infer_types(const Config& config, Inference& node) {
-    if (const MaybeDims shape = node.input(0).shape()) axis_flags(config.axes, shape->size());
+    if (const MaybeDims shape = node.input(0).shape()) named_axes(config.axes, shape->size());
     node.set_output(0, node.input(0).type());
   }
 
   static void emit(const Config& config, Emitter& code) {
     include_kernel("axis_norms.hpp");
-    code.call("mean_variance_normalize", code.input(0), Options("axes", config.axes));
+    code.call("mean_variance_normalize", code.input(0),
+              config.axes.empty() ? Code("{}") : Code(Options("axes", config.axes)),
+              config.epsilon == 1e-9F ? Code() : Code(config.epsilon));
   }
 };
 

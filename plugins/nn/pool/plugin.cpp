@@ -26,6 +26,7 @@ struct Pool {
     bool channels_last = false;
     bool ceil_mode = false;
     bool count_pads = false;
+    bool count_overhang = false;
     float p = 2;
     bool column_major = false;
   };
@@ -33,13 +34,14 @@ struct Pool {
   static Config extract_config(const Node& node) {
     const bool channels_last = node.is(channels_last_op);
     Config config{.op = channels_last ? node.get<std::string>("op") : node.op(),
-                  .window = Convolution::of(node),
+                  .window = Convolution::of(node, /*auto_pad_wins=*/true),
                   .channels_last = channels_last,
                   .ceil_mode = node.get<bool>("ceil_mode", false)};
     require(!config.window.kernel.empty(), "the attribute kernel_shape is missing");
     if (config.op == "MaxPool") config.column_major = node.get<bool>("storage_order", false);
     if (config.op == "AveragePool") config.count_pads = node.get<bool>("count_include_pad", false);
     if (config.op == "LpPool") config.p = channels_last ? node.get<float>("p") : norm_order(node);
+    config.count_overhang = counts_overhang(config, node);
     return config;
   }
 
@@ -57,6 +59,35 @@ struct Pool {
     return window;
   }
 
+  // A window that is longer than the padded input still counts if it overhangs by less than a
+  // stride.
+  static Dim count_windows(const Config& config, const Convolution& window, size_t axis, Dim size) {
+    if (!may_overhang(window, axis, size)) return window.output_size(axis, size, {});
+    const Dim spare = size + window.padding(axis) - window.span(axis, {});
+    const int64_t stride = window.stride(axis);
+    const Dim count = (config.ceil_mode ? floor_div : truncated_div)(spare, stride) + 1;
+    require(less(count, 0) != 1, "the window of ", window.span(axis, {}),
+            " exceeds the padded input of ", size + window.padding(axis));
+    return count;
+  }
+
+  static bool may_overhang(const Convolution& window, size_t axis, Dim size) {
+    return window.auto_pad == "NOTSET" &&
+           less(max(size, 1) + window.padding(axis), window.span(axis, {})) != 0;
+  }
+
+  // Before opset 19, ONNX Runtime counts such an overhang as padding.
+  static bool counts_overhang(const Config& config, const Node& node) {
+    if (config.channels_last) return node.get<bool>("counts_overhang");
+    if (!config.count_pads || config.ceil_mode || node.opset() >= 19) return false;
+    const size_t axes = config.window.axes(node.input(0), {}).value_or(0);
+    for (size_t axis = 0; axis < axes; ++axis) {
+      const Dim size = node.input(0).dim(static_cast<int64_t>(axis) + 2);
+      if (may_overhang(config.window, axis, size)) return true;
+    }
+    return false;
+  }
+
   static uint64_t traits(const Config& config, [[maybe_unused]] const Node& node) {
     return config.op == "MaxPool" ? trait::selects : 0;
   }
@@ -68,7 +99,7 @@ struct Pool {
     Dims shape = x.shape().value_or(Dims(axes + 2));
     for (size_t axis = 0; axis < axes; ++axis) {
       Dim& size = shape[axis + (config.channels_last ? 1 : 2)];
-      size = window.output_size(axis, size, {});
+      size = count_windows(config, window, axis, size);
     }
     node.set_output(0, x.element(), shape);
     if (config.op == "MaxPool") node.set_output(1, Element::int64, shape);
@@ -78,7 +109,7 @@ struct Pool {
     Options options("kernel", config.window.kernel);
     config.window.add_window(options);
     options.add("ceil_mode", config.ceil_mode, false).add("count_pads", config.count_pads, false);
-    options.add("p", config.p, 2.0F);
+    options.add("count_overhang", config.count_overhang, false).add("p", config.p, 2.0F);
     if (code.output(1)) {
       options.add("column_major", config.column_major, false);
       include_kernel("pool_indices.hpp");
@@ -100,6 +131,7 @@ void skip_transpose(Rewriter& node) {
   Attributes attributes = config.window.window_attributes();
   attributes.emplace_back("op", config.op);
   attributes.emplace_back("ceil_mode", config.ceil_mode ? 1 : 0);
+  attributes.emplace_back("counts_overhang", config.count_overhang ? 1 : 0);
   if (config.count_pads) attributes.emplace_back("count_include_pad", 1);
   if (config.op == "LpPool") attributes.emplace_back("p", config.p);
   node.replace(x->restore(node, node.add(channels_last_op, {x->source}, attributes)));

@@ -1,6 +1,7 @@
 // Softmax, LogSoftmax and Hardmax.
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/internal/precision.hpp"
+#include "recognize.hpp"
 
 namespace {
 
@@ -43,4 +44,6 @@ struct Softmax {
 
 ONNXCONV_PLUGIN("softmax", op<Softmax>("Softmax", since(1), trait::any_float),
                 op<Softmax>("LogSoftmax", since(1), trait::any_float),
-                op<Softmax>("Hardmax", since(1), trait::discontinuous));
+                op<Softmax>("Hardmax", since(1), trait::discontinuous),
+                // Before widening puts casts between the steps.
+                rewrite("recognize_log_softmax", stage::modernize, "Sub", recognize_log_softmax));

@@ -80,11 +80,7 @@ void keep_weights_quantized(Rewriter& node) {
       node.input(0), rows(codes, steps_of(codes, transposed), packing.inputs, packing.code_bytes()),
       rows_of_scales(scales, *steps, packing),
       zeros ? rows(zeros, zero_steps, packing.blocks(), packing.zero_bytes()) : Value()};
-  const Value y = node.add(matmul_op, inputs,
-                           {{"K", packing.inputs},
-                            {"N", packing.outputs},
-                            {"bits", packing.bits},
-                            {"block_size", packing.block_size}});
+  const Value y = node.add(matmul_op, inputs, to_attributes(packing));
   node.replace(plus_optional(node, y, gemm_addend(node, node)));
 }
 

@@ -1,9 +1,19 @@
 // What the plugin's source files share.
 #pragma once
 
+#include "onnxconv/kernels/block_packing.hpp"
 #include "onnxconv/plugin.hpp"
 
 inline constexpr const char* matmul_op = "com.microsoft::MatMulNBits";
+
+/// For a MatMulNBits that a rewrite made: the name of the table in which its codes are looked up.
+inline constexpr const char* table_attribute = "onnxconv_table";
+
+/// The attributes K, N, bits and block_size, checked.
+onnxconv::BlockPacking block_packing_of(const onnxconv::sdk::Node& node);
+onnxconv::sdk::Attributes to_attributes(const onnxconv::BlockPacking& packing);
+/// What a MatMulNBits with g_idx is, in other ops.
+onnxconv::sdk::Value with_listed_blocks(onnxconv::sdk::Rewriter& node);
 
 /// The attribute `bits`, checked.
 int64_t code_bits(const onnxconv::sdk::Node& node);
@@ -21,5 +31,7 @@ struct Steps {
 onnxconv::sdk::Value rows_of_codes(onnxconv::sdk::Value source, Steps steps, int64_t count,
                                    int64_t bits, const onnxconv::sdk::Int64s& shape);
 
+onnxconv::sdk::Entries bitsandbytes_entries();
+onnxconv::sdk::Entries grouped_entries();
 onnxconv::sdk::Entries gather_blocks_entries();
 onnxconv::sdk::Entries dequantized_weights_entries();

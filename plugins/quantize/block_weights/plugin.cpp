@@ -2,6 +2,7 @@
 #include "onnxconv/plugin.hpp"
 
 #include "entries.hpp"
+#include "onnxconv/internal/attributes.hpp"
 #include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/internal/packing.hpp"
 #include "onnxconv/kernels/block_packing.hpp"
@@ -23,10 +24,6 @@ void require_float_scales(Value scales) {
       "the scales are ", element, ", but must be float, float16 or bfloat16");
 }
 
-namespace {
-
-constexpr const char* layer_op = "onnxconv::BlockLinear";
-
 BlockPacking block_packing_of(const Node& node) {
   const BlockPacking packing{node.get<int64_t>("K"), node.get<int64_t>("N"), code_bits(node),
                              node.get<int64_t>("block_size")};
@@ -42,6 +39,17 @@ BlockPacking block_packing_of(const Node& node) {
   return packing;
 }
 
+Attributes to_attributes(const BlockPacking& packing) {
+  return {{"K", packing.inputs},
+          {"N", packing.outputs},
+          {"bits", packing.bits},
+          {"block_size", packing.block_size}};
+}
+
+namespace {
+
+constexpr const char* layer_op = "onnxconv::BlockLinear";
+
 MaybeDims result_shape(Value x, const BlockPacking& packing) {
   require_rank(x, 1, onnxconv::max_rank);
   unify(x.dim(-1), packing.inputs, "the input's last dim and K");
@@ -50,27 +58,34 @@ MaybeDims result_shape(Value x, const BlockPacking& packing) {
   return shape;
 }
 
+std::string table_of(const Node& node) { return node.choice(table_attribute, {"", "nf4", "fp4"}); }
+
+Code table_code(const std::string& table) {
+  return table.empty() ? Code() : Code::raw("&" + table + "_table");
+}
+
 struct MatMulNBits {
   enum Input : uint8_t { x, codes, scales, zeros, groups, bias };
 
   struct Config {
     BlockPacking packing;
     bool int8;
+    std::string table;
   };
 
   static Config extract_config(const Node& node) {
     const BlockPacking packing = block_packing_of(node);
+    require_default(node, "weight_prepacked");
     // The level allows rounding the input. Like ONNX Runtime, do so only where it pays.
     const bool allowed = node.get<int64_t>("accuracy_level", 0) == 4;
     const bool whole_zeros = !node.input(zeros) || node.input(zeros).element() == Element::uint8;
-    return {packing, allowed && whole_zeros && packing.bits > 2};
+    return {packing, allowed && whole_zeros && packing.bits > 2, table_of(node)};
   }
 
   static void infer_types(const Config& config, Inference& node) {
     const BlockPacking& packing = config.packing;
     require(node.input(x) && node.input(codes) && node.input(scales),
             "it needs an input, weights and scales");
-    require(!node.input(groups), "the deprecated input g_idx is not supported");
     require_float_scales(node.input(scales));
     const Element element = node.input(scales).element();
     const auto check = [&](Input index, Element expected, Dim size, const std::string& what) {
@@ -87,7 +102,12 @@ struct MatMulNBits {
     check(zeros, zero_codes ? Element::uint8 : element, zero_codes ? packing.zero_bytes() : blocks,
           "the zero points");
     check(bias, element, packing.outputs, "the bias");
+    check(groups, Element::int32, node.input(groups).size(), "g_idx");
     node.set_output(0, element, result_shape(node.input(x), packing));
+    if (node.input(groups)) {
+      Rewriter graph(node.handle());
+      graph.replace(with_listed_blocks(graph));
+    }
   }
 
   static void emit(const Config& config, Emitter& code) {
@@ -99,7 +119,8 @@ struct MatMulNBits {
                   .add("outputs", packing.outputs)
                   .add("bits", packing.bits, 4)
                   .add("block_size", packing.block_size, 32),
-              config.int8 ? Code(true) : Code());
+              config.int8 || !config.table.empty() ? Code(config.int8) : Code(),
+              table_code(config.table));
   }
 };
 
@@ -116,6 +137,7 @@ struct BlockLinear {
   static Config extract_config(const Node& node) {
     accept_epilogue(node);
     node.ignore(packed_attribute);
+    node.ignore(table_attribute);
     const BlockPacking packing = block_packing_of(node);
     const bool zero_codes = node.input(5).element() == Element::uint8;
     return {.packing = packing,
@@ -135,7 +157,7 @@ struct BlockLinear {
     if (packing.inputs % packing.block_size != 0) options.add("inputs", packing.inputs);
     if (packing.outputs % onnxconv::panel_width != 0) options.add("outputs", packing.outputs);
     options.add("bits", packing.bits, 4).add("zero_points", config.zeros.code(code));
-    options.add("int8", config.int8, false);
+    options.add("table", table_code(table_of(code))).add("int8", config.int8, false);
     add_epilogue(code, options);
     include_kernel("block_linear.hpp");
     const Code weights = config.codes.code(code);
@@ -160,19 +182,17 @@ void lower(Rewriter& node) {
       (zeros && !zeros.is_constant())) {
     return;
   }
-  const auto [packing, int8] = Op::extract_config(node);
+  const auto [packing, int8, table] = Op::extract_config(node);
   const auto rows = [outputs = packing.outputs](Value value) {
     return value ? reshaped(value, {outputs, *value.size().constant() / outputs}) : value;
   };
   const Values inputs{widened(node, node.input(Op::x)),    rows(codes),
                       widened(node, node.input(Op::bias)), Value(),
                       rows(node.input(Op::scales)),        rows(zeros)};
-  const Value y = node.add(layer_op, inputs,
-                           {{"K", packing.inputs},
-                            {"N", packing.outputs},
-                            {"bits", packing.bits},
-                            {"block_size", packing.block_size},
-                            {"int8", int64_t{int8}}});
+  Attributes attributes = to_attributes(packing);
+  attributes.emplace_back("int8", int64_t{int8});
+  attributes.emplace_back(table_attribute, table);
+  const Value y = node.add(layer_op, inputs, attributes);
   node.replace(narrowed(node, y, node.output().element()));
 }
 
@@ -185,4 +205,4 @@ ONNXCONV_PLUGIN("block_weights", op<MatMulNBits>(matmul_op, since(1)),
                 rewrite("block_linear_bias", stage::lower, layer_op, absorb_bias),
                 rewrite("block_linear_epilogue", stage::epilogue, layer_op, absorb_epilogue),
                 rewrite("pack_block_linear", stage::pack, layer_op, pack), gather_blocks_entries(),
-                dequantized_weights_entries());
+                bitsandbytes_entries(), grouped_entries(), dequantized_weights_entries());

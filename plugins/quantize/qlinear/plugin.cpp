@@ -2,6 +2,7 @@
 // those then keep in 8 bits.
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/attributes.hpp"
 #include "onnxconv/internal/products.hpp"
 #include "onnxconv/sdk/composite.hpp"
 
@@ -74,11 +75,27 @@ Values pool(Rewriter& node, const char* op, const Attributes& attributes) {
 Values global_average_pool(Rewriter& node) { return pool(node, "GlobalAveragePool", {}); }
 
 Values average_pool(Rewriter& node) {
-  Attributes attributes = Convolution::of(node).window_attributes();
+  Attributes attributes = Convolution::of(node, /*auto_pad_wins=*/true).window_attributes();
   for (const char* name : {"ceil_mode", "count_include_pad"}) {
     attributes.emplace_back(name, node.get<int64_t>(name, 0));
   }
   return pool(node, "AveragePool", attributes);
+}
+
+// The standard's op, for which the input's channels may have to move.
+Values conv(Rewriter& node) {
+  const bool channels_last = node.get<bool>("channels_last", false);
+  Values inputs = node.inputs();
+  if (channels_last) inputs[0] = to_channels_first(node, required_input(node, 0));
+  const Value y = node.add("QLinearConv", inputs, convolution_attributes(node));
+  return {channels_last ? to_channels_last(node, y) : y};
+}
+
+Values channels_last_max_pool(Rewriter& node) {
+  Attributes attributes = convolution_attributes(node);
+  forward<int64_t>(node, "ceil_mode", attributes);
+  const Value x = to_channels_first(node, required_input(node, 0));
+  return {to_channels_last(node, node.add("MaxPool", {x}, attributes))};
 }
 
 Values gemm(Rewriter& node) {
@@ -161,6 +178,8 @@ ONNXCONV_PLUGIN("qlinear", composite<binary, 8>("com.microsoft::QLinearAdd", sin
                 composite<global_average_pool, 5>("com.microsoft::QLinearGlobalAveragePool",
                                                   since(1)),
                 composite<average_pool, 5>("com.microsoft::QLinearAveragePool", since(1)),
+                composite<conv, 9>("com.microsoft::QLinearConv", since(1)),
+                composite<channels_last_max_pool, 1>("com.microsoft::NhwcMaxPool", since(1)),
                 composite<gemm, 9>("com.microsoft::QGemm", since(1)),
                 composite<matmul_to_float, 7>("com.microsoft::MatMulIntegerToFloat", since(1)),
                 composite<dynamic_matmul, 5>("com.microsoft::DynamicQuantizeMatMul", since(1)),

@@ -85,7 +85,7 @@ struct QuantizeLinear {
     using enum Element;
     require_among(config.output,
                   {int8, uint8, int16, uint16, int4, uint4, int2, uint2, float8e4m3fn,
-                   float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float4e2m1},
+                   float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float6e2m3, float6e3m2, float4e2m1},
                   "a quantized type");
     require_among(config.precision, {float32, float64, float16, bfloat16}, "the precision");
     config.granularity.check(node);

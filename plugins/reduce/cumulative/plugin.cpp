@@ -1,4 +1,4 @@
-// CumSum and CumProd.
+// CumSum, CumProd and LogCumSumExp.
 #include "onnxconv/plugin.hpp"
 
 #include "onnxconv/internal/scalars.hpp"
@@ -50,7 +50,23 @@ struct Cumulative {
   }
 };
 
+struct LogCumSumExp {
+  using Config = int64_t;
+
+  static Config extract_config(const Node& node) { return node.get<int64_t>("axis", 0); }
+
+  static void infer_types(const Config& axis, Inference& node) {
+    if (const MaybeDims shape = node.input(0).shape()) normalize_axis(axis, shape->size());
+    node.set_output(0, node.input(0).type());
+  }
+
+  static void emit(const Config& axis, Emitter& code) {
+    code.call("cumulative_log_sum_exp", code.input(0), Options("axis", axis));
+  }
+};
+
 }  // namespace
 
 ONNXCONV_PLUGIN("cumulative", op<Cumulative>("CumSum", since(11)),
-                op<Cumulative>("CumProd", since(26)));
+                op<Cumulative>("CumProd", since(26)),
+                op<LogCumSumExp>("LogCumSumExp", since(29), trait::any_float));

@@ -9,7 +9,7 @@ using namespace onnxconv::sdk;
 
 MaybeDims reduced_shape(const MaybeDims& shape, const Int64s& axes, bool keep_dims) {
   if (!shape) return std::nullopt;
-  const std::vector<bool> reduced = axis_flags(axes, shape->size());
+  const std::vector<bool> reduced = named_axes(axes, shape->size());
   Dims result;
   for (size_t axis = 0; axis < shape->size(); ++axis) {
     if (!reduced[axis] || keep_dims) result.push_back(reduced[axis] ? 1 : (*shape)[axis]);
@@ -87,14 +87,9 @@ struct Reduce {
       std::replace_if(shape->begin(), shape->end(), [](Dim dim) { return dim != 1; }, Dim());
       return shape;
     }
-    const std::optional<int64_t> count = config.axes.size().constant();
-    if (!count) return std::nullopt;
-    require(*count <= std::ssize(*shape), "cannot reduce ", *count, " axes of ", *shape);
-    return Dims(shape->size() - static_cast<size_t>(*count));
-  }
-
-  static uint64_t traits(const Config&, const Node& node) {
-    return node.is("ReduceMax") || node.is("ReduceMin") ? trait::moves_data : 0;
+    // Several may name the same axis.
+    if (config.axes.size() != 1 || shape->empty()) return std::nullopt;
+    return Dims(shape->size() - 1);
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -113,7 +108,7 @@ struct Reduce {
       return;
     }
     const Int64s shape = constants(x.shape()).value_or(Int64s());
-    const std::vector<size_t> positions = destinations(shape, axis_flags(*axes, shape.size()));
+    const std::vector<size_t> positions = destinations(shape, named_axes(*axes, shape.size()));
     Dims totals;
     for (size_t i = 0; i < positions.size(); ++i) {
       if (positions[i] == totals.size()) {
@@ -143,6 +138,7 @@ void skip_transpose(Rewriter& node) {
   if (!x || given.empty()) return;
   Int64s axes = x->source_axes(given);
   std::sort(axes.begin(), axes.end());
+  axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
   const Value result =
       node.add(node.op(), {x->source, constant(axes)}, {{"keepdims", config.keep_dims ? 1 : 0}});
   node.replace(x->restore(node, result, config.keep_dims ? Int64s() : axes));

@@ -1,5 +1,6 @@
 // The Hann, Hamming and Blackman windows need no plugin: their function bodies serve.
 #include "onnxconv/plugin.hpp"
+#include "hamming.hpp"
 
 #include "onnxconv/internal/scalars.hpp"
 
@@ -127,5 +128,6 @@ struct MelWeightMatrix {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("spectrum", op<Dft>("DFT", since(17)), op<Stft>("STFT", since(17)),
+ONNXCONV_PLUGIN("spectrum", hamming_entries(), op<Dft>("DFT", since(17)),
+                op<Stft>("STFT", since(17)),
                 op<MelWeightMatrix>("MelWeightMatrix", since(17), trait::at_load_time));

@@ -37,5 +37,6 @@ int bit_width(Element element) {
   using enum Element;
   if (element == int2 || element == uint2) return 2;
   if (element == int4 || element == uint4 || element == float4e2m1) return 4;
+  if (element == float6e2m3 || element == float6e3m2) return 6;
   return 8 * static_cast<int>(element_size(element));
 }

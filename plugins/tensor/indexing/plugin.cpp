@@ -18,9 +18,12 @@ struct Indexing {
   static Config read(const Node& node, bool has_axis, bool writes) {
     Config config{has_axis ? node.get<int64_t>("axis", 0) : 0, 0, "none"};
     if (!has_axis && !writes) config.batch_dims = node.get<int64_t>("batch_dims", 0);
-    if (writes) config.reduction = node.choice("reduction", {"none", "add", "mul", "max", "min"});
+    if (writes)
+      config.reduction = node.choice("reduction", {"none", "add", "mul", "max", "min", "mean"});
     require(config.reduction == "none" || node.input(0).element() != Element::string,
             "strings cannot be combined by ", config.reduction);
+    require(config.reduction != "mean" || node.input(0).element() != Element::boolean,
+            "bools have no mean");
     return config;
   }
 
@@ -30,6 +33,12 @@ struct Indexing {
         .add("batch_dims", config.batch_dims, 0)
         .add("reduction", Code::raw("ScatterReduction::" + config.reduction),
              "ScatterReduction::none");
+  }
+
+  static void emit_mean(const Config& config, Emitter& code, const char* kernel) {
+    include_kernel("scatter_mean.hpp");
+    code.call(kernel, code.input(0), code.input(1), code.input(2),
+              Options().add("axis", config.axis, 0));
   }
 
   static void check_elements(const Config& config, const Node& node) {
@@ -87,6 +96,7 @@ struct ScatterElements : Indexing {
   }
 
   static void emit(const Config& config, Emitter& code) {
+    if (config.reduction == "mean") return emit_mean(config, code, "scatter_elements_mean");
     code.call("scatter_elements", code.input(0), code.input(1), code.input(2), options(config));
   }
 };
@@ -141,6 +151,7 @@ struct ScatterND : Indexing {
   }
 
   static void emit(const Config& config, Emitter& code) {
+    if (config.reduction == "mean") return emit_mean(config, code, "scatter_nd_mean");
     code.call("scatter_nd", code.input(0), code.input(1), code.input(2), options(config));
   }
 };

@@ -48,14 +48,29 @@ struct Reshape : SameElements<Reshape> {
     return others * rest == input.size() ? exact : pattern;
   }
 
-  // A symbolic entry is taken as a size. If it turns out 0 where that would copy another dim, or
-  // -1, the sizes disagree and the kernel fails.
+  // Whether an entry is a size, and neither a -1 nor a 0 that copies another. A factor of the
+  // input's size is 0 only if there are no elements, and then exporters mean that size.
+  static bool is_size(const Config& config, Dim entry, Value input, int64_t axis) {
+    const Dims dims = input.shape().value_or(Dims());
+    const bool has_axis = axis < std::ssize(dims);
+    if (has_axis && entry == dims[axis]) return true;
+    const bool is_factor = floor_div(input.size(), entry) * entry == input.size();
+    const bool may_copy = config.number == 0 && (has_axis || !input.rank()) && !differ(entry, 0);
+    const bool is_a_dim = std::count(dims.begin(), dims.end(), entry) > 0;
+    return (is_a_dim || differ(entry, -1)) && (is_factor || !may_copy);
+  }
+
   static MaybeDims output_shape(const Config& config, Value input) {
     const MaybeDims pattern = entries(config.list);
     if (!pattern) return std::nullopt;
     Dims shape = exact_if_forced(*pattern, input);
     for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-      if (shape[axis] == 0 && config.number == 0) shape[axis] = input.dim(axis);
+      Dim& entry = shape[axis];
+      if (entry == 0 && config.number == 0) {
+        entry = input.dim(axis);
+      } else if (!entry.constant() && !is_size(config, entry, input, axis)) {
+        entry = Dim();
+      }
     }
     require(std::count(shape.begin(), shape.end(), -1) <= 1, "the shape ", *pattern,
             " has more than one -1");
@@ -114,10 +129,13 @@ struct Squeeze : SameElements<Squeeze> {
     const MaybeDims axes = config.list ? entries(config.list) : Dims();
     if (!shape || !axes) return std::nullopt;
     if (axes->empty()) return without_ones(*shape);
-    require(axes->size() <= shape->size(), "cannot squeeze ", axes->size(), " axes of ", *shape);
     const std::optional<Int64s> known = constants(axes);
-    if (!known) return Dims(shape->size() - axes->size());
-    const std::vector<bool> dropped = axis_flags(*known, shape->size());
+    if (!known) {
+      // Several may name the same axis.
+      return axes->size() == 1 && !shape->empty() ? MaybeDims(Dims(shape->size() - 1))
+                                                  : std::nullopt;
+    }
+    const std::vector<bool> dropped = named_axes(*known, shape->size());
     Dims kept;
     for (size_t axis = 0; axis < shape->size(); ++axis) {
       require(!dropped[axis] || !differ((*shape)[axis], 1), "cannot squeeze axis ", axis, " of ",

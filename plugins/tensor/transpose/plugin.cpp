@@ -76,13 +76,7 @@ struct DepthToSpace {
   }
 };
 
-struct SpaceToDepth {
-  struct Config {
-    int64_t block;
-  };
-
-  static Config extract_config(const Node& node) { return {block_size(node)}; }
-
+struct SpaceToDepth : DepthToSpace {
   static void infer_types(const Config& config, Inference& node) {
     const Value input = node.input(0);
     node.set_output(0, input.element(),
@@ -92,7 +86,8 @@ struct SpaceToDepth {
 
   static void emit(const Config& config, Emitter& code) {
     include_kernel("depth_to_space.hpp");
-    code.call("space_to_depth", code.input(0), config.block);
+    code.call("space_to_depth", code.input(0),
+              Options("block", config.block).add("blocks_together", config.blocks_together, false));
   }
 };
 

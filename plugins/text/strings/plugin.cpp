@@ -109,18 +109,27 @@ struct RegexFullMatch {
   }
 };
 
-// ONNX Runtime's op, in the form that scikit-learn's text vectorizers are exported with.
+// ONNX Runtime's op, with which scikit-learn's text vectorizers are exported.
 struct Tokenizer {
   struct Config {
-    std::string pattern;
+    std::optional<std::string> pattern;
+    std::vector<std::string> separators;
     std::string padding;
+    int64_t shortest;
+    bool marks;
   };
 
   static Config extract_config(const Node& node) {
-    require(!node.find<std::vector<std::string>>("separators") && !node.get<bool>("mark") &&
-                node.get<int64_t>("mincharnum") == 1,
-            "only tokenexp is supported, with mark = 0 and mincharnum = 1");
-    return {node.get<std::string>("tokenexp"), node.get<std::string>("pad_value")};
+    Config config{node.find<std::string>("tokenexp"),
+                  node.get<std::vector<std::string>>("separators", {}),
+                  node.get<std::string>("pad_value"), node.get<int64_t>("mincharnum"),
+                  node.get<bool>("mark")};
+    require(config.pattern.has_value() == config.separators.empty(),
+            "it needs either tokenexp or separators");
+    // Both ask for each character.
+    if (config.pattern == "." || config.separators == std::vector<std::string>{""})
+      config.pattern = "(?s).";
+    return config;
   }
 
   static void infer_types(const Config&, Inference& node) {
@@ -130,7 +139,16 @@ struct Tokenizer {
   }
 
   static void emit(const Config& config, Emitter& code) {
-    code.call("tokenize", code.input(0), compiled(code, config.pattern), quoted(config.padding));
+    const Options options = Options("padding", quoted(config.padding))
+                                .add("shortest", config.shortest, 1)
+                                .add("marks", config.marks, false);
+    if (config.pattern)
+      return code.call("tokenize", code.input(0), compiled(code, *config.pattern), options);
+    std::vector<Code> separators;
+    for (const std::string& separator : config.separators) {
+      separators.push_back(compiled(code, separator));
+    }
+    code.call("tokenize_between", code.input(0), separators, options);
   }
 };
 

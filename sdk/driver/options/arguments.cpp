@@ -7,6 +7,8 @@
 #include <cmath>
 #include <sstream>
 
+#include "core/suggestions.hpp"
+
 namespace onnxconv::driver {
 namespace {
 
@@ -43,6 +45,14 @@ void Arguments::parse(const std::vector<std::string>& words,
       auto& values = option.position_key >= 0 ? operands_ : values_[option.string_key];
       values.insert(values.end(), option.value.begin(), option.value.end());
     }
+  } catch (const po::unknown_option& error) {
+    std::set<std::string> names;
+    for (const auto& option : description.options()) {
+      names.insert("--" + option->long_name());
+    }
+    const std::string given = error.get_option_name();
+    const std::string advice = core::suggest(given.substr(0, given.find('=')), names);
+    throw UsageError(error.what() + (advice.empty() ? "" : "." + advice));
   } catch (const po::error& error) {
     throw UsageError(error.what());
   }

@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/ir/printer.hpp"
+#include "core/suggestions.hpp"
 #include "sdk/driver/data/comparison.hpp"
 #include "sdk/driver/data/proto_files.hpp"
 #include "sdk/driver/data/value_files.hpp"
@@ -50,7 +51,8 @@ class Checker {
 
   void check(const fs::path& file) const {
     const fs::path name = file.filename();
-    if (name.extension() == ".npz") core::refuse("{} is not read: unzip it", file.string());
+    if (name.extension() == ".npz")
+      core::refuse("{} is not read in a folder: name the file itself", file.string());
     if (name.extension() != ".npy" && name.extension() != ".pb") return;
     if (name.extension() == ".pb" && name.string().starts_with("output_")) return;
     if (welcome_.contains(name)) return;
@@ -93,8 +95,9 @@ class Checker {
         defaults.empty() ? ""
                          : fmt::format(". --as-input adds one of those that have a default: {}",
                                        list_some(defaults));
-    core::refuse("{} is for none of the model's inputs, which are {}{}", file.string(),
-                 list_some(inputs), advice);
+    core::refuse("{} is for none of the model's inputs, which are {}{}.{}", file.string(),
+                 list_some(inputs), advice,
+                 core::suggest(file.stem().string(), {inputs.begin(), inputs.end()}));
   }
 
   const Converted& model_;
@@ -106,10 +109,7 @@ class Checker {
 }  // namespace
 
 void refuse_stray_files(const Converted& model, const fs::path& folder, Holding holding) {
-  if (!fs::is_directory(folder)) {
-    core::refuse("{} is no folder{}", folder.string(),
-                 folder.extension() == ".npz" ? ": unzip it into one" : "");
-  }
+  if (!fs::is_directory(folder)) core::refuse("{} is no folder", folder.string());
   const Checker checker(model, holding);
   const std::set<fs::path> files{fs::directory_iterator(folder), fs::directory_iterator()};
   core::Problems problems;

@@ -114,6 +114,10 @@ AttentionProblem<T> describe(const Heads<const T>& query, const Heads<const T>& 
   for (const int64_t length : options.key_lengths) {
     if (length < 0 || length > scores[3]) fail("attention has ", scores[3], " keys, not ", length);
   }
+  if (options.sinks.present() && options.sinks.size() != query.heads) {
+    fail("attention needs a sink for each of ", query.heads, " heads, not ", options.sinks.shape());
+  }
+  const int64_t widest = scores[2] + scores[3] + std::abs(options.past);
   AttentionProblem<T> problem{
       .query = stretch(query, scores[0], scores[2]),
       .key = stretch(key, scores[0], scores[3]),
@@ -122,9 +126,11 @@ AttentionProblem<T> describe(const Heads<const T>& query, const Heads<const T>& 
       .softcap = static_cast<T>(options.softcap),
       .fill = static_cast<T>(options.fill),
       .covered_keys = scores[3],
-      .causal = options.causal,
       .past = options.past,
       .key_lengths = options.key_lengths.data(),
+      .left_window = min_dim(options.left_window, widest),
+      .right_window = options.causal ? 0 : min_dim(options.right_window, widest),
+      .sinks = options.sinks.data(),
       // A sum over no keys is zero, not NaN.
       .zero_rows = scores[3] == 0 ? ZeroRows::masked : options.zero_rows};
   problem.bias = lay_over(options.bias, scores, options.pad_masks, problem.covered_keys);

@@ -52,9 +52,14 @@ struct AttentionOptions {
   /// Whether query i sees only the keys up to i + past.
   bool causal = false;
   int64_t past = 0;
-  /// For each item of the batch, how many keys there are before the padding. With `causal`, the
-  /// queries are the last of those positions, whatever `past` is.
+  /// For each item of the batch, how many keys there are before the padding. The queries are then
+  /// the last of those positions, whatever `past` is.
   View<int64_t> key_lengths = {};
+  /// How many keys a query sees before its own position, and after it. Negative means all.
+  int64_t left_window = -1;
+  int64_t right_window = -1;
+  /// For each head, the score of one more key, whose value is zero.
+  View<T> sinks = {};
 
   /// Which queries give zeros where the formula gives NaN.
   ZeroRows zero_rows = ZeroRows::none;

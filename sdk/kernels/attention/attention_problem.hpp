@@ -86,9 +86,12 @@ struct AttentionProblem {
   ScoreTerm<T> mask = {};
   /// How many keys the masks cover.
   int64_t covered_keys = 0;
-  bool causal = false;
   int64_t past = 0;
   const int64_t* key_lengths = nullptr;
+  int64_t left_window = -1;
+  /// It is 0 for causal attention.
+  int64_t right_window = -1;
+  const T* sinks = nullptr;
   ZeroRows zero_rows = ZeroRows::none;
   /// Only for attend_by_rows, and if `heads_stay_whole`.
   Arriving<T> arriving_keys = {};
@@ -105,9 +108,16 @@ struct AttentionProblem {
   /// The keys from here on are hidden from a query, whatever the masks hold.
   int64_t visible_keys(int64_t item, int64_t position) const {
     int64_t count = covered_keys;
-    if (causal) count = std::min(count, position + past_of(item) + 1);
+    if (right_window >= 0) count = std::min(count, position + past_of(item) + right_window + 1);
     if (key_lengths != nullptr) count = std::min(count, key_lengths[item]);
     return std::max(count, int64_t{0});
+  }
+
+  /// The keys before this one have left a query's window.
+  int64_t first_key(int64_t item, int64_t position) const {
+    if (left_window < 0) return 0;
+    return std::clamp(position + past_of(item) - left_window, int64_t{0},
+                      visible_keys(item, position));
   }
 };
 

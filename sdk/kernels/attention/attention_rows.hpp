@@ -33,11 +33,13 @@ class QueryRow {
         head_(index / problem.query.length % problem.query.heads),
         position_(index % problem.query.length),
         visible_(problem.visible_keys(item_, position_)),
+        first_(problem.first_key(item_, position_)),
         query_(problem.query.row(item_, head_, position_)),
         keys_(problem.key.row(item_, problem.key_head(head_), 0)),
         values_(problem.value.row(item_, problem.key_head(head_), 0)) {}
 
   int64_t visible() const { return visible_; }
+  int64_t first() const { return first_; }
   const T* keys() const { return keys_; }
   const T* values() const { return values_; }
 
@@ -47,12 +49,15 @@ class QueryRow {
     for (int64_t first = 0; first < keys; first += key_group) {
       multiply(scores, first, keys);
     }
-    if (stage >= ScoreStage::capped) cap(scores, keys);
+    if (stage >= ScoreStage::capped) cap(scores, 0, keys);
     if (stage >= ScoreStage::masked) {
       mask(scores);
+      std::fill(scores, scores + first_, hidden);
       std::fill(scores + visible_, scores + keys, hidden);
     }
-    if (stage == ScoreStage::normalized) softmax_row(scores, keys);
+    if (stage != ScoreStage::normalized) return;
+    const bool zero = all_hidden(scores) && problem_.zero_rows >= ZeroRows::masked;
+    zero ? std::fill(scores, scores + keys, T{0}) : softmax_row(scores, keys);
   }
 
   /// Scores the group of keys from `first` on, short of `end`. Those past it repeat the last.
@@ -77,13 +82,14 @@ class QueryRow {
   /// Turns the scores into weights, and starts the result. If that is all of it, no key stays
   /// visible.
   void weigh(T* scores) {
-    cap(scores, visible_);
+    cap(scores, first_, visible_);
     mask(scores);
-    const bool masked = std::all_of(scores, scores + visible_, [](T x) { return x == hidden; });
-    softmax_row(scores, visible_);
+    const bool masked = all_hidden(scores);
+    normalize(scores);
     bool zero = true;
-    if (masked || std::isnan(scores[0])) {
-      zero = problem_.zero_rows >= (masked ? ZeroRows::masked : ZeroRows::undefined);
+    if (masked || std::isnan(scores[first_])) {
+      zero = problem_.zero_rows >= (masked ? ZeroRows::masked : ZeroRows::undefined) ||
+             (masked && problem_.sinks != nullptr);
       visible_ = 0;
     }
     result_ = problem_.result.row(item_, head_, position_);
@@ -105,9 +111,10 @@ class QueryRow {
         at.store(result, at.load(result) + sum);
       });
     };
-    if (first + key_group <= visible_) return add.template operator()<key_group>(first);
-    for (; first < visible_; ++first) {
-      add.template operator()<1>(first);
+    const int64_t end = first + key_group;
+    if (first >= first_ && end <= visible_) return add.template operator()<key_group>(first);
+    for (int64_t key = max_dim(first, first_); key < min_dim(end, visible_); ++key) {
+      add.template operator()<1>(key);
     }
   }
 
@@ -115,17 +122,33 @@ class QueryRow {
   using Vector = simd::Vector<T>;
   static constexpr T hidden = -std::numeric_limits<T>::infinity();
 
-  void cap(T* scores, int64_t keys) const {
+  bool all_hidden(const T* scores) const {
+    return std::all_of(scores + first_, scores + visible_, [](T x) { return x == hidden; });
+  }
+
+  void normalize(T* scores) const {
+    T* const row = scores + first_;
+    const int64_t count = visible_ - first_;
+    if (problem_.sinks == nullptr || count == 0) return softmax_row(row, count);
+    // Any key's weight tells the sum of the powers, and the largest does so best.
+    T* const best = std::max_element(row, row + count);
+    const T sink = std::exp(problem_.sinks[head_] - *best);
+    softmax_row(row, count);
+    const Vector share = 1 / (1 + sink * *best);
+    simd::sweep<T>(0, count, [&](auto at) { at.store(row, at.load(row) * share); });
+  }
+
+  void cap(T* scores, int64_t first, int64_t end) const {
     const T limit = problem_.softcap;
     if (limit <= 0) return;
-    simd::sweep<T>(0, keys,
+    simd::sweep<T>(first, end,
                    [&](auto at) { at.store(scores, simd::tanh(at.load(scores) / limit) * limit); });
   }
 
   void add(T* scores, const ScoreTerm<T>& term) const {
     const T* row = term.row(item_, head_, position_);
     if (row == nullptr) return;
-    simd::sweep<T>(0, visible_, [&](auto at) {
+    simd::sweep<T>(first_, visible_, [&](auto at) {
       at.store(scores, at.load(scores) + (term.key_stride == 0 ? Vector(*row) : at.load(row)));
     });
   }
@@ -135,7 +158,7 @@ class QueryRow {
     const bool* keep = problem_.keep.row(item_, head_, position_);
     const auto count = static_cast<size_t>(problem_.keep.key_stride == 0 ? 1 : visible_);
     const bool drops = keep != nullptr && std::memchr(keep, 0, count) != nullptr;
-    for (int64_t i = 0; drops && i < visible_; ++i) {
+    for (int64_t i = first_; drops && i < visible_; ++i) {
       if (!keep[i * problem_.keep.key_stride]) scores[i] = problem_.fill;
     }
     add(scores, problem_.mask);
@@ -146,6 +169,7 @@ class QueryRow {
   int64_t head_;
   int64_t position_;
   int64_t visible_;
+  int64_t first_;
   const T* query_;
   const T* keys_;
   const T* values_;
@@ -159,8 +183,10 @@ void attend_together(const AttentionProblem<T>& problem, int64_t index, int64_t 
   if (count == 0) return;
   std::array<std::optional<QueryRow<T>>, query_group> rows;
   int64_t visible = 0;
+  int64_t lowest = problem.key.length;
   for (int64_t i = 0; i < count; ++i) {
     visible = max_dim(visible, rows[i].emplace(problem, index + i).visible());
+    lowest = min_dim(lowest, rows[i]->first());
   }
   const int64_t head = index / (problem.query.heads / problem.key.heads * problem.query.length);
   // From the last key to the first, in which order a cache can shift while it is read.
@@ -170,8 +196,9 @@ void attend_together(const AttentionProblem<T>& problem, int64_t index, int64_t 
     constexpr int64_t ahead = 4 * key_group;
     const int64_t share = ceil_div(key_group, count);
     const int64_t end = arriving.place != nullptr ? operand.length : visible;
+    const int64_t begin = arriving.place != nullptr ? 0 : lowest / key_group * key_group;
     if (arriving.place != nullptr) data = arriving.past_of(head);
-    for (int64_t first = ceil_div(end, key_group) * key_group; (first -= key_group) >= 0;) {
+    for (int64_t first = ceil_div(end, key_group) * key_group; (first -= key_group) >= begin;) {
       if (arriving.place != nullptr) arriving.fetch(head, first, min_dim(first + key_group, end));
       for (int64_t i = 0; i < count; ++i) {
         for (int64_t key = i * share; key < min_dim((i + 1) * share, key_group); ++key) {

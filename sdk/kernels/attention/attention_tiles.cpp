@@ -187,8 +187,10 @@ class QueryBlock {
         first_(first),
         count_(count) {
     // Not -infinity, which would give NaN when it is subtracted from a masked score.
-    largest_.fill(std::numeric_limits<float>::lowest());
-    sums_.fill(0);
+    constexpr float lowest = std::numeric_limits<float>::lowest();
+    const float sink = problem.sinks != nullptr ? problem.sinks[head] : lowest;
+    largest_.fill(std::max(sink, lowest));
+    sums_.fill(problem.sinks != nullptr ? 1 : 0);
   }
 
   template <int Vectors = most_vectors>
@@ -200,11 +202,12 @@ class QueryBlock {
     fetch_rows(problem_.result, item_, head_, first_, first_ + count_);
     load_queries();
     const int64_t visible = problem_.visible_keys(item_, first_ + count_ - 1);
-    if (visible == 0) std::fill_n(scratch_.mixed, problem_.value.size * pitch, 0.0F);
-    for (int64_t key = 0; key < visible; key += key_block) {
+    const int64_t begin = problem_.first_key(item_, first_);
+    if (visible == begin) std::fill_n(scratch_.mixed, problem_.value.size * pitch, 0.0F);
+    for (int64_t key = begin; key < visible; key += key_block) {
       const int64_t keys = std::min(key_block, visible - key);
       const BlockMasks masks(problem_, item_, head_, first_, count_, key, keys);
-      if (key > 0 && masks.hide_all() && all_have_scores()) continue;
+      if (key > begin && masks.hide_all() && all_have_scores()) continue;
       if (first_ == 0 && problem_.key.head_stride != 0) {
         fetch_rows(problem_.key, item_, problem_.key_head(head_), key, key + keys);
         fetch_rows(problem_.value, item_, problem_.key_head(head_), key, key + keys);
@@ -212,9 +215,9 @@ class QueryBlock {
       score<Vectors>(key, keys);
       if (problem_.softcap > 0) cap(keys);
       masks.apply(scratch_.scores, pitch);
-      if (problem_.causal) hide_future(key, keys);
+      hide_outside_window(key, keys);
       exponentiate<Vectors>(keys);
-      mix_values<Vectors>(key, keys);
+      mix_values<Vectors>(key, keys, key > begin);
     }
     store_results();
   }
@@ -263,16 +266,24 @@ class QueryBlock {
         0, keys, [&](Floats score, int64_t, int64_t) { return simd::tanh(score / limit) * limit; });
   }
 
-  void hide_future(int64_t first_key, int64_t keys) const {
+  void hide_outside_window(int64_t first_key, int64_t keys) const {
+    constexpr float hidden = -std::numeric_limits<float>::infinity();
     std::array<float, lanes> steps;
     std::iota(steps.begin(), steps.end(), 0.0F);
+    // The key at the first query's own position.
     const int64_t diagonal = first_ + problem_.past_of(item_) - first_key;
-    change_scores(std::max(diagonal + 1, int64_t{0}), keys,
-                  [&](Floats score, int64_t key, int64_t lane) {
-                    const simd::Mask future =
-                        Floats::load(steps.data()) < static_cast<float>(key - diagonal - lane);
-                    return select(future, -std::numeric_limits<float>::infinity(), score);
-                  });
+    if (const int64_t last = diagonal + problem_.right_window; problem_.right_window >= 0) {
+      change_scores(max_dim(last + 1, 0), keys, [&](Floats score, int64_t key, int64_t lane) {
+        return select(Floats::load(steps.data()) < static_cast<float>(key - last - lane), hidden,
+                      score);
+      });
+    }
+    if (const int64_t first = diagonal - problem_.left_window; problem_.left_window >= 0) {
+      change_scores(0, min_dim(first + count_, keys), [&](Floats score, int64_t key, int64_t lane) {
+        return select(Floats::load(steps.data()) > static_cast<float>(key - first - lane), hidden,
+                      score);
+      });
+    }
   }
 
   // Turns scores into weights relative to the largest score so far, and notes in factors_ how much
@@ -305,10 +316,10 @@ class QueryBlock {
   }
 
   template <int Vectors>
-  [[gnu::flatten, gnu::noinline]] void mix_values(int64_t key, int64_t keys) const {
+  [[gnu::flatten, gnu::noinline]] void mix_values(int64_t key, int64_t keys, bool adds) const {
     const Heads<const float>& value = problem_.value;
     const Numbers left{value.row(item_, problem_.key_head(head_), key), 1, value.stride};
-    BlockProduct{left, scratch_.scores, keys, scratch_.mixed, key > 0 ? factors_.data() : nullptr}
+    BlockProduct{left, scratch_.scores, keys, scratch_.mixed, adds ? factors_.data() : nullptr}
         .run<Vectors>(value.size);
   }
 

@@ -42,7 +42,7 @@ View<T> log_sum_exp_of(Context& ctx, const T* x, const Lines& lines) {
 Plan::Plan(const Shape& input, const ReduceOptions& options) {
   const int rank = input.size();
   const bool all = options.axes.empty() && !options.noop_with_empty_axes;
-  const Shape flags = all ? Shape::filled(rank, 1) : axis_flags(options.axes, rank);
+  const Shape flags = all ? Shape::filled(rank, 1) : named_axes(options.axes, rank);
   for (int axis = 0; axis < rank; ++axis) {
     if (flags[axis] == 0 || options.keep_dims) shape.push_back(flags[axis] == 0 ? input[axis] : 1);
   }

@@ -20,6 +20,17 @@ constexpr T minus_infinity = -std::numeric_limits<T>::infinity();
 // the next lets the processor overlap those.
 constexpr int64_t rows_at_once = 8;
 
+// The logarithm of `sum`, which is that of the powers of `shifted`. If the one power of 1 is most
+// of it, then it has rounded away the digits of the others.
+template <class T>
+T log_of_sum(T sum, const T* shifted, int64_t length) {
+  if (!(sum < T{1.0625})) return std::log(sum);
+  return std::log1p(simd::sum_over<T>(length, [&](auto at) {
+    const Vector<T> x = at.load(shifted, minus_infinity<T>);
+    return simd::select(x < T{0}, simd::quick_exp(x), T{0});
+  }));
+}
+
 template <bool Logarithm, class T>
 [[gnu::flatten]] void normalize_rows(const T* input, T* output, int64_t rows, int64_t length) {
   std::array<T, rows_at_once> largest;
@@ -38,7 +49,7 @@ template <bool Logarithm, class T>
     });
   }
   for (int64_t row = 0; row < rows; ++row, output += length) {
-    const Vector<T> term = Logarithm ? std::log(sums[row]) : 1 / sums[row];
+    const Vector<T> term = Logarithm ? log_of_sum(sums[row], output, length) : 1 / sums[row];
     simd::sweep<T>(0, length, [&](auto at) {
       at.store(output, Logarithm ? at.load(output) - term : at.load(output) * term);
     });
@@ -54,13 +65,16 @@ void normalize_columns(const T* input, T* output, Step at, const Lines& lines) {
     largest = simd::max(largest, at.load(input + i));
   }
   Vector<T> sum = T{0};
+  // The logarithm leaves one power of 1 out of its sum, which would round away the others' digits.
+  Vector<T> ties = T{-1};
   for (int64_t i = 0; i < end; i += lines.inner) {
     const Vector<T> shifted = at.load(input + i) - largest;
     const Vector<T> power = simd::quick_exp(shifted);
     at.store(output + i, Logarithm ? shifted : power);
-    sum = sum + power;
+    if constexpr (Logarithm) ties = ties + simd::select(shifted == T{0}, Vector<T>(T{1}), T{0});
+    sum = sum + (Logarithm ? simd::select(shifted == T{0}, Vector<T>(T{0}), power) : power);
   }
-  const Vector<T> term = Logarithm ? simd::log(sum) : T{1} / sum;
+  const Vector<T> term = Logarithm ? simd::log1p(sum + ties) : T{1} / sum;
   for (int64_t i = 0; i < end; i += lines.inner) {
     at.store(output + i, Logarithm ? at.load(output + i) - term : at.load(output + i) * term);
   }

@@ -2,6 +2,7 @@
 // compiler's vector types. What needs a processor's own instructions is in instruction_sets.hpp.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -56,6 +57,27 @@ inline Int32s round_to_integers(Floats x, int32_t origin = 0) {
   const auto bits = std::bit_cast<UInt32s>(x + offset);
   return std::bit_cast<Int32s>(bits +
                                static_cast<uint32_t>(origin - std::bit_cast<int32_t>(offset)));
+}
+
+/// The entries of a table that the lowest four bits of each lane name.
+inline Floats look_up(const std::array<float, 16>& table, Int32s codes) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return Floats(
+      _mm512_permutexvar_ps(std::bit_cast<__m512i>(codes), Floats::load(table.data()).lanes));
+#elif defined(EIGEN_VECTORIZE_AVX2)
+  const auto half = [&](int first) {
+    return _mm256_permutevar8x32_ps(Floats::load(&table[first]).lanes,
+                                    std::bit_cast<__m256i>(codes));
+  };
+  return Floats(_mm256_blendv_ps(half(0), half(8),
+                                 std::bit_cast<__m256>(std::bit_cast<UInt32s>(codes) << 28)));
+#else
+  std::array<float, Floats::size> found;
+  for (int i = 0; i < Floats::size; ++i) {
+    found[i] = table[codes[i] & 15];
+  }
+  return Floats::load(found.data());
+#endif
 }
 
 /// Left to itself, GCC loads and multiplies integers far ahead, and runs out of registers.

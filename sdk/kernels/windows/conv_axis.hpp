@@ -65,18 +65,14 @@ struct ConvAxis {
   }
 };
 
-/// The windows on `input` elements. `ceil_mode` adds one that overhangs the pads, unless it would
-/// start past the input.
+/// The windows on `input` elements.
 template <class Options>
-ConvAxis conv_axis(const Options& options, int axis, int axes, int64_t input, int64_t kernel,
-                   bool ceil_mode = false) {
+ConvAxis conv_axis(const Options& options, int axis, int axes, int64_t input, int64_t kernel) {
   ConvAxis result = ConvAxis::of(options, axis, axes, kernel);
   const int64_t span = result.span();
   result.input = input;
   if (options.padding == ConvPadding::given) {
-    const int64_t after =
-        ceil_mode ? min_dim(result.after + result.stride, span) - 1 : result.after;
-    const int64_t padded = result.before + input + after;
+    const int64_t padded = result.before + input + result.after;
     if (padded < span) fail("a window of ", span, " exceeds its padded input of ", padded);
     result.output = (padded - span) / result.stride + 1;
   } else {

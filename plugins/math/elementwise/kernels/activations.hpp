@@ -13,15 +13,17 @@
 namespace onnxconv {
 namespace detail {
 
-// exp(x) - 1, which keeps its precision near zero.
-inline simd::Floats exp_minus_one(simd::Floats x) {
-  const simd::Floats series =
-      x * simd::polynomial(x, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040);
-  return simd::select(simd::abs(x) < 0.35F, series, simd::exp(x) - 1.0F);
+// The normal distribution function. 1 + erf would lose the digits of its tail, so this fits the
+// logarithm of that: to 5e-8 of 1, and as far as x = -5 to 5e-4 of the tail itself.
+inline simd::Floats normal_below(simd::Floats x) {
+  const simd::Floats tail = simd::quick_exp2(simd::polynomial(
+      simd::abs(x), -1.0F, -1.1511091F, -0.459163874F, -0.0526599549F, 7.33555853e-3F,
+      -3.66814202e-4F, -8.4593099e-5F, 1.72122309e-5F, -9.68847189e-7F));
+  return simd::select(x < 0.0F, tail, 1.0F - tail);
 }
 template <std::floating_point T>
-T exp_minus_one(T x) {
-  return std::expm1(x);
+T normal_below(T x) {
+  return std::erfc(x * T(-std::numbers::sqrt2 / 2)) / 2;
 }
 
 }  // namespace detail
@@ -31,8 +33,7 @@ inline constexpr Elementwise silu{[](auto x) { return x / (1.0F + simd::quick_ex
 inline constexpr Elementwise swish{
     [](auto x, auto alpha) { return x / (1.0F + simd::quick_exp(-alpha * x)); }};
 
-inline constexpr Elementwise gelu{
-    []<class T>(T x) { return 0.5F * x * (1.0F + simd::erf(x * T(std::numbers::sqrt2 / 2))); }};
+inline constexpr Elementwise gelu{[](auto x) { return x * detail::normal_below(x); }};
 
 /// The approximation through tanh, as (1 + tanh(u)) / 2 = sigmoid(2u).
 inline constexpr Elementwise gelu_tanh{[]<class T>(T x) {
@@ -48,12 +49,11 @@ inline constexpr Elementwise hard_swish{[]<class T>(T x) {
 }};
 
 inline constexpr Elementwise elu{
-    [](auto x, auto alpha) { return simd::select(x < 0.0F, alpha * detail::exp_minus_one(x), x); }};
+    [](auto x, auto alpha) { return simd::select(x < 0.0F, alpha * simd::expm1(x), x); }};
 inline constexpr Elementwise selu{
     [](auto x, auto alpha, auto gamma) { return gamma * elu(x, alpha); }};
-inline constexpr Elementwise celu{[](auto x, auto alpha) {
-  return simd::select(x < 0.0F, alpha * detail::exp_minus_one(x / alpha), x);
-}};
+inline constexpr Elementwise celu{
+    [](auto x, auto alpha) { return simd::select(x < 0.0F, alpha * simd::expm1(x / alpha), x); }};
 
 inline constexpr Elementwise softplus{
     []<class T>(T x) { return simd::max(x, T(0)) + simd::log1p(simd::exp(-simd::abs(x))); }};

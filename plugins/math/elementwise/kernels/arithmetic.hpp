@@ -101,6 +101,9 @@ inline constexpr detail::Division truncated_mod{
 /// The remainder with the sign of the divisor, as in Python.
 inline constexpr detail::Division floor_mod{[]<class T>(T a, T b) {
   const T rest = detail::truncated_remainder(a, b);
+  if constexpr (std::is_floating_point_v<T>) {
+    if (rest == 0) return std::copysign(rest, b);
+  }
   return rest != 0 && (rest < 0) != (b < 0) ? static_cast<T>(rest + b) : rest;
 }};
 

@@ -72,12 +72,15 @@ inline constexpr Pointwise bitwise_or{[](auto a, auto b) { return a | b; }};
 inline constexpr Pointwise bitwise_xor{[](auto a, auto b) { return a ^ b; }};
 inline constexpr Pointwise bitwise_not{[](auto x) { return ~x; }};
 
-/// A shift by the width of the type or more gives zero.
+/// A shift by a negative count, or by the width of the type or more, leaves only copies of the sign
+/// on the way right, and zeros on the way left.
 inline constexpr Pointwise shift_left{[]<class T>(T x, T count) {
-  return count < std::numeric_limits<T>::digits ? static_cast<T>(x << count) : T{0};
+  const bool fits = detail::wrapping(count) < 8 * sizeof(T);
+  return fits ? static_cast<T>(detail::wrapping(x) << count) : T{0};
 }};
 inline constexpr Pointwise shift_right{[]<class T>(T x, T count) {
-  return count < std::numeric_limits<T>::digits ? static_cast<T>(x >> count) : T{0};
+  if (detail::wrapping(count) < 8 * sizeof(T)) return static_cast<T>(x >> count);
+  return static_cast<T>(std::is_signed_v<T> ? x >> (8 * sizeof(T) - 1) : 0);
 }};
 
 }  // namespace onnxconv

@@ -83,6 +83,8 @@ inline constexpr Elementwise exp{
     WithDoubles{[](auto x) { return simd::exp(x); }, [](auto x) { return doubles::exp(x); }}};
 
 inline constexpr Elementwise log{[](auto x) { return simd::log(x); }};
+inline constexpr Elementwise expm1{[](auto x) { return simd::expm1(x); }};
+inline constexpr Elementwise log1p{[](auto x) { return simd::log1p(x); }};
 inline constexpr Elementwise erf{[](auto x) { return simd::erf(x); }};
 inline constexpr Elementwise tan{[](auto x) { return simd::tan(x); }};
 inline constexpr Elementwise asin{[](auto x) { return simd::asin(x); }};

@@ -15,17 +15,6 @@ View<float> items(const View<float>& all, int64_t first, int64_t count) {
   return all.part(first * shape.product(1), shape);
 }
 
-// [queries, keys]: false for the keys that have left each query's window. Absent if none has.
-View<bool> window_mask(Context& ctx, int64_t start, int64_t queries, int64_t window) {
-  const int64_t keys = start + queries;
-  if (window < 1 || keys <= window) return {};
-  Tensor<bool> keep = ctx.filled<bool>({queries, keys}, true);
-  for (int64_t query = 0; query < queries; ++query) {
-    std::fill_n(keep.data() + query * keys, max_dim(start + query + 1 - window, 0), false);
-  }
-  return keep;
-}
-
 void check_operands(const View<float>& query, const View<float>& keys, const View<float>& values,
                     const View<float>& bias) {
   if (query.rank() != 3 || keys.rank() != 4 || values.rank() != 4 || keys.dim(0) != query.dim(0) ||
@@ -66,11 +55,13 @@ Tensor<float> cached_attention(Context& ctx, View<float> query, View<float> keys
         .heads = options.heads,
         .scale = options.scale != 0 ? std::optional<double>(options.scale) : std::nullopt,
         .softcap = options.softcap,
-        .keep = window_mask(ctx, start, length, options.window),
         .mask = items(options.bias, first, count),
         .pad_masks = true,
-        .causal = true,
-        .past = start};
+        .causal = options.causal,
+        .past = start,
+        .key_lengths = options.causal ? View<int64_t>() : ctx.filled({count}, start + length),
+        .left_window = options.window > 0 ? options.window - 1 : -1,
+        .sinks = options.sinks};
     return attention(ctx, items(query, first, count), items(keys, first, count),
                      items(values, first, count), settings);
   };

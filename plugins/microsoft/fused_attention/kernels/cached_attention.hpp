@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -62,6 +63,26 @@ Tensor<T> update_cache(Context& ctx, std::type_identity_t<View<T>> cache, View<T
   return result;
 }
 
+/// Moves the last `kept` of each item's `held` positions to the front of a cache with that much
+/// room.
+template <class T>
+View<T> slide_cache(Context& ctx, View<T> cache, View<int64_t> held, View<int64_t> kept,
+                    int64_t room) {
+  const int64_t size = cache.dim(3);
+  if (cache.dim(2) == room && std::equal(held.begin(), held.end(), kept.begin())) return cache;
+  const Tensor<T> result = cache.dim(2) == room
+                               ? ctx.reuse(cache)
+                               : ctx.allocate_output<T>({cache.dim(0), cache.dim(1), room, size});
+  for (int64_t head = 0; head < cache.shape().product(0, 2); ++head) {
+    const int64_t item = head / cache.dim(1);
+    const T* const end = cache.data() + (head * cache.dim(2) + held[item]) * size;
+    T* const rows = result.data() + head * room * size;
+    std::memmove(rows, end - kept[item] * size, static_cast<size_t>(kept[item] * size) * sizeof(T));
+    std::fill(rows + kept[item] * size, rows + room * size, T{});
+  }
+  return result;
+}
+
 struct CachedAttentionOptions {
   /// The heads of the query.
   int64_t heads = 1;
@@ -73,6 +94,10 @@ struct CachedAttentionOptions {
   View<float> bias = {};
   /// If positive, how many positions a query sees, its own included.
   int64_t window = -1;
+  /// Otherwise a query also sees the new positions after its own.
+  bool causal = true;
+  /// For each head, the score of one more key, whose value is zero.
+  View<float> sinks = {};
 };
 
 /// The query and the result are [batch, length, heads * size].

@@ -25,15 +25,19 @@ View<T> lp_normalize(Context& ctx, View<T> x, const LpNormalizeOptions& options 
 }
 
 template <class T>
-View<T> mean_variance_normalize(Context& ctx, View<T> x, const ReduceOptions& axes = {}) {
+View<T> mean_variance_normalize(Context& ctx, View<T> x, const ReduceOptions& axes,
+                                float epsilon = 1e-9F) {
   auto input = reals::from(ctx, std::move(x));
   const auto subtract = [](auto a, auto mean) { return a - mean; };
   const auto square = [](auto a) { return a * a; };
-  const auto divide = [](auto a, auto variance) { return a / (simd::sqrt(variance) + 1e-9F); };
+  const auto divide = [](auto a, auto variance, auto least) {
+    return a / (simd::sqrt(variance) + least);
+  };
   const auto means = reduce_mean(ctx, input, axes);
   auto centered = elementwise(ctx, subtract, std::move(input), means);
   const auto variances = reduce_mean(ctx, elementwise(ctx, square, centered), axes);
-  return convert<T>(ctx, elementwise(ctx, divide, std::move(centered), variances));
+  return convert<T>(ctx, elementwise(ctx, divide, std::move(centered), variances,
+                                     static_cast<Compute<T>>(epsilon)));
 }
 
 }  // namespace onnxconv

@@ -17,6 +17,8 @@ struct PoolOptions {
   bool ceil_mode = false;
   /// For average_pool: the pads count towards the divisor.
   bool count_pads = false;
+  /// So does the part of a window that is longer than the padded input.
+  bool count_overhang = false;
   /// For lp_pool.
   float p = 2;
   /// For max_pool_with_indices: the first spatial axis varies fastest in an index.
@@ -36,10 +38,30 @@ struct Windows : SlidingWindows {
     inner = options.channels_last ? input.back() : 1;
     const int first = options.channels_last ? 1 : 2;
     for (int i = 0; i < options.kernel.size(); ++i) {
-      add(conv_axis(options, i, input.size() - 2, input[first + i], options.kernel[i],
-                    options.ceil_mode));
+      add(axis_of(options, i, input[first + i]));
       shape[first + i] = axes[i].output;
     }
+  }
+
+  /// `ceil_mode` adds a window that overhangs the pads, unless it would start past the input.
+  /// Without it, only a first window may overhang, by less than a stride.
+  static ConvAxis axis_of(const PoolOptions& options, int i, int64_t input) {
+    const int axes = options.kernel.size();
+    if (options.padding != ConvPadding::given) {
+      return conv_axis(options, i, axes, input, options.kernel[i]);
+    }
+    ConvAxis axis = ConvAxis::of(options, i, axes, options.kernel[i]);
+    const int64_t span = axis.span();
+    const int64_t after =
+        options.ceil_mode ? min_dim(axis.after + axis.stride, span) - 1 : axis.after;
+    const int64_t spare = axis.before + input + after - span;
+    axis.input = input;
+    axis.output = (options.ceil_mode ? floor_div(spare, axis.stride) : spare / axis.stride) + 1;
+    if (axis.output < 0 || (input == 0 && spare < 0)) {
+      fail("a window of ", span, " exceeds its padded input of ", spare + span);
+    }
+    if (options.count_overhang && spare < 0) axis.after -= spare;
+    return axis;
   }
 
   /// What an average divides by, along one axis.

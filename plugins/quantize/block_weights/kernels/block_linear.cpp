@@ -64,6 +64,7 @@ struct Layer : products::Operands {
   int64_t block_size;
   int64_t panel_bytes;
   Epilogue epilogue;
+  const CodeTable* table;
   const BlockSummary* summaries = nullptr;
 
   int64_t depth() const { return blocks * block_size; }
@@ -302,13 +303,27 @@ template <int Bits>
   }
 }
 
+[[gnu::flatten]] void look_up_columns(const Layer& layer, Columns at, float* to) {
+  const CodeTable table = *layer.table;
+  for (int64_t block = 0; block < layer.blocks; ++block) {
+    const Floats scale = layer.scale(at, block);
+    for (int64_t k = 0; k < layer.block_size; k += Word<4>::codes) {
+      const Int32s words = at.take_words();
+      unrolled<Word<4>::codes>([&](int i) {
+        (simd::look_up(table, simd::shift_down(words, code_position(i, 4))) * scale).store(to);
+        to += panel_width;
+      });
+    }
+  }
+}
+
 template <int Bits>
 void multiply(Context& ctx, const Layer& layer, const View<float>& x, bool int8) {
   constexpr int64_t few_rows = 3;
   constexpr int64_t longest_plain_block = 128;
   if (int8) {
     multiply_rows(ctx, layer, x, prepare_bytes, microkernel<BlockKernel<ByteBlocks<Bits>>>);
-  } else if (x.size() <= few_rows * x.dim(-1)) {
+  } else if (x.size() <= few_rows * x.dim(-1) && layer.table == nullptr) {
     const bool centered = layer.block_size > longest_plain_block;
     multiply_rows(ctx, layer, x, prepare_floats<Bits>,
                   centered ? microkernel<BlockKernel<FloatBlocks<Bits, true>>>
@@ -316,7 +331,9 @@ void multiply(Context& ctx, const Layer& layer, const View<float>& x, bool int8)
   } else {
     const auto widen = [&](int64_t panel, float* to) {
       for (int64_t lane = 0; lane < panel_width; lane += Floats::size) {
-        widen_columns<Bits>(layer, layer.vector_at(panel * panel_width + lane), to + lane);
+        (layer.table != nullptr
+             ? look_up_columns
+             : widen_columns<Bits>)(layer, layer.vector_at(panel * panel_width + lane), to + lane);
       }
     };
     const int64_t inputs = x.dim(-1);
@@ -367,7 +384,8 @@ Tensor<float> block_linear(Context& ctx, View<float> x, const View<uint8_t>& cod
                     packing.blocks(),
                     packing.block_size,
                     codes.shape().product(1),
-                    result.epilogue()};
+                    result.epilogue(),
+                    options.table};
   const auto function = packing.bits == 4   ? multiply<4>
                         : packing.bits == 8 ? multiply<8>
                                             : multiply<2>;

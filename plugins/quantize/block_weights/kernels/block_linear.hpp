@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "onnxconv/kernels/block_packing.hpp"
+#include "onnxconv/kernels/code_tables.hpp"
 #include "onnxconv/kernels/epilogue.hpp"
 
 namespace onnxconv {
@@ -23,6 +24,15 @@ struct BlockNumbers {
                                          : Kind::byte;
   }
 
+  /// One of `count` equal parts.
+  BlockNumbers part(int64_t index, int64_t count) const {
+    const int64_t width = kind == Kind::float32 ? 4 : kind == Kind::byte ? 1 : 2;
+    BlockNumbers result = *this;
+    result.size = size / count;
+    result.data = static_cast<const char*>(data) + index * result.size * width;
+    return result;
+  }
+
   Kind kind = Kind::absent;
   const void* data = nullptr;
   int64_t size = 0;
@@ -35,6 +45,8 @@ struct BlockLinearOptions {
   int64_t bits = 4;
   /// Without them, the middle code stands for zero.
   BlockNumbers zero_points = {};
+  /// For codes of 4 bits: what each stands for, in place of its distance from a zero point.
+  const CodeTable* table = nullptr;
   /// Rounds each block of x to 8 bits, and multiplies integers.
   bool int8 = false;
   View<float> bias = {};

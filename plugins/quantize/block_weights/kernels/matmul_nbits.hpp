@@ -13,7 +13,8 @@ namespace onnxconv {
 template <class T, class Zero = uint8_t>
 View<T> matmul_nbits(Context& ctx, View<T> x, const View<uint8_t>& codes, const View<T>& scales,
                      const View<Zero>& zero_points, const View<T>& bias,
-                     const BlockPacking& packing, bool int8 = false) {
+                     const BlockPacking& packing, bool int8 = false,
+                     const CodeTable* table = nullptr) {
   const auto pack = [&]<class U>(const View<U>& plain, int64_t size, const Packing& form) {
     if (!plain.present()) return plain;
     if (plain.size() != size) {
@@ -32,6 +33,7 @@ View<T> matmul_nbits(Context& ctx, View<T> x, const View<uint8_t>& codes, const 
                                 .outputs = packing.outputs,
                                 .bits = packing.bits,
                                 .zero_points = packed_zeros,
+                                .table = table,
                                 .int8 = int8,
                                 .bias = convert<float>(ctx, bias)});
   return convert<T>(ctx, std::move(y));

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "onnxconv/kernels/reducers.hpp"
 #include "onnxconv/kernels/turned_lines.hpp"
@@ -18,6 +20,19 @@ struct CumulativeOptions {
 };
 
 namespace reducers {
+
+/// log(exp(total) + exp(x)), where neither power need fit.
+struct LogAddExp {
+  template <class T>
+  static constexpr T start = -std::numeric_limits<T>::infinity();
+
+  template <class T>
+  static T step(T total, T x) {
+    // Two equal infinities have no difference.
+    const T gap = total == x ? 0 : std::abs(total - x);
+    return std::max(total, x) + std::log1p(std::exp(-gap));
+  }
+};
 
 /// Accumulates `length` rows of `width` elements that start `step` apart.
 template <class Reducer, class T>
@@ -84,6 +99,11 @@ View<T> cumulative_sum(Context& ctx, View<T> x, const CumulativeOptions& options
 template <class T>
 View<T> cumulative_product(Context& ctx, View<T> x, const CumulativeOptions& options) {
   return reducers::accumulate<reducers::Product>(ctx, x, options);
+}
+
+template <class T>
+View<T> cumulative_log_sum_exp(Context& ctx, View<T> x, const CumulativeOptions& options) {
+  return reducers::accumulate<reducers::LogAddExp>(ctx, x, options);
 }
 
 }  // namespace onnxconv

@@ -90,6 +90,10 @@ void visit_elements(const Shape& data, const View<Index>& indices, int64_t signe
   });
 }
 
+inline void check_updates(const Shape& found, const Shape& needed) {
+  if (found != needed) fail("the updates have the shape ", found, ", but need ", needed);
+}
+
 // The shape of all the slices that the rows of `indices` name.
 inline Shape slices_shape(const Shape& data, const Shape& indices, int64_t batch_dims) {
   bool fits =
@@ -140,9 +144,7 @@ Tensor<T> gather_elements(Context& ctx, View<T> data, View<Index> indices,
 template <class T, class Index>
 Tensor<T> scatter_elements(Context& ctx, View<T> data, View<Index> indices, View<T> updates,
                            IndexingOptions options = {}) {
-  if (updates.shape() != indices.shape()) {
-    fail("the updates have the shape ", updates.shape(), ", but need ", indices.shape());
-  }
+  detail::check_updates(updates.shape(), indices.shape());
   Tensor<T> result = ctx.writable(std::move(data));
   const auto write = [options, from = updates.data(), to = result.data()](int64_t i,
                                                                           int64_t offset) {
@@ -167,10 +169,7 @@ Tensor<T> gather_nd(Context& ctx, View<T> data, View<Index> indices, IndexingOpt
 template <class T, class Index>
 Tensor<T> scatter_nd(Context& ctx, View<T> data, View<Index> indices, View<T> updates,
                      IndexingOptions options = {}) {
-  const Shape shape = detail::slices_shape(data.shape(), indices.shape(), 0);
-  if (updates.shape() != shape) {
-    fail("the updates have the shape ", updates.shape(), ", but need ", shape);
-  }
+  detail::check_updates(updates.shape(), detail::slices_shape(data.shape(), indices.shape(), 0));
   Tensor<T> result = ctx.writable(std::move(data));
   const auto write = [&](int64_t position, int64_t offset, int64_t size) {
     detail::scatter_run(options.reduction, updates.data() + position, size, result.data() + offset);

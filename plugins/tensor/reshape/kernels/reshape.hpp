@@ -47,7 +47,7 @@ View<T> flatten(Context&, View<T> input, int64_t axis) {
 /// Drops the given axes, which must have size 1, or without any, all axes of size 1.
 template <class T>
 View<T> squeeze(Context&, View<T> input, const Ints& axes) {
-  const Shape named = axis_flags(axes, input.rank());
+  const Shape named = named_axes(axes, input.rank());
   Shape shape;
   for (int axis = 0; axis < input.rank(); ++axis) {
     const int64_t dim = input.dim(axis);

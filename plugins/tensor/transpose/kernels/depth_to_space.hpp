@@ -31,7 +31,8 @@ View<T> depth_to_space(Context& ctx, View<T> input, DepthToSpaceOptions options)
 }
 
 template <class T>
-View<T> space_to_depth(Context& ctx, View<T> input, int64_t block) {
+View<T> space_to_depth(Context& ctx, View<T> input, DepthToSpaceOptions options) {
+  const int64_t block = options.block;
   if (input.rank() != 4 || block < 1 || input.dim(2) % block != 0 || input.dim(3) % block != 0) {
     fail("cannot cut ", input.shape(), " into blocks of ", block);
   }
@@ -40,7 +41,8 @@ View<T> space_to_depth(Context& ctx, View<T> input, int64_t block) {
   const int64_t height = input.dim(2) / block;
   const int64_t width = input.dim(3) / block;
   const View<T> blocks = input.reshaped({batch, channels, height, block, width, block});
-  return transpose(ctx, blocks, {0, 3, 5, 1, 2, 4})
+  return transpose(ctx, blocks,
+                   options.blocks_together ? Ints{0, 1, 3, 5, 2, 4} : Ints{0, 3, 5, 1, 2, 4})
       .reshaped({batch, channels * block * block, height, width});
 }
 

@@ -1,6 +1,7 @@
 // Regular expressions, in the syntax of the library RE2.
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -23,6 +24,8 @@ class Regex {
 
   /// The longest matches from left to right that are not empty and do not overlap.
   std::vector<std::string_view> find_all(std::string_view text) const;
+  /// Appends the parts of the text around those matches.
+  void split(std::string_view text, std::vector<std::string_view>& parts) const;
 
  private:
   std::shared_ptr<const re2::RE2> compiled_;
@@ -31,8 +34,22 @@ class Regex {
 /// Whether the pattern matches each string as a whole.
 Tensor<bool> regex_full_match(Context& ctx, View<std::string> x, const Regex& pattern);
 
-/// The pattern's matches in each string, along a new last axis. Shorter rows end in `padding`.
+struct TokenOptions {
+  /// What shorter rows end in.
+  std::string_view padding;
+  /// Tokens with fewer characters are dropped.
+  int64_t shortest = 1;
+  /// Whether the characters 2 and 3 stand before and after each string's tokens.
+  bool marks = false;
+};
+
+/// The pattern's matches in each string, along a new last axis.
 Tensor<std::string> tokenize(Context& ctx, View<std::string> x, const Regex& pattern,
-                             std::string_view padding);
+                             const TokenOptions& options);
+
+/// The same for what is left when each separator in turn has cut the strings.
+Tensor<std::string> tokenize_between(Context& ctx, View<std::string> x,
+                                     std::initializer_list<Regex> separators,
+                                     const TokenOptions& options);
 
 }  // namespace onnxconv

@@ -22,8 +22,9 @@ struct Convolution {
   std::string auto_pad;
   int64_t groups = 1;
 
-  /// Reads and checks the attributes.
-  static Convolution of(const Node& node);
+  /// Reads and checks the attributes. Pads beside an auto_pad are refused, or else dropped, as
+  /// ONNX Runtime does for pools.
+  static Convolution of(const Node& node, bool auto_pad_wins = false);
 
   /// The number of spatial axes, if a list or an operand tells it. Refuses a disagreement.
   std::optional<size_t> axes(Value x, Value weights) const;

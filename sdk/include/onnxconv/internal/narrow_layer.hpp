@@ -12,6 +12,10 @@ inline constexpr const char* narrow_op = "onnxconv::Narrow";
 /// A constant of 16 bits as float32. It is never folded, so the weights file keeps the narrow form.
 inline constexpr const char* widen_op = "onnxconv::Widen";
 
+/// GroupedMatMul on float32 with weights as MatMulNBits has them, whose scales and zero points are
+/// two more inputs.
+inline constexpr const char* grouped_block_linear_op = "onnxconv::GroupedBlockLinear";
+
 /// The constant that these weights are, or that they are widened from. Otherwise absent.
 inline Value stored_weights(Value weights) {
   if (weights.producer().is(widen_op)) return weights.producer().input(0);

@@ -56,6 +56,11 @@ inline Value cast(Rewriter& graph, Value x, Element to) {
   return graph.add("Cast", {x}, {{"to", static_cast<int64_t>(to)}});
 }
 
+/// The part of x from `start` up to `end` along one axis.
+inline Value slice_along(Rewriter& graph, Value x, int64_t axis, Value start, Value end) {
+  return graph.add("Slice", {x, start, end, constant({axis})});
+}
+
 /// x plus a term that may be absent.
 inline Value plus_optional(Rewriter& graph, Value x, Value term) {
   return term ? graph.add("Add", {x, term}) : x;

@@ -17,6 +17,8 @@ bool is_last_axis(int64_t axis, Value value);
 
 /// For each of `rank` axes, whether `axes` names it. Refuses an axis that is repeated.
 std::vector<bool> axis_flags(const Int64s& axes, size_t rank);
+/// The same, but an axis may be named more than once.
+std::vector<bool> named_axes(const Int64s& axes, size_t rank);
 
 /// The value, or an absent one if it has no elements: exporters also leave operands out that way.
 Value unless_empty(Value value);

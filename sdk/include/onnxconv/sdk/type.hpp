@@ -39,6 +39,8 @@ enum class Element : uint8_t {
   float8e8m0,
   uint2,
   int2,
+  float6e2m3,
+  float6e3m2,
 };
 
 /// The element type with this number. Fails if there is none.

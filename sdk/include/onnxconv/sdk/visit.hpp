@@ -26,7 +26,8 @@ bool visit_number(Element element, const Visitor& visitor) {
          attempt(E::float8e4m3fnuz, Float8E4M3FNUZ{}) || attempt(E::float8e5m2, Float8E5M2{}) ||
          attempt(E::float8e5m2fnuz, Float8E5M2FNUZ{}) || attempt(E::float4e2m1, Float4E2M1{}) ||
          attempt(E::float8e8m0, Float8E8M0{}) || attempt(E::int4, Int4{}) ||
-         attempt(E::uint4, UInt4{}) || attempt(E::int2, Int2{}) || attempt(E::uint2, UInt2{});
+         attempt(E::uint4, UInt4{}) || attempt(E::int2, Int2{}) || attempt(E::uint2, UInt2{}) ||
+         attempt(E::float6e2m3, Float6E2M3{}) || attempt(E::float6e3m2, Float6E3M2{});
 }
 
 }  // namespace onnxconv::sdk
