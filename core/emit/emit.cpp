@@ -189,6 +189,7 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
 #include <limits>
 #include <utility>
 
+#include "{name}_metadata.hpp"
 #include "{name}_steps.hpp"
 {includes}
 namespace onnxconv::models {{
@@ -214,17 +215,16 @@ void {type}::touch_weights() const {{
 }}
 
 {forward}
-{metadata}
 }}  // namespace onnxconv::models
 )",
       fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
       fmt::arg("includes", includes), fmt::arg("fingerprint", fingerprint),
       fmt::arg("size", file->data_size()), fmt::arg("definitions", definitions),
-      fmt::arg("type", generated.class_name), fmt::arg("forward", forward),
-      fmt::arg("metadata", print_metadata(model, generated.class_name)));
+      fmt::arg("type", generated.class_name), fmt::arg("forward", forward));
   generated.companions[generated.name + "_steps.hpp"] =
       fmt::format(steps_file, fmt::arg("generated_by", generated_by),
                   fmt::arg("name", generated.name), fmt::arg("tables", load_steps + forward_steps));
+  add_metadata(model, generated);
   generated.weights = file->finish(fingerprint);
   generated.weights_storage = file;
   if (options.embed_weights) embed_weights(generated);

@@ -65,10 +65,14 @@ struct Pool {
     if (!may_overhang(window, axis, size)) return window.output_size(axis, size, {});
     const Dim spare = size + window.padding(axis) - window.span(axis, {});
     const int64_t stride = window.stride(axis);
-    const Dim count = (config.ceil_mode ? floor_div : truncated_div)(spare, stride) + 1;
+    const Dim whole = floor_div(spare, stride) + 1;
+    const Dim count = config.ceil_mode ? whole : truncated_div(spare, stride) + 1;
     require(less(count, 0) != 1, "the window of ", window.span(axis, {}),
             " exceeds the padded input of ", size + window.padding(axis));
-    return count;
+    if (count == whole) return count;
+    // An empty input fails.
+    const bool never_none = less(window.span(axis, {}), window.padding(axis) + stride + 1) == 1;
+    return never_none ? max(whole, 1) : max(count, 0);
   }
 
   static bool may_overhang(const Convolution& window, size_t axis, Dim size) {

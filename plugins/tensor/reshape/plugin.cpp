@@ -33,44 +33,55 @@ struct Reshape : SameElements<Reshape> {
     return {shape, node.get<int64_t>("allowzero", 0)};
   }
 
-  // A size that was computed in floats or in int32 may be rounded or wrapped. But where the exact
-  // ones make up the input, the model fails with any others, so the result can have those.
-  static Dims exact_if_forced(const Dims& pattern, Value input) {
-    Dims exact;
+  // Whether the entries, read as sizes, certainly make up the input.
+  static bool makes_up(const Dims& pattern, Value input) {
     Dim others = 1;
-    for (const Dim entry : pattern) {
-      exact.push_back(entry.constant() ? entry : unrounded(entry));
-      const bool copies = entry == 0 && input.rank() >= std::ssize(exact);
-      if (entry != -1) others = others * (copies ? input.dim(std::ssize(exact) - 1) : exact.back());
+    for (int64_t axis = 0; axis < std::ssize(pattern); ++axis) {
+      const bool copies = pattern[axis] == 0 && input.rank() > axis;
+      if (pattern[axis] != -1) others = others * (copies ? input.dim(axis) : pattern[axis]);
     }
-    const bool open = std::count(pattern.begin(), pattern.end(), -1) > 0;
-    const Dim rest = open ? floor_div(input.size(), others) : 1;
-    return others * rest == input.size() ? exact : pattern;
+    return others * (is_open(pattern) ? floor_div(input.size(), others) : 1) == input.size();
   }
 
-  // Whether an entry is a size, and neither a -1 nor a 0 that copies another. A factor of the
+  static bool is_open(const Dims& pattern) {
+    return std::count(pattern.begin(), pattern.end(), -1) > 0;
+  }
+
+  // Whether a formula is a size, and neither a -1 nor a 0 that copies a dim. A factor of the
   // input's size is 0 only if there are no elements, and then exporters mean that size.
-  static bool is_size(const Config& config, Dim entry, Value input, int64_t axis) {
+  static bool is_size(const Config& config, const Dims& pattern, Value input, int64_t axis) {
+    const Dim entry = pattern[axis];
     const Dims dims = input.shape().value_or(Dims());
     const bool has_axis = axis < std::ssize(dims);
     if (has_axis && entry == dims[axis]) return true;
-    const bool is_factor = floor_div(input.size(), entry) * entry == input.size();
-    const bool may_copy = config.number == 0 && (has_axis || !input.rank()) && !differ(entry, 0);
-    const bool is_a_dim = std::count(dims.begin(), dims.end(), entry) > 0;
-    return (is_a_dim || differ(entry, -1)) && (is_factor || !may_copy);
+    const bool may_be_open =
+        !differ(entry, -1) && !is_open(pattern) && std::count(dims.begin(), dims.end(), entry) == 0;
+    const bool may_copy = config.number == 0 && (has_axis || !input.rank()) && !differ(entry, 0) &&
+                          floor_div(input.size(), entry) * entry != input.size();
+    return !may_be_open && !may_copy;
+  }
+
+  // The pattern, with each formula that may not be a size made unknown.
+  static Dims certain_entries(const Config& config, const Dims& pattern, Value input) {
+    // A size that was computed in floats or in int32 may be rounded or wrapped. But where the exact
+    // ones make up the input, the model fails with any others, so the result can have those.
+    Dims entries = pattern;
+    std::transform(pattern.begin(), pattern.end(), entries.begin(),
+                   [](Dim entry) { return entry.constant() ? entry : unrounded(entry); });
+    if (makes_up(entries, input)) return entries;
+    for (int64_t axis = 0; axis < std::ssize(pattern); ++axis) {
+      const bool certain = pattern[axis].constant() || is_size(config, pattern, input, axis);
+      entries[axis] = certain ? pattern[axis] : Dim();
+    }
+    return entries;
   }
 
   static MaybeDims output_shape(const Config& config, Value input) {
     const MaybeDims pattern = entries(config.list);
     if (!pattern) return std::nullopt;
-    Dims shape = exact_if_forced(*pattern, input);
+    Dims shape = certain_entries(config, *pattern, input);
     for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-      Dim& entry = shape[axis];
-      if (entry == 0 && config.number == 0) {
-        entry = input.dim(axis);
-      } else if (!entry.constant() && !is_size(config, entry, input, axis)) {
-        entry = Dim();
-      }
+      if (shape[axis] == 0 && config.number == 0) shape[axis] = input.dim(axis);
     }
     require(std::count(shape.begin(), shape.end(), -1) <= 1, "the shape ", *pattern,
             " has more than one -1");

@@ -32,8 +32,9 @@ COMMON = {
     "eos_token_id": 1,
 }
 WINDOW = 48
-# The batch, the new tokens and the tokens before them, for each data set.
-SIZES = [(1, 1, 64), (1, 128, 0), (2, 5, 0)]
+# The batch, the new tokens and the tokens before them, for each data set. Each fills the window,
+# since the rest of a sliding cache may hold anything.
+SIZES = [(1, 1, 64), (1, 128, 0), (2, 50, 0)]
 
 
 def gpt_oss() -> nn.Module:

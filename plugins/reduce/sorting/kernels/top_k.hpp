@@ -2,10 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <tuple>
 
 #include "onnxconv/kernels/element_order.hpp"
+#include "onnxconv/kernels/ranking.hpp"
 #include "onnxconv/runtime/context.hpp"
 #include "onnxconv/runtime/lines.hpp"
 
@@ -84,6 +87,41 @@ void select_best(const T* x, const Lines& lines, int64_t k, Candidate<T>* pool, 
   std::sort(pool, pool + k, better);
 }
 
+/// For many of a line's floats. A histogram tells which may be among the best, and only those are
+/// sorted. `ranked` has room for the line twice.
+inline void rank_best(const float* x, const Lines& lines, const TopKOptions& options,
+                      Candidate<float>* pool, Ranked* ranked) {
+  const uint32_t flip = options.largest ? 0 : UINT32_MAX;
+  int64_t count = lines.length;
+  uint32_t lowest = UINT32_MAX;
+  uint32_t highest = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    ranked[i] = {descending_key(x[i * lines.inner]) ^ flip, static_cast<uint32_t>(i)};
+    lowest = std::min(lowest, ranked[i].key);
+    highest = std::max(highest, ranked[i].key);
+  }
+  if (count > 2 * options.k) {
+    const int shift = std::max<int>(std::bit_width(highest - lowest), 8) - 8;
+    std::array<int64_t, 256> sizes{};
+    for (int64_t i = 0; i < count; ++i) {
+      ++sizes[(ranked[i].key - lowest) >> shift];
+    }
+    uint32_t last = 0;
+    for (int64_t taken = sizes[0]; taken < options.k; taken += sizes[last]) {
+      ++last;
+    }
+    count = 0;
+    for (int64_t i = 0; i < lines.length; ++i) {
+      const Ranked item = ranked[count] = ranked[i];
+      count += (item.key - lowest) >> shift <= last ? 1 : 0;
+    }
+  }
+  sort_ranked(ranked, count, ranked + lines.length);
+  for (int64_t i = 0; i < options.k; ++i) {
+    pool[i] = {x[ranked[i].index * lines.inner], ranked[i].index};
+  }
+}
+
 template <bool Largest, class T>
 auto selector(int64_t k) {
   return k <= most_inserted ? insert_best<Largest, T> : select_best<Largest, T>;
@@ -111,12 +149,19 @@ std::tuple<Tensor<T>, Tensor<int64_t>> top_k(Context& ctx, View<T> x, const TopK
   const auto pools = ctx.allocate<sorting::Candidate<Number>>({ctx.threads(), room + 4});
   const auto select =
       options.largest ? sorting::selector<true, Number>(k) : sorting::selector<false, Number>(k);
+  const bool ranks = std::is_same_v<Number, float> && k > sorting::most_inserted &&
+                     lines.length < min_dim(256 * k, UINT32_MAX);
+  const auto ranked = ctx.allocate<Ranked>({ctx.threads(), ranks ? 2 * lines.length : 0});
   const Lines results = Lines::along(shape, axis);
   const auto cost = static_cast<double>(lines.length + 30 * room);
   ctx.parallel_for(lines.count(), cost, [&](int64_t begin, int64_t end, int thread) {
     sorting::Candidate<Number>* pool = pools.data() + thread * pools.dim(1);
     for (int64_t line = begin; line < end; ++line) {
-      select(numbers.data() + lines.start(line), lines, k, pool, room);
+      const Number* const first = numbers.data() + lines.start(line);
+      if constexpr (std::is_same_v<Number, float>) {
+        if (ranks) sorting::rank_best(first, lines, options, pool, &ranked[thread * ranked.dim(1)]);
+      }
+      if (!ranks) select(first, lines, k, pool, room);
       for (int64_t i = 0, at = results.start(line); i < k; ++i, at += results.inner) {
         values[at] = pool[i].value;
         indices[at] = pool[i].index;

@@ -4,27 +4,14 @@
 #include <cmath>
 #include <numeric>
 
+#include "onnxconv/kernels/kept_boxes.hpp"
+#include "onnxconv/kernels/ranking.hpp"
+
 namespace onnxconv {
 namespace {
 
-struct Box {
-  float left;
-  float top;
-  float right;
-  float bottom;
-
-  float area() const { return (right - left) * (bottom - top); }
-};
-
-struct Candidate {
-  float score;
-  int64_t index;
-
-  // Of two equal scores, the earlier box is the better.
-  bool operator<(const Candidate& other) const {
-    return score < other.score || (score == other.score && index > other.index);
-  }
-};
+using detail::Box;
+using detail::KeptBoxes;
 
 Box read_box(const float* box, bool centered) {
   if (centered) {
@@ -34,41 +21,34 @@ Box read_box(const float* box, bool centered) {
           std::max(box[0], box[2])};
 }
 
-bool overlap(const Box& a, const Box& b, float threshold) {
-  const float width = std::min(a.right, b.right) - std::max(a.left, b.left);
-  const float height = std::min(a.bottom, b.bottom) - std::max(a.top, b.top);
-  if (std::min(width, height) <= 0) return false;
-  const float shared = width * height;
-  return shared / (a.area() + b.area() - shared) > threshold;
-}
-
-// The work on one class of one image.
+// The work on one class of one image, and its memory.
 struct Selection {
   const float* boxes;
   const float* scores;
   int64_t count;
-  Candidate* heap;
-  Box* kept;
+  Ranked* ranked;
+  Box* candidates;
+  float* floats;
+  int64_t* integers;
 
-  // Writes the chosen boxes' indices and gives their number. A heap sorts no further than it must.
+  // Writes the chosen boxes' indices and gives their number. Of two equal scores, the earlier wins.
   int64_t choose(int64_t* chosen, const SuppressionOptions& options) const {
-    Candidate* end = heap;
+    size_t size = 0;
     for (int64_t i = 0; i < count; ++i) {
       if (options.score_threshold ? scores[i] > *options.score_threshold : !std::isnan(scores[i])) {
-        *end++ = {scores[i], i};
+        candidates[size] = read_box(boxes + 4 * i, options.centered);
+        ranked[size++] = {descending_key(scores[i]), static_cast<uint32_t>(i)};
       }
     }
-    std::make_heap(heap, end);
+    if (size == 0) return 0;
+    sort_ranked(ranked, static_cast<int64_t>(size), ranked + count);
+    KeptBoxes kept({candidates, size}, options.max_per_class, floats, integers);
     int64_t found = 0;
-    while (end != heap && found < options.max_per_class) {
-      std::pop_heap(heap, end--);
-      const Box box = read_box(boxes + 4 * end->index, options.centered);
-      const auto hides = [&](const Box& other) {
-        return overlap(box, other, options.iou_threshold);
-      };
-      if (std::any_of(kept, kept + found, hides)) continue;
-      kept[found] = box;
-      chosen[found++] = end->index;
+    for (size_t i = 0; i < size && found < options.max_per_class; ++i) {
+      const Box box = read_box(boxes + 4 * int64_t{ranked[i].index}, options.centered);
+      if (kept.hide(box, options.iou_threshold)) continue;
+      kept.add(box);
+      chosen[found++] = ranked[i].index;
     }
     return found;
   }
@@ -86,8 +66,11 @@ Tensor<int64_t> non_max_suppression(Context& ctx, View<float> boxes, View<float>
   const int64_t count = scores.dim(2);
   const int64_t lists = scores.dim(0) * classes;
   const int64_t limit = std::clamp<int64_t>(options.max_per_class, 0, count);
-  const Tensor<Candidate> heaps = ctx.allocate<Candidate>({ctx.threads(), count});
-  const Tensor<Box> kept = ctx.allocate<Box>({ctx.threads(), limit});
+  if (count > UINT32_MAX) fail("NonMaxSuppression cannot number ", count, " boxes");
+  const auto ranked = ctx.allocate<Ranked>({ctx.threads(), 2 * count});
+  const auto candidates = ctx.allocate<Box>({ctx.threads(), count});
+  const auto floats = ctx.allocate<float>({ctx.threads(), KeptBoxes::floats_needed(count)});
+  const auto integers = ctx.allocate<int64_t>({ctx.threads(), KeptBoxes::integers_needed});
   const Tensor<int64_t> chosen = ctx.allocate<int64_t>({lists, limit});
   const Tensor<int64_t> lengths = ctx.allocate<int64_t>({lists});
   ctx.parallel_for(lists, 5.0 * count, [&](int64_t begin, int64_t end, int thread) {
@@ -95,8 +78,10 @@ Tensor<int64_t> non_max_suppression(Context& ctx, View<float> boxes, View<float>
       const Selection selection{.boxes = boxes.data() + list / classes * count * 4,
                                 .scores = scores.data() + list * count,
                                 .count = count,
-                                .heap = heaps.data() + thread * count,
-                                .kept = kept.data() + thread * limit};
+                                .ranked = ranked.data() + thread * ranked.dim(1),
+                                .candidates = candidates.data() + thread * count,
+                                .floats = floats.data() + thread * floats.dim(1),
+                                .integers = integers.data() + thread * integers.dim(1)};
       lengths[list] = selection.choose(chosen.data() + list * limit, options);
     }
   });
