@@ -110,6 +110,8 @@ void DimTable::set_bounds(Atom& atom) const {
     set(std::min(a_low, b_low), std::max(a_high, b_high));
   } else if (atom.operation == OC_FLOOR_DIV && atom.b.is_constant()) {
     set(std::floor(a_low / b_low), std::floor(a_high / b_low));
+  } else if (atom.operation == OC_TRUNCATED_DIV && atom.b.is_constant() && b_low > 0) {
+    set(std::trunc(a_low / b_low), std::trunc(a_high / b_low));
   } else if (atom.operation == OC_TO_INT32) {
     set(INT32_MIN, INT32_MAX);
   } else if (atom.operation == OC_TO_FLOAT32) {

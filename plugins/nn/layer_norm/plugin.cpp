@@ -83,4 +83,4 @@ struct Normalization {
 // Early exporters wrote LayerNormalization into the default domain before the standard had it.
 ONNXCONV_PLUGIN("layer_norm", op<Normalization>("LayerNormalization", since(1), trait::any_float),
                 op<Normalization>("RMSNormalization", since(23), trait::any_float),
-                normalization_rewrites());
+                normalization_rewrites(), keras_rewrites());

@@ -5,60 +5,14 @@
 #include <algorithm>
 #include <optional>
 
+#include "forms.hpp"
+
 using namespace onnxconv::sdk;
 
 namespace {
 
 const Int64s channels_last{0, 2, 3, 1};
 const Int64s channels_first{0, 3, 1, 2};
-
-// The number in an operand that has only one, and cannot raise the rank of `other`. It may be an
-// initializer, as torch.export writes it: nobody trains an exponent or an epsilon.
-std::optional<double> scalar_beside(Value operand, Value other) {
-  return operand.rank() <= other.rank() ? operand.number() : std::nullopt;
-}
-
-bool is_power(Node node, double exponent) {
-  return node.is("Pow") && scalar_beside(node.input(1), node.input(0)) == exponent;
-}
-
-// x, from the square root of x.
-Value under_root(Value value) {
-  const Node node = value.producer();
-  return node.is("Sqrt") || is_power(node, 0.5) ? node.input(0) : Value();
-}
-
-// x, from 1 / sqrt(x).
-Value under_inverse_root(Value value) {
-  const Node node = value.producer();
-  if (is_power(node, -0.5)) return node.input(0);
-  if (node.is("Reciprocal")) return under_root(node.input(0));
-  if (node.is("Div") && scalar_beside(node.input(0), node.input(1)) == 1)
-    return under_root(node.input(1));
-  return {};
-}
-
-bool is_square(Value square, Value base) {
-  const Node node = square.producer();
-  return node.input(0) == base && (is_power(node, 2) || (node.is("Mul") && node.input(1) == base));
-}
-
-// The axes over which a node takes a mean while it keeps the rank. Empty for any other node.
-std::vector<bool> averaged_axes(Node node) {
-  if (!node.is("ReduceMean") || !node.get<bool>("keepdims", true)) return {};
-  const std::optional<Int64s> axes = node.attribute_or_input("axes", 1, 18).ints();
-  const MaybeDims shape = node.input(0).shape();
-  return axes && !axes->empty() && shape ? named_axes(*axes, shape->size()) : std::vector<bool>();
-}
-
-// x, from x minus its mean.
-Value before_centering(Value value, const std::vector<bool>& axes) {
-  const Node difference = value.producer();
-  const Node mean = difference.input(1).producer();
-  const bool centers =
-      difference.is("Sub") && mean.input(0) == difference.input(0) && averaged_axes(mean) == axes;
-  return centers ? difference.input(0) : Value();
-}
 
 void normalize(Rewriter& node, Value deviations, const std::vector<bool>& axes, double epsilon) {
   const auto first = std::find(axes.begin(), axes.end(), true);
@@ -80,17 +34,10 @@ void normalize(Rewriter& node, Value deviations, const std::vector<bool>& axes, 
 
 // Replaces the node if `radicand` is the mean square of `deviations`, plus a number.
 bool try_normalize(Rewriter& node, Value deviations, Value radicand) {
-  const Node sum = radicand.producer();
-  if (!sum.is("Add") || deviations.element() != Element::float32 || node.output().is_exact())
-    return false;
-  for (size_t side = 0; side < 2; ++side) {
-    const Node mean = sum.input(side).producer();
-    const std::optional<double> epsilon = scalar_beside(sum.input(1 - side), deviations);
-    if (!epsilon || !is_square(mean.input(0), deviations)) continue;
-    normalize(node, deviations, averaged_axes(mean), *epsilon);
-    return true;
-  }
-  return false;
+  const std::optional<Variance> variance = Variance::of(radicand);
+  if (!variance || variance->deviations != deviations || node.output().is_exact()) return false;
+  normalize(node, deviations, variance->axes, variance->epsilon);
+  return true;
 }
 
 void recognize_quotient(Rewriter& node) {

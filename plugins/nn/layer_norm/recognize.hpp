@@ -7,3 +7,4 @@ onnxconv::sdk::Entries normalization_rewrites();
 
 /// Whether a value is the scalar 1, which stands for no scale at all.
 bool is_plain_one(onnxconv::sdk::Value value);
+onnxconv::sdk::Entries keras_rewrites();
