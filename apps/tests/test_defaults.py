@@ -105,8 +105,8 @@ def test_nothing_given_is_dropped(model, tmp_path, files, options, cause):
 def test_an_archive_is_not_passed_over(model, tmp_path):
     values = save_named(tmp_path / "in", b=B)
     np.savez(values / "more.npz", a=A)
-    for given in values, values / "more.npz":
-        assert "unzip it" in run(model, given, status=1).stderr
+    assert "name the file itself" in run(model, values, status=1).stderr
+    assert "--as-input" in run(model, values / "more.npz", status=1).stderr
 
 
 def test_outputs_and_other_files_may_lie_beside_the_inputs(model, tmp_path):

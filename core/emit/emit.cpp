@@ -94,6 +94,7 @@ std::string print_context(size_t depth, const std::string& model, std::string_vi
 
 constexpr std::string_view steps_file =
     R"(// {generated_by}. The nodes behind each step of {name}.cpp, in order, for the messages of errors.
+// Then the metadata of the model's file.
 #include "onnxconv/runtime/steps.hpp"
 
 namespace onnxconv::models {{
@@ -101,6 +102,8 @@ namespace {{
 
 {tables}
 }}  // namespace
+
+{metadata}
 }}  // namespace onnxconv::models
 )";
 
@@ -189,7 +192,6 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
 #include <limits>
 #include <utility>
 
-#include "{name}_metadata.hpp"
 #include "{name}_steps.hpp"
 {includes}
 namespace onnxconv::models {{
@@ -223,8 +225,8 @@ void {type}::touch_weights() const {{
       fmt::arg("type", generated.class_name), fmt::arg("forward", forward));
   generated.companions[generated.name + "_steps.hpp"] =
       fmt::format(steps_file, fmt::arg("generated_by", generated_by),
-                  fmt::arg("name", generated.name), fmt::arg("tables", load_steps + forward_steps));
-  add_metadata(model, generated);
+                  fmt::arg("name", generated.name), fmt::arg("tables", load_steps + forward_steps),
+                  fmt::arg("metadata", print_metadata(model, generated.class_name)));
   generated.weights = file->finish(fingerprint);
   generated.weights_storage = file;
   if (options.embed_weights) embed_weights(generated);

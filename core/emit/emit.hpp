@@ -21,8 +21,8 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
 std::string print_header(const Model& model, const Generated& generated, const Options& options,
                          const std::set<const Plugin*>& plugins);
 
-/// Adds NAME_metadata.hpp.
-void add_metadata(const Model& model, Generated& generated);
+/// The definition of `metadata` for the class `type`.
+std::string print_metadata(const Model& model, const std::string& type);
 
 /// The macro that guards a generated header, from the identifier `name`.
 std::string include_guard(const std::string& name);

@@ -1,5 +1,4 @@
-// NAME_metadata.hpp, which keeps the file's metadata_props out of the source, since they may be
-// long.
+// The function that gives the file's metadata_props. They may be long, so it is not in NAME.cpp.
 #include <fmt/format.h>
 
 #include "core/emit/emit.hpp"
@@ -23,7 +22,9 @@ std::string print_text(std::string_view text) {
   return literals + "sv";
 }
 
-std::string print_function(const Model& model, const std::string& type) {
+}  // namespace
+
+std::string print_metadata(const Model& model, const std::string& type) {
   const std::string head = fmt::format("onnxconv::Metadata {}::metadata() {{", type);
   if (model.metadata.empty()) return head + " return {}; }\n";
   std::string entries;
@@ -38,19 +39,6 @@ std::string print_function(const Model& model, const std::string& type) {
 }}
 )",
                      head, entries);
-}
-
-}  // namespace
-
-void add_metadata(const Model& model, Generated& generated) {
-  generated.companions[generated.name + "_metadata.hpp"] = fmt::format(
-      R"(// {}. The metadata_props of the model's file, as a part of {}.cpp.
-namespace onnxconv::models {{
-
-{}
-}}  // namespace onnxconv::models
-)",
-      generated_by, generated.name, print_function(model, generated.class_name));
 }
 
 }  // namespace onnxconv::core

@@ -79,7 +79,7 @@ function(onnxconv_add_model target)
     endforeach()
   endforeach()
 
-  set(headers context error loading memory numbers shape tensor)
+  set(headers context error loading memory metadata numbers shape tensor)
   list(TRANSFORM headers REPLACE ".+" "${folder}/onnxconv/runtime/\\0.hpp")
 
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/fill_units.cmake)
@@ -87,7 +87,7 @@ function(onnxconv_add_model target)
   add_custom_command(
     OUTPUT ${folder}/onnxconv/manifest.txt
     BYPRODUCTS ${shared} ${tuned} ${weights} ${folder}/${arg_NAME}.hpp ${headers}
-               ${folder}/${arg_NAME}_steps.hpp ${folder}/${arg_NAME}_metadata.hpp
+               ${folder}/${arg_NAME}_steps.hpp
     COMMAND onnxconv::onnxconv convert ${arg_MODEL} -o ${folder} --name ${arg_NAME} --force
             --depfile ${work}/dependencies.d ${plugin_options} ${arg_OPTIONS}
     COMMAND ${CMAKE_COMMAND} -DWORK=${work} -DNAME=${arg_NAME} -DSHARED=${shared_count}

@@ -109,6 +109,14 @@ def test_convert_writes_source_or_raises(package, tmp_path):
         package.convert(tmp_path / "absent.onnx", tmp_path)
 
 
+def test_it_has_the_metadata_of_its_file(package, model, tmp_path):
+    assert model.metadata == {}
+    metadata = {"character": "a\nß\n\0字", "code": '#include "net.hpp"'}
+    labelled = parse("g (float[n] x) => (float[n] y) { y = Identity(x) }")
+    onnx.helper.set_model_props(labelled, metadata)
+    assert build(package, tmp_path, labelled).metadata == metadata
+
+
 def test_a_library_that_is_built_again_is_loaded_again(package, tmp_path):
     x = np.array([1.5, -2], ml_dtypes.bfloat16)
     for op, expected in ("Identity(x)", x), ("Concat<axis = 0>(x, x)", np.tile(x, 2)):

@@ -34,7 +34,9 @@ Value keys_between(Rewriter& node, const Operands& operands) {
   if (operands.past_key) count = node.add("Add", {count, axis_size(node, operands.past_key, 2)});
   const Value keys = count_up(node, count);
   const Value upright = node.add("Concat", {batch, constant({1})}, {{"axis", 0}});
-  const auto column = [&](Value row) { return node.add("Reshape", {row, upright}); };
+  const auto column = [&](Value row) {
+    return node.add("Reshape", {row, upright}, {{"allowzero", 1}});
+  };
 
   const Value twice = node.add("Add", {batch, batch});
   const Value length = axis_size(node, operands.padding, 0);

@@ -70,6 +70,19 @@ Value number_words(const std::vector<std::string>& words, Int64s& ids) {
   return as_weight("vocabulary", constant({std::ssize(vocabulary)}, vocabulary));
 }
 
+// The file has a weight for each n-gram, and the kernel takes one for each column.
+Value by_column(const std::vector<float>& weights, const Int64s& columns, int64_t count) {
+  require(weights.size() == columns.size(), "there are ", weights.size(), " weights for ",
+          columns.size(), " n-grams");
+  std::vector<float> placed(count);
+  for (size_t i = 0; i < weights.size(); ++i) {
+    require(placed[columns[i]] == 0 || placed[columns[i]] == weights[i],
+            "n-grams that share the column ", columns[i], " have different weights");
+    placed[columns[i]] = weights[i];
+  }
+  return new_weight("ngram_weights", {count}, placed);
+}
+
 struct TfIdfVectorizer {
   struct Config {
     int64_t shortest;
@@ -97,9 +110,9 @@ struct TfIdfVectorizer {
             node.input(0).element());
     if (reads_words) config.vocabulary = number_words(words, pool);
     config.ngrams = prefix_tree(cut_pool(pool, node.get<Int64s>("ngram_counts"), columns));
-    const auto weights = node.get<Value>("weights", {});
-    if (config.mode != "TF" && weights.size() != 0)
-      config.weights = as_weight("ngram_weights", weights);
+    const auto weights = node.get<std::vector<float>>("weights", {});
+    if (config.mode != "TF" && !weights.empty())
+      config.weights = by_column(weights, columns, config.columns);
     return config;
   }
 
@@ -107,9 +120,6 @@ struct TfIdfVectorizer {
     require(config.shortest >= 1 && config.longest >= config.shortest, "the lengths of n-grams ",
             "cannot run from ", config.shortest, " to ", config.longest);
     require(config.max_skip >= 0, "max_skip_count is ", config.max_skip, ", which is negative");
-    // ONNX Runtime and the reference implementation both find a weight by its column.
-    require(less(config.weights.size(), config.columns) != 1, "there are ", config.weights.size(),
-            " weights for ", config.columns, " columns");
     require_rank(node.input(0), 1, 2);
     MaybeDims shape = node.input(0).shape();
     if (shape) shape->back() = config.columns;

@@ -43,7 +43,7 @@ struct Packing {
     bytes,
     /// [taps][outputs], as int8
     depthwise_bytes,
-    /// [directions][groups][outputs / groups / 16][inputs][16], from [directions, outputs, inputs]
+    /// [directions][groups][outputs / groups / 16][inputs][16], from a matrix for each direction
     gates,
     /// [outputs / 16][blocks][words][16 * 4], from [outputs, bytes]: words of 32 bits side by side
     block_codes,
@@ -70,7 +70,8 @@ struct Packing {
     const int64_t inputs = plain[front + (inputs_first ? 0 : 1)];
     const int64_t merged = layout == filters ? joined : 1;
     const Axis columns{outputs / groups * merged, inputs_first ? taps : inputs * taps};
-    const Axis matrices{plain.product(0, front) * groups / merged, columns.size * columns.stride};
+    const Axis matrices{plain.product(0, front) * groups / merged,
+                        columns.size * (layout == gates ? inputs : columns.stride)};
     const Axis rows{inputs, inputs_first ? outputs * taps : taps};
     const int64_t panels = ceil_div(columns.size, panel_width);
     const auto around_kernel = [&](Shape shape, const Shape& back) {

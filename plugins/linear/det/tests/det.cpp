@@ -28,3 +28,11 @@ TEST_CASE("Det refuses what is no square matrix") {
   Model(11, "g (float[2, 3] x) => (float y) { y = Det(x) }").refused("rows and columns");
   Model(11, "g (float[2] x) => (float y) { y = Det(x) }").refused("rank 2 or more");
 }
+
+TEST_CASE("Inverse inverts each matrix, and swaps rows where it must") {
+  Model(17, "g (float[n, k, k] x) => (float[] y) { y = com.microsoft.Inverse(x) }")
+      .given({"float[2, 3, 3] {0, 2, 1, 1, 0, 3, 4, 1, 0, 5, 1, 1, 1, 6, 2, 0, 1, 7}"})
+      .matches_reference()
+      .given({"float[1, 1, 1] {4}"})
+      .gives({"float[1, 1, 1] {0.25}"});
+}

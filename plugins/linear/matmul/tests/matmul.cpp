@@ -113,3 +113,14 @@ TEST_CASE("Gemm on doubles transposes either operand") {
       .given({"double[40, 2]", "double[3, 40]", "double[2, 1]"})
       .matches_reference();
 }
+
+TEST_CASE("From opset 29 on, Gemm takes an A of any rank") {
+  Model(29,
+        R"(g (float[b, n, 5] a, float[5] v, float[7, 5] w, float[7] c) => (float[] y, float[] z) {
+                 y = Gemm<transB = 1, alpha = 0.5, beta = 2.0>(a, w, c)
+                 z = Gemm<transB = 1>(v, w)
+               })")
+      .with_weights({"w = float[7, 5]", "c = float[7]"})
+      .given({"float[2, 3, 5]", "float[5]"})
+      .matches_reference();
+}

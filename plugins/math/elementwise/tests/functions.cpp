@@ -113,3 +113,14 @@ TEST_CASE("IsNaN and IsInf read the bits of 16-bit floats") {
       .given({"float[5] {nan, inf, -inf, 65504, 1e5}"})
       .gives({"bool[5] {1, 0, 0, 0, 0}", "bool[5] {0, 1, 0, 0, 1}", "bool[5] {0, 1, 1, 0, 0}"});
 }
+
+TEST_CASE("Log1p and Expm1 keep the digits of small numbers") {
+  Model(29, R"(g (float[n] x) => (float[] a, float[] b) {
+                 logarithm = Log1p(x)
+                 power = Expm1(x)
+                 a = Div(logarithm, x)
+                 b = Div(power, x)
+               })")
+      .given({"float[6] {1e-30, -1e-9, 1e-5, 0.01, -0.75, 3}"})
+      .matches_reference();
+}

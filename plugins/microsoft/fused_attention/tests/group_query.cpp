@@ -101,7 +101,7 @@ TEST_CASE("GroupQueryAttention refuses the forms that it lacks") {
   };
   with("num_heads = 3, kv_num_heads = 2").refused("cannot share");
   with("num_heads = 1, kv_num_heads = 0").refused("must be positive");
-  with("num_heads = 1, kv_num_heads = 1, smooth_softmax = 1").refused("smooth_softmax");
+  with("num_heads = 1, kv_num_heads = 1, qk_output = 1").refused("qk_output");
   with("num_heads = 1, kv_num_heads = 1, do_rotary = 1").refused("is missing");
 }
 
@@ -114,7 +114,7 @@ TEST_CASE("GroupQueryAttention drops no input, and needs a key for each query") 
                               (q, k, k, old, old, last, total, "", "", "", bias)" +
                          more + ") }");
   };
-  with(R"(, "", "", "", q, q)").refused("16 inputs, but only the first 12");
+  with(R"(, "", "", "", "", "", q)").refused("17 inputs, but only the first 16");
   with("")
       .given({"float[1, 1, 8]", "float[1, 0, 8]", "float[1, 1, 4, 8]", "int32[1] {3}", "int32 {4}",
               "float[1, 1, 1, 4]"})

@@ -113,8 +113,8 @@ TEST_CASE("MultiHeadAttention unpacks its operands") {
 
 TEST_CASE("Attention refuses the forms that it lacks") {
   Model(17, R"(g (float[1, 2, 4] x, float[4, 12] w) => (float[] y) {
-                 y = com.microsoft.Attention<num_heads = 2, do_rotary = 1>(x, w) })")
-      .refused("do_rotary");
+                 y = com.microsoft.Attention<num_heads = 2, do_rotary = 1, rotary_embedding_dim = 4>(x, w) })")
+      .refused("do_rotary cannot turn 4");
   Model(17, R"(g (float[1, 2, 4] x, float[4, 12] w, int32[1, 1, 8, 8] mask) => (float[] y) {
                  y = com.microsoft.Attention<num_heads = 2>(x, w, "", mask) })")
       .refused("must have rank 1, 2 or 3");
@@ -160,5 +160,7 @@ TEST_CASE("Unidirectional attention needs as many new keys as queries, or a sing
       .given({"float[1, 3, 2]", "float[1, 3, 2]"})
       .matches_reference()
       .given({"float[1, 1, 2]", "float[1, 4, 2]"})
-      .fails("must be equal, but are 1 and 4");
+      .matches_reference()
+      .given({"float[1, 2, 2]", "float[1, 4, 2]"})
+      .fails("must be equal, but are 2 and 4");
 }

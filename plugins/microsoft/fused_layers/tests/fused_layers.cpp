@@ -112,3 +112,35 @@ TEST_CASE("Fused layers refuse what they cannot do") {
                  y = com.microsoft.FusedConv<activation = "Clip">(x, x) })")
       .refused("needs 2 activation_params");
 }
+
+TEST_CASE("The gates around linear attention give what ONNX Runtime gives") {
+  Model(21,
+        R"(g (float[b, n, 24] x, float[b, n, 24] z, float[8] gain, float[24] bias, float[24] rate,
+                  float[b, n, 1] gate)
+               => (float[] normal, float[] decay, float[] beta, float[] sum) {
+                 normal = com.microsoft.GatedRMSNorm<epsilon = 0.01>(x, gain, z)
+                 decay, beta = com.microsoft.LinearAttentionGate(x, bias, rate, z)
+                 sum = com.microsoft.GatedAdd(x, z, gate)
+               })")
+      .with_weights({"gain = float[8]", "bias = float[24]", "rate = float[24]"})
+      .given({"float[2, 3, 24] in [-4, 4]", "float[2, 3, 24]", "float[2, 3, 1]"})
+      .matches_reference();
+}
+
+TEST_CASE("QEmbedLayerNormalization widens only the rows that it takes") {
+  Model(17, R"(g (int32[b, n] ids, int32[b, n] kinds, int32[b, n] mask, uint8[10, 8] words,
+                  uint8[6, 8] places, uint8[2, 8] segments, uint8[8] gain, uint8[8] bias)
+               => (float[] y, int32[] lengths)
+               <float s1 = {0.02}, float s2 = {0.01}, float s3 = {0.03}, float s4 = {0.015},
+                float s5 = {0.005}, uint8 z1 = {100}, uint8 z2 = {130}, uint8 z3 = {7},
+                uint8 z4 = {0}, uint8 z5 = {200}> {
+                 y, lengths = com.microsoft.QEmbedLayerNormalization(ids, kinds, words, places,
+                     segments, gain, bias, mask, s1, s2, s3, s4, s5, z1, z2, z3, z4, z5)
+               })")
+      .with_weights({"words = uint8[10, 8] in [0, 255]", "places = uint8[6, 8] in [0, 255]",
+                     "segments = uint8[2, 8] in [0, 255]", "gain = uint8[8] in [0, 255]",
+                     "bias = uint8[8] in [0, 255]"})
+      .emits("View<uint8_t> words")
+      .given({"int32[2, 3]", "int32[2, 3] in [0, 1]", "int32[2, 3] {1, 1, 1, 1, 0, 0}"})
+      .matches_reference();
+}

@@ -128,3 +128,27 @@ TEST_CASE("Causal queries are the last positions before a cache's padding") {
       .given({"float[1, 2, 1, 16]", "float[1, 2, 9, 16]", "float[1, 2, 9, 16]", "int64[1] {10}"})
       .fails("9 keys, not 10");
 }
+
+TEST_CASE("A window hides the keys that are too far to either side") {
+  Model model(25, R"(g (float[1, 4, n, 16] q, float[1, 2, n, 16] k, float[1, 2, p, 16] past)
+                     => (float[] behind, float[] around, float[] ahead) {
+                 behind, k1, v1 = Attention<is_causal = 1, left_window_size = 5>(q, k, k, "", past, past)
+                 around, k2, v2 = Attention<left_window_size = 70, right_window_size = 3>
+                     (q, k, k, "", past, past)
+                 ahead = Attention<right_window_size = 0>(q, k, k)
+               })");
+  model.given({"float[1, 4, 1, 16]", "float[1, 2, 1, 16]", "float[1, 2, 90, 16]"})
+      .matches_reference();
+  model.given({"float[1, 4, 3, 16]", "float[1, 2, 3, 16]", "float[1, 2, 4, 16]"})
+      .matches_reference();
+  model.given({"float[1, 4, 300, 16]", "float[1, 2, 300, 16]", "float[1, 2, 33, 16]"})
+      .matches_reference();
+}
+
+TEST_CASE("A query that sees no key gives zeros, also among the probabilities") {
+  Model(23, R"(g (float[1, 1, 2, 2] x, bool[2, 2] mask) => (float[] y, float[] p) {
+                 y, "", "", p = Attention<qk_matmul_output_mode = 3>(x, x, x, mask)
+               })")
+      .given({"float[1, 1, 2, 2] {1, 2, 3, 4}", "bool[2, 2] {0, 0, 1, 0}"})
+      .gives({"float[1, 1, 2, 2] {0, 0, 1, 2}", "float[1, 1, 2, 2] {0, 0, 1, 0}"});
+}

@@ -2,14 +2,13 @@
 
 using onnxconv::testing::Model;
 
-TEST_CASE("With known weights it is a depthwise convolution, whatever the input's dims") {
+TEST_CASE("It continues from its state, for many positions or for one") {
   Model(27, R"(g (float[n, c, t] x, float[5, 1, 4] w, float[5] b, float[n, c, 3] past)
                => (float[] y, float[] present) {
                  y, present = CausalConvWithState<activation = "silu">(x, w, b, past)
                })")
       .with_weights({"w = float[5, 1, 4]", "b = float[5]"})
       .also_without_rewrites()
-      .omits("gather(")
       .given({"float[2, 5, 9]", "float[2, 5, 3]"})
       .matches_reference()
       .given({"float[1, 5, 1]", "float[1, 5, 3]"})
@@ -21,7 +20,7 @@ TEST_CASE("The state must be one shorter than the kernel") {
                  y, present = CausalConvWithState(x, w, "", past)
                })")
       .given({"float[1, 2, 5]", "float[2, 1, 3]", "float[1, 2, 4]"})
-      .fails("must be equal, but are 4 and 2");
+      .fails("the state is [1, 2, 4], but must be [1, 2, 2]");
 }
 
 TEST_CASE("The channels and the kernel's size may be known only at run time") {
@@ -41,4 +40,19 @@ TEST_CASE("An unknown activation is refused") {
                  y, present = CausalConvWithState<activation = "relu">(x, w)
                })")
       .refused("relu");
+}
+
+TEST_CASE("Microsoft's form gives what ONNX Runtime gives, in either layout") {
+  Model(21, R"(g (float[n, 19, t] x, float[19, 1, 4] w, float[19] b, float[n, 19, 3] past,
+                  float[n, t, 19] rows, float[n, 6, 19] before)
+               => (float[] y, float[] present, float[] z, float[] after) {
+                 y, present = com.microsoft.CausalConvWithState<activation = "silu">(x, w, b, past)
+                 z, after = com.microsoft.CausalConvWithState<channels_last = 1, dilation = 2>
+                     (rows, w, "", before)
+               })")
+      .with_weights({"w = float[19, 1, 4]", "b = float[19]"})
+      .given({"float[2, 19, 37]", "float[2, 19, 3]", "float[2, 37, 19]", "float[2, 6, 19]"})
+      .matches_reference()
+      .given({"float[1, 19, 1]", "float[1, 19, 3]", "float[1, 1, 19]", "float[1, 6, 19]"})
+      .matches_reference();
 }

@@ -30,7 +30,7 @@ TEST_CASE("Pooling strides, pads, dilates and rounds up over two axes") {
   for (const char* x : {"float[1, 3, 4, 3]", "float[2, 3, 9, 8]", "float[1, 3, 32, 67]"}) {
     model.given({x}).matches_reference();
   }
-  model.given({"float[1, 3, 1, 4]"}).fails("a window of 6 exceeds");
+  model.given({"float[1, 3, 0, 4]"}).fails("exceeds");
 }
 
 TEST_CASE("Pooling of many narrow planes gives the same") {
@@ -107,7 +107,7 @@ TEST_CASE("MaxUnpool puts back what MaxPool found") {
 }
 
 TEST_CASE("Pooling refuses windows that do not fit") {
-  Model(13, "g (float[1, 1, 2] x) => (float[] y) { y = MaxPool<kernel_shape = [3]>(x) }")
+  Model(13, "g (float[1, 1, 2] x) => (float[] y) { y = MaxPool<kernel_shape = [4]>(x) }")
       .refused("exceeds");
   Model(13, "g (float[1, 1, 4] x) => (float[] y) { y = MaxPool<kernel_shape = [2, 2]>(x) }")
       .refused("spatial axes");
@@ -135,4 +135,55 @@ TEST_CASE("Rows go in batches, across the edges of planes and images") {
       .matches_reference()
       .given({"float[1, 1, 2, 11, 3]"})
       .matches_reference();
+}
+
+TEST_CASE("A window may overhang its input by less than a stride") {
+  for (const int opset : {12, 19}) {
+    Model(opset, R"(g (float[n, 5, h, w] x) => (float[] most, float[] mean, float[] padded) {
+                      most = MaxPool<kernel_shape = [3, 2], strides = [3, 2]>(x)
+                      mean = AveragePool<kernel_shape = [3, 2], strides = [3, 2]>(x)
+                      padded = AveragePool<kernel_shape = [3, 2], strides = [3, 2],
+                          count_include_pad = 1>(x)
+                    })")
+        .given({"float[2, 5, 2, 9]"})
+        .matches_reference()
+        .given({"float[1, 5, 1, 1]"})
+        .matches_reference()
+        .given({"float[1, 5, 7, 4]"})
+        .matches_reference();
+  }
+}
+
+TEST_CASE("A window overhangs just so between convolutions") {
+  Model(12, R"(g (float[n, 8, h, w] x, float[8, 8, 1, 1] k) => (float[] y, float[] z) {
+                 c = Conv(x, k)
+                 mean = AveragePool<kernel_shape = [3, 2], strides = [3, 2], count_include_pad = 1>(c)
+                 most = MaxPool<kernel_shape = [3, 2], strides = [3, 2]>(c)
+                 y = Conv(mean, k)
+                 z = Conv(most, k)
+               })")
+      .with_weights({"k = float[8, 8, 1, 1]"})
+      .emits(".count_overhang = true, .channels_last = true")
+      .given({"float[2, 8, 2, 9]"})
+      .matches_reference()
+      .given({"float[1, 8, 1, 1]"})
+      .matches_reference();
+}
+
+TEST_CASE("A window that overhangs by a stride gives nothing, and by two it fails") {
+  Model(19, "g (float[1, 1, w] x) => (float[] y) { y = MaxPool<kernel_shape = [4]>(x) }")
+      .given({"float[1, 1, 3]"})
+      .gives({"float[1, 1, 0] {}"})
+      .given({"float[1, 1, 2]"})
+      .fails("a window of 4 exceeds");
+}
+
+// The expected values are PyTorch's. ONNX Runtime 1.26 divides by the whole window at opset 12.
+TEST_CASE("What ceil_mode adds past the pads is not counted in a mean") {
+  Model(12, R"(g (float[1, 1, 3, 3] x) => (float[] y) {
+                 y = AveragePool<kernel_shape = [2, 2], strides = [2, 2], ceil_mode = 1,
+                     count_include_pad = 1>(x)
+               })")
+      .given({"float[1, 1, 3, 3] {1, 2, 3, 4, 5, 6, 7, 8, 9}"})
+      .gives({"float[1, 1, 2, 2] {3, 4.5, 7.5, 9}"});
 }

@@ -110,3 +110,58 @@ TEST_CASE("A rotation stays after a Transpose that others need") {
                })")
       .omits("reshape(");
 }
+
+namespace {
+
+// `parts` takes x apart into `even` and `odd`, and `rest` joins `first` and `second` as `joined`.
+std::string with_neighbours(const std::string& tables, const std::string& parts,
+                            const std::string& before, const std::string& after) {
+  return "g (float[b, n, 3, 8] x, float[n, 1, " + tables + "] c, float[n, 1, " + tables +
+         R"(] s) => (float[] y) <int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2},
+             int64[1] end = {99}, int64[1] last = {-1}, int64[5] pairs = {0, 0, 0, -1, 2},
+             int64[4] flat = {0, 0, 0, -1}, int64 at0 = {0}, int64 at1 = {1}> {
+           )" +
+         parts + "\n" + before + R"(
+           left = Unsqueeze(first, last)
+           right = Unsqueeze(second, last)
+           both = Concat<axis = -1>(left, right)
+           joined = Reshape(both, flat)
+           )" +
+         after + "}";
+}
+
+const std::string sliced =
+    "even = Slice(x, zero, end, last, two)  odd = Slice(x, one, end, last, two)";
+const std::string gathered =
+    "p = Reshape(x, pairs)  even = Gather<axis = 4>(p, at0)  odd = Gather<axis = 4>(p, at1)";
+const std::string split = R"(p = Reshape(x, pairs)  e, o = Split<axis = -1>(p)
+                             even = Squeeze(e, last)  odd = Squeeze(o, last))";
+const std::string summed = "along = Mul(x, c)  across = Mul(joined, s)  y = Add(along, across)";
+const std::string products =
+    "ec = Mul(even, c)  es = Mul(even, s)  oc = Mul(c, odd)  os = Mul(odd, s) ";
+
+}  // namespace
+
+TEST_CASE("A rotation of neighbours that is written out becomes one call") {
+  for (const std::string& parts : {sliced, gathered, split}) {
+    Model(17, with_neighbours("8", parts, "first = Neg(odd)  second = Identity(even)", summed))
+        .emits(".interleaved = true")
+        .omits("concat<")
+        .given({"float[2, 5, 3, 8]", "float[5, 1, 8]", "float[5, 1, 8]"})
+        .matches_reference();
+    Model(17, with_neighbours("4", parts, products + "first = Sub(ec, os)  second = Add(oc, es)",
+                              "y = Identity(joined)"))
+        .emits(".interleaved = true")
+        .omits("concat<")
+        .given({"float[2, 5, 3, 8]", "float[5, 1, 4]", "float[5, 1, 4]"})
+        .matches_reference();
+  }
+}
+
+TEST_CASE("Other formulas over neighbours are left alone") {
+  Model(17, with_neighbours("8", sliced, "first = Neg(even)  second = Identity(odd)", summed))
+      .omits("rotary_embedding(");
+  Model(17, with_neighbours("4", sliced, products + "first = Sub(ec, os)  second = Add(ec, os)",
+                            "y = Identity(joined)"))
+      .omits("rotary_embedding(");
+}

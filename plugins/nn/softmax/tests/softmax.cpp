@@ -68,3 +68,21 @@ TEST_CASE("Short lines, and few lines side by side, are turned first") {
       .given({"float[2, 70, 3]"})
       .matches_reference();
 }
+
+TEST_CASE("The logarithm of a probability near 1 keeps its digits, also when it is written out") {
+  Model(18,
+        R"(g (float[n, 2] x) => (float[] y, float[] z) <int64[1] last = {-1}, float unit = {1e9}> {
+                 direct = LogSoftmax(x)
+                 most = ReduceMax(x, last)
+                 shifted = Sub(x, most)
+                 powers = Exp(shifted)
+                 sum = ReduceSum(powers, last)
+                 total = Log(sum)
+                 stepwise = Sub(shifted, total)
+                 y = Mul(direct, unit)
+                 z = Mul(stepwise, unit)
+               })")
+      .omits("reduce_sum(")
+      .given({"float[1, 2] {20, 0}"})
+      .gives({"float[1, 2] {-2.0611536, -2e10}", "float[1, 2] {-2.0611536, -2e10}"});
+}

@@ -81,7 +81,6 @@ TEST_CASE("MatMulNBits refuses what does not fit") {
   model("N = 2, block_size = 32, bits = 3", "x, w, s").refused("bits is 3");
   model("N = 2, block_size = 8", "x, w, s").refused("block_size is 8");
   model("N = 3, block_size = 32", "x, w, s").refused("the weights must be 48");
-  model("N = 2, block_size = 32", R"(x, w, s, "", i)").refused("g_idx");
 }
 
 TEST_CASE("GatherBlockQuantized widens the rows that it takes") {

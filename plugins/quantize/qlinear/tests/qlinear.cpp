@@ -86,3 +86,20 @@ TEST_CASE("A QLinear op without its scale is refused") {
   Model(17, "g (uint8[2] x, float s) => (uint8[] y) { y = com.microsoft.QLinearSigmoid(x, s) }")
       .refused("input 3 is missing");
 }
+
+TEST_CASE("Microsoft's QLinearConv and NhwcMaxPool take images with their channels last") {
+  Model(
+      17,
+      R"(g (uint8[n, h, w, 4] x, uint8[6, 2, 3, 3] k, int32[6] b) => (uint8[] y, uint8[] z, uint8[] p)
+               <float xs = {0.03125}, uint8 xz = {120}, float ks = {0.0123}, uint8 kz = {128},
+                float ys = {0.1}, uint8 yz = {100}> {
+                 y = com.microsoft.QLinearConv<channels_last = 1, group = 2, pads = [1, 0, 1, 2],
+                     strides = [2, 1]>(x, xs, xz, k, ks, kz, ys, yz, b)
+                 first = Transpose<perm = [0, 3, 1, 2]>(x)
+                 z = com.microsoft.QLinearConv<group = 2>(first, xs, xz, k, ks, kz, ys, yz)
+                 p = com.microsoft.NhwcMaxPool<kernel_shape = [2, 3], strides = [2, 2], ceil_mode = 1>(x)
+               })")
+      .with_weights({"k = uint8[6, 2, 3, 3] in [0, 255]", "b = int32[6] in [-999, 999]"})
+      .given({"uint8[2, 7, 6, 4] in [0, 255]"})
+      .matches_reference();
+}

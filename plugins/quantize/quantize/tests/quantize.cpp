@@ -119,3 +119,13 @@ TEST_CASE("Float16 is quantized and dequantized in whole runs") {
       .gives_exactly(
           {"int8[2, 3] {-12, 70, 2, 3, -128, 4}", "float16[2, 3] {-6.5, 2.25, 4, 1, -3.9375, 8}"});
 }
+
+TEST_CASE("A NaN takes an end of the range") {
+  Model(21,
+        R"(g (float[n] x) => (uint8[] y, int8[] z) <float s = {1}, uint8 u = {9}, int8 i = {9}> {
+                 y = QuantizeLinear(x, s, u)
+                 z = QuantizeLinear(x, s, i)
+               })")
+      .given({"float[3] {nan, inf, -inf}"})
+      .gives({"uint8[3] {255, 255, 0}", "int8[3] {127, 127, -128}"});
+}

@@ -56,3 +56,11 @@ TEST_CASE("Many short lines accumulate side by side") {
       .given({"float[70, 1]"})
       .matches_reference();
 }
+
+TEST_CASE("LogCumSumExp neither overflows nor loses infinities") {
+  Model(29, "g (float[a, b] x) => (float[] y) { y = LogCumSumExp<axis = -1>(x) }")
+      .given({"float[3, 50] in [-200, 200]"})
+      .matches_reference()
+      .given({"float[2, 3] {-inf, -inf, 1000, 1, inf, inf}"})
+      .gives({"float[2, 3] {-inf, -inf, 1000, 1, inf, inf}"});
+}

@@ -24,7 +24,7 @@ TEST_CASE("Every reduction takes axes that arrive at run time") {
     }
   }
   model.given({"float[1, 1, 1, 1]", "int64[1] {4}"}).fails("axis 4 is out of range");
-  model.given({"float[1, 1, 1, 1]", "int64[2] {1, -3}"}).fails("repeat an axis");
+  model.given({"float[2, 3, 1, 5] in [0.5, 2]", "int64[2] {1, -3}"}).matches_reference();
 }
 
 TEST_CASE("Reductions handle empty sets, infinities and NaN") {
@@ -141,9 +141,6 @@ TEST_CASE("ArgMax and ArgMin choose among equals, and take a NaN") {
 
 TEST_CASE("Reductions refuse axes that do not fit") {
   Model(13, "g (float[2] x) => (float[] y) { y = ReduceMax<axes = [1]>(x) }").refused("axis");
-  Model(13, "g (float[2] x) => (float[] y) { y = ReduceMax<axes = [0, -1]>(x) }").refused("repeat");
-  Model(13, "g (float[2] x, int64[2] a) => (float[] y) { y = ReduceSum<keepdims = 0>(x, a) }")
-      .refused("cannot reduce 2 axes");
 }
 
 TEST_CASE("Lines of other types than float reduce a vector at a time") {

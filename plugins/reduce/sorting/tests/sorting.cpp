@@ -68,3 +68,15 @@ TEST_CASE("TopK inserts a few candidates, and selects many from a pool") {
       .given({"float16[9, 300] in [1000, 1040]", "int64[1] {17}"})
       .matches_reference();
 }
+
+TEST_CASE("TopK ranks a long row with many ties by position") {
+  Model(17, R"(g (int32[a, n] codes, int64[1] k) => (float[] v, int64[] i, float[] w, int64[] j) {
+                 x = Cast<to = 1>(codes)
+                 v, i = TopK(x, k)
+                 w, j = TopK<largest = 0>(x, k)
+               })")
+      .given({"int32[2, 5000] in [-300, 300]", "int64[1] {700}"})
+      .matches_reference()
+      .given({"int32[1, 3000] in [-2, 2]", "int64[1] {3000}"})
+      .matches_reference();
+}

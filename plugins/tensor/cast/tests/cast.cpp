@@ -125,3 +125,16 @@ TEST_CASE("Long runs of 16-bit floats cast through floats") {
       .given({"float16[2100] in [-99, 99]", "int64[2100] in [-60000, 60000]"})
       .matches_reference();
 }
+
+TEST_CASE("The 6-bit floats round to even and saturate") {
+  Model(28, R"(g (float[n] x) => (float[] fine, float[] wide) {
+                 a = Cast<to = 27>(x)
+                 b = Cast<to = 28>(x)
+                 fine = Cast<to = 1>(a)
+                 wide = Cast<to = 1>(b)
+               })")
+      .given({"float[8] {0.0625, 0.1875, -1.0625, 3.125, 7.5, 26, -1000, 0.03125}"})
+      .matches_reference()
+      .given({"float[400] in [-9, 9]"})
+      .matches_reference();
+}

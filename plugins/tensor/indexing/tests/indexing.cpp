@@ -149,3 +149,15 @@ TEST_CASE("Indices at the ends of int64 are out of range") {
       .given({"int64[2]", "int64[1] {9223372036854775807}"})
       .fails("out of range");
 }
+
+TEST_CASE("A scatter may leave the mean of an element and its updates") {
+  Model(29, R"(g (float[4, 3] x, int64[6, 3] at, int64[6, 1] rows, float[6, 3] u, int32[4, 3] n,
+                  int32[6, 3] m) => (float[] y, float[] z, int32[] whole) {
+                 y = ScatterElements<reduction = "mean">(x, at, u)
+                 z = ScatterND<reduction = "mean">(x, rows, u)
+                 whole = ScatterElements<reduction = "mean">(n, at, m)
+               })")
+      .given({"float[4, 3]", "int64[6, 3] in [-4, 2]", "int64[6, 1] in [0, 2]", "float[6, 3]",
+              "int32[4, 3] in [-99, 99]", "int32[6, 3] in [-99, 99]"})
+      .matches_reference();
+}

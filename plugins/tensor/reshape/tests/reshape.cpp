@@ -34,7 +34,7 @@ TEST_CASE("Reshape takes a shape at run time") {
       .gives({"float[5, 0] {}"});
 }
 
-TEST_CASE("Reshape fails if a dim that it was given turns out to mean a copy") {
+TEST_CASE("A dim that Reshape was given may turn out to mean a copy") {
   Model(14, R"(g (float[2, 3] x, float[a, b] like) => (float[] y) {
                  s = Shape(like)
                  y = Reshape(x, s)
@@ -42,7 +42,7 @@ TEST_CASE("Reshape fails if a dim that it was given turns out to mean a copy") {
       .given({"float[2, 3]", "float[3, 2]"})
       .matches_reference()
       .given({"float[2, 3]", "float[0, 3] {}"})
-      .fails("cannot reshape [2, 3] to [0, 3]");
+      .matches_reference();
 }
 
 TEST_CASE("Flatten and Squeeze") {
@@ -109,4 +109,34 @@ TEST_CASE("A Transpose before a reshape goes if it only moves axes of size 1") {
       .emits("{0, 3, 2, 1}")
       .given({"float[3, 1, 1, 4]", "float[3, 2, 1, 4]"})
       .matches_reference();
+}
+
+TEST_CASE("A computed entry of a shape may be a size, a 0 or a -1") {
+  Model(17, R"(g (float[a, b] x, float[n] like) => (float[] y, int64[] shape)
+               <int64[1] two = {2}, int64[1] three = {3}> {
+                 length = Shape(like)
+                 entry = Sub(length, two)
+                 pattern = Concat<axis = 0>(entry, three)
+                 y = Reshape(x, pattern)
+                 shape = Shape(y)
+               })")
+      .given({"float[2, 6]", "float[6]"})
+      .matches_reference()
+      .given({"float[5, 3]", "float[2]"})
+      .matches_reference()
+      .given({"float[2, 6]", "float[1]"})
+      .matches_reference()
+      .given({"float[2, 6]", "float[2]"})
+      .fails("cannot reshape");
+}
+
+TEST_CASE("An entry that a truncated division keeps from being negative is a size") {
+  Model(18,
+        R"(g (float[a] x, float[n] like) => (float[] y) <int64[1] one = {1}, int64[1] step = {32}> {
+                 length = Shape(like)
+                 less = Sub(length, one)
+                 entry = Div(less, step)
+                 y = Reshape<allowzero = 1>(x, entry)
+               })")
+      .omits("reshape_by_pattern(");
 }

@@ -272,3 +272,15 @@ TEST_CASE("Split refuses sizes whose sum overflows") {
                })")
       .refused("cannot split");
 }
+
+// ONNX Runtime goes on to the first element.
+TEST_CASE("Backwards, a huge end is clamped as the standard says, and leaves nothing") {
+  Model(13, R"(g (float[n] x, int64[1] given) => (float[] y, float[] z)
+               <int64[1] start = {2}, int64[1] end = {2147483647}, int64[1] axis = {0},
+                int64[1] step = {-1}> {
+                 y = Slice(x, start, end, axis, step)
+                 z = Slice(x, start, given, axis, step)
+               })")
+      .given({"float[4]", "int64[1] {2147483647}"})
+      .gives({"float[0] {}", "float[0] {}"});
+}

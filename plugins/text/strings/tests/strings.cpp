@@ -58,8 +58,20 @@ TEST_CASE("Tokenizer takes the longest matches, and pads its rows") {
       .given({R"(string[1] {"..."})"})
       .matches_reference();
   Model(20, R"(g (string[n] x) => (string[] y) {
-                 y = com.microsoft.Tokenizer<separators = [" "], pad_value = "#", mark = 0,
-                                             mincharnum = 1>(x)
+                 y = com.microsoft.Tokenizer<pad_value = "#", mark = 0, mincharnum = 1>(x)
                })")
-      .refused("only tokenexp");
+      .refused("either tokenexp or separators");
+}
+
+TEST_CASE("Tokenizer cuts at separators, drops short pieces and marks both ends") {
+  Model(17, R"x(g (string[n] x) => (string[] y, string[] marked, string[] letters) {
+                 y = com.microsoft.Tokenizer<separators = [" ", "[.,]+", "ab"], mark = 0, mincharnum = 1,
+                     pad_value = "#">(x)
+                 marked = com.microsoft.Tokenizer<separators = [" "], mark = 1, mincharnum = 3,
+                     pad_value = "">(x)
+                 letters = com.microsoft.Tokenizer<separators = [""], mark = 0, mincharnum = 1,
+                     pad_value = "#">(x)
+               })x")
+      .given({R"(string[4] {"one,. two  cabs", "", " é éé ééé ", "whole"})"})
+      .matches_reference();
 }

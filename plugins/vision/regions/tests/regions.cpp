@@ -81,3 +81,18 @@ TEST_CASE("RoiAlign pools many channels side by side, unless the image is large"
       .given({"float[1, 9, 30, 30]", "float[1, 4] {3, 1, 25, 16}", "int64[1] {0}"})
       .matches_reference();
 }
+
+TEST_CASE("NonMaxSuppression keeps the same boxes among thousands") {
+  Model(17,
+        R"(g (float[1, n, 2] centers, float[1, n, 2] sizes, float[1, c, n] scores, int64[1] most,
+                  float[1] overlap) => (int64[] y) {
+                 boxes = Concat<axis = 2>(centers, sizes)
+                 y = NonMaxSuppression<center_point_box = 1>(boxes, scores, most, overlap)
+               })")
+      .given({"float[1, 4000, 2] in [0, 300]", "float[1, 4000, 2] in [1, 40]", "float[1, 2, 4000]",
+              "int64[1] {100000}", "float[1] {0.3}"})
+      .matches_reference()
+      .given({"float[1, 3000, 2] in [-50, 50]", "float[1, 3000, 2] in [0, 9]", "float[1, 1, 3000]",
+              "int64[1] {150}", "float[1] {0}"})
+      .matches_reference();
+}
