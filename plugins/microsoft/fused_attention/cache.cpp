@@ -54,13 +54,12 @@ struct SlideCache : NoConfig {
 };
 
 struct CachedAttention {
-  enum Input : uint8_t { query, keys, values, starts, bias, sinks };
+  enum Input : uint8_t { query, keys, values, starts, bias, sinks, ends };
   struct Config {
     int64_t heads;
     float scale;
     float softcap;
     int64_t window;
-    bool causal;
   };
 
   static Config extract_config(const Node& node) {
@@ -68,7 +67,7 @@ struct CachedAttention {
     require(window == -1 || window > 0, "local_window_size is ", window,
             ", but must be positive or -1");
     return {positive_count(node, "heads"), node.get<float>("scale"), node.get<float>("softcap"),
-            window, node.get<bool>("causal")};
+            window};
   }
 
   static void infer_types(const Config& config, Inference& node) {
@@ -93,7 +92,7 @@ struct CachedAttention {
                                 .add("softcap", config.softcap, 0.0F)
                                 .add("bias", operand(bias))
                                 .add("window", config.window, -1)
-                                .add("causal", config.causal, true)
+                                .add("ends", code.input(ends))
                                 .add("sinks", operand(sinks));
     const Code result = call("cached_attention", "ctx", operand(query), operand(keys),
                              operand(values), code.input(starts), options);

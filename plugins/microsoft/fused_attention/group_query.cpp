@@ -23,7 +23,8 @@ enum GroupInput : uint8_t {
   key_scale,
   value_scale,
   query_gain,
-  key_gain
+  key_gain,
+  query_lengths
 };
 
 void refuse_rare_forms(const Node& node) {
@@ -31,6 +32,7 @@ void refuse_rare_forms(const Node& node) {
   node.choice("k_quant_type", {"NONE"});
   node.choice("v_quant_type", {"NONE"});
   node.ignore("kv_cache_bit_width");
+  require(!node.input(query_lengths), "query_seqlens is not supported: call it for each length");
   require(!node.input(past_key) == !node.input(past_value),
           "past_key and past_value must be given together");
 }
@@ -51,11 +53,16 @@ Value is_first_prompt(Rewriter& node, Value length) {
                   {length, cast(node, required_input(node, total_length), Element::int64)});
 }
 
+// For each item, the position of its last token that is no padding.
+Value last_real(Rewriter& node) {
+  const Value given = cast(node, required_input(node, last_positions), Element::int64);
+  return node.add("Reshape", {given, constant({-1})});
+}
+
 // For each item, the position of its first new token. A first prompt with padding starts at 0 too.
 // Any other negative position stays so, for the kernel to refuse.
 Value first_positions(Rewriter& node, Value length) {
-  const Value given = cast(node, required_input(node, last_positions), Element::int64);
-  const Value last = node.add("Reshape", {given, constant({-1})});
+  const Value last = last_real(node);
   const Value others = node.add("Sub", {length, constant({1})});
   const Value lowest = node.add("Min", {last, number_like(last, 0)});
   const Value starts = node.add("Sub", {last, others});
@@ -140,24 +147,26 @@ Values group_query_attention(Rewriter& node) {
   std::optional<SlidingCache> sliding;
   if (node.get<bool>("sliding_window_cache", false)) sliding.emplace(node, window);
   const Value rows = sliding ? sliding->held(starts) : starts;
-  const Value ends = node.add("Add", {rows, length});
-  const Value total = sliding ? node.add("ReduceMax", {ends}) : required_input(node, total_length);
+  const Value tokens = node.add("Add", {last_real(node), constant({1})});
+  const Value ends = sliding ? node.add("Add", {rows, node.add("Sub", {tokens, starts})}) : tokens;
+  const Value total = sliding ? node.add("ReduceMax", {node.add("Add", {rows, length})})
+                              : required_input(node, total_length);
   const auto update = [&](GroupInput past, GroupInput fresh) {
     return node.add(update_cache_op, {node.input(past), operands[fresh], rows, total},
                     {{"heads", key_heads}});
   };
   const Value keys = update(past_key, key);
   const Value values = update(past_value, value);
-  const Value result = node.add(
-      cached_attention_op,
-      {operands[query], keys, values, rows, node.input(attention_bias), sinks(node, heads)},
-      {{"heads", heads},
-       {"scale", node.get<float>("scale", 0)},
-       {"softcap", node.get<float>("softcap", 0)},
-       {"window", window},
-       {"causal", node.get<bool>("causal", true)}});
+  const Value result =
+      node.add(cached_attention_op,
+               {operands[query], keys, values, rows, node.input(attention_bias), sinks(node, heads),
+                node.get<bool>("causal", true) ? Value() : ends},
+               {{"heads", heads},
+                {"scale", node.get<float>("scale", 0)},
+                {"softcap", node.get<float>("softcap", 0)},
+                {"window", window}});
   if (!sliding) return {result, keys, values};
-  const Value kept = sliding->held(node.add("Add", {starts, length}));
+  const Value kept = sliding->held(tokens);
   const auto slide = [&](Value cache) {
     return node.add(slide_cache_op, {cache, ends, kept, axis_size(node, node.input(past_key), 2)});
   };
@@ -167,6 +176,6 @@ Values group_query_attention(Rewriter& node) {
 }  // namespace
 
 Entries group_query_entries() {
-  return composite<group_query_attention, key_gain + 1>("com.microsoft::GroupQueryAttention",
-                                                        since(1));
+  return composite<group_query_attention, query_lengths + 1>("com.microsoft::GroupQueryAttention",
+                                                             since(1));
 }

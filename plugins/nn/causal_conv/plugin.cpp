@@ -67,14 +67,26 @@ Values microsoft_form(Rewriter& node) {
   Attributes attributes;
   forward<int64_t>(node, "dilation", attributes);
   forward<std::string>(node, "activation", attributes);
-  const bool channels_last = node.get<bool>("channels_last", false);
-  const auto turned = [&](Value x) {
-    return x && channels_last ? node.add("Transpose", {x}, {{"perm", Int64s{0, 2, 1}}}) : x;
+  if (!node.get<bool>("channels_last", false))
+    return node.add_tuple(2, standard_op, node.inputs(), attributes);
+  // The channels may then have several axes.
+  const Value x = required_input(node, signal);
+  const auto turned = [&](Value rows) {
+    return node.add("Transpose", {rows}, {{"perm", Int64s{0, 2, 1}}});
   };
-  const Values inputs{turned(node.input(signal)), node.input(weights), node.input(bias),
-                      turned(node.input(past))};
+  const auto with_channels = [&](Value rows, Value channels) {
+    const Value shape =
+        node.add("Concat", {node.add("Shape", {rows}, {{"end", 2}}), channels}, {{"axis", 0}});
+    return node.add("Reshape", {rows, shape}, {{"allowzero", 1}});
+  };
+  const Value axes = node.add("Shape", {x}, {{"start", 2}});
+  const auto planes = [&](Value rows) {
+    if (!rows) return rows;
+    return turned(rows.rank() == 3 ? rows : with_channels(rows, node.add("ReduceProd", {axes})));
+  };
+  const Values inputs{planes(x), node.input(weights), node.input(bias), planes(node.input(past))};
   const Values results = node.add_tuple(2, standard_op, inputs, attributes);
-  return {turned(results[0]), turned(results[1])};
+  return {with_channels(turned(results[0]), axes), with_channels(turned(results[1]), axes)};
 }
 
 }  // namespace

@@ -22,6 +22,8 @@ TEST_CASE("MoE sends each token through its best experts") {
       .given({"float[1, 1, 24]", "float[1, 5]"})
       .matches_reference()
       .given({"float[2, 31, 24]", "float[62, 5]"})
+      .matches_reference()
+      .given({"float[1, 3, 24]", "float[3, 5] {0, 0, 0, 0, 0, 1, 1, 0, 0, 1, 2, 1, 1, 1, 0}"})
       .matches_reference();
 }
 

@@ -46,6 +46,7 @@ Tensor<float> cached_attention(Context& ctx, View<float> query, View<float> keys
   const int64_t batch = query.dim(0);
   const int64_t length = query.dim(1);
   check_cache_starts(starts, batch, length, keys.dim(2));
+  const bool causal = !options.ends.present();
   const auto attend = [&](int64_t first, int64_t count) {
     const int64_t start = count > 0 ? starts[first] : 0;
     if (options.bias.present() && options.bias.dim(3) < start + length) {
@@ -57,9 +58,9 @@ Tensor<float> cached_attention(Context& ctx, View<float> query, View<float> keys
         .softcap = options.softcap,
         .mask = items(options.bias, first, count),
         .pad_masks = true,
-        .causal = options.causal,
+        .causal = causal,
         .past = start,
-        .key_lengths = options.causal ? View<int64_t>() : ctx.filled({count}, start + length),
+        .key_lengths = causal ? View<int64_t>() : options.ends.part(first, {count}),
         .left_window = options.window > 0 ? options.window - 1 : -1,
         .sinks = options.sinks};
     return attention(ctx, items(query, first, count), items(keys, first, count),

@@ -94,8 +94,8 @@ struct CachedAttentionOptions {
   View<float> bias = {};
   /// If positive, how many positions a query sees, its own included.
   int64_t window = -1;
-  /// Otherwise a query also sees the new positions after its own.
-  bool causal = true;
+  /// If given, a query also sees the positions after its own, up to each item's end.
+  View<int64_t> ends = {};
   /// For each head, the score of one more key, whose value is zero.
   View<float> sinks = {};
 };

@@ -114,7 +114,8 @@ TEST_CASE("GroupQueryAttention drops no input, and needs a key for each query") 
                               (q, k, k, old, old, last, total, "", "", "", bias)" +
                          more + ") }");
   };
-  with(R"(, "", "", "", "", "", q)").refused("17 inputs, but only the first 16");
+  with(R"(, "", "", "", "", "", last)").refused("query_seqlens");
+  with(R"(, "", "", "", "", "", "", q)").refused("18 inputs, but only the first 17");
   with("")
       .given({"float[1, 1, 8]", "float[1, 0, 8]", "float[1, 1, 4, 8]", "int32[1] {3}", "int32 {4}",
               "float[1, 1, 1, 4]"})

@@ -51,6 +51,39 @@ TEST_CASE("GroupQueryAttention normalizes each head of the query and of the key"
       .gives({"float {0}"});
 }
 
+TEST_CASE("Without causality, still no real token sees a first prompt's padding") {
+  Model(17, R"(g (float[2, 9, 16] x, int32[2] last) => (float[] y)
+               <int32 total = {9}, int64[3] first = {0, 1, 2}> {
+                 all, k, v = com.microsoft.GroupQueryAttention<num_heads = 1, kv_num_heads = 1,
+                     causal = 0>(x, x, x, "", "", last, total)
+                 y = Gather<axis = 1>(all, first)
+               })")
+      .given({"float[2, 9, 16]", "int32[2] {8, 2}"})
+      .matches_reference();
+}
+
+// ONNX Runtime refuses such padding, so the next step must equal that on a cache which keeps all.
+TEST_CASE("A sliding cache does not keep a first prompt's padding") {
+  Model(17, R"(g (float[2, 9, 16] x, float[2, 1, 16] next, float[2, 1, 4, 16] empty, int32[2] last)
+               => (float[] gap) <int32 nine = {9}, int32 ten = {10}, int32 one = {1}> {
+                 then = Add(last, one)
+                 y0, k0, v0 = com.microsoft.GroupQueryAttention<num_heads = 1, kv_num_heads = 1,
+                     local_window_size = 4, sliding_window_cache = 1>(x, x, x, empty, empty, last, nine)
+                 y1, k1, v1 = com.microsoft.GroupQueryAttention<num_heads = 1, kv_num_heads = 1,
+                     local_window_size = 4, sliding_window_cache = 1>(next, next, next, k0, v0, then, ten)
+                 y2, k2, v2 = com.microsoft.GroupQueryAttention<num_heads = 1, kv_num_heads = 1>
+                     (x, x, x, "", "", last, nine)
+                 y3, k3, v3 = com.microsoft.GroupQueryAttention<num_heads = 1, kv_num_heads = 1,
+                     local_window_size = 4>(next, next, next, k2, v2, then, ten)
+                 gaps = Sub(y1, y3)
+                 gap = ReduceL1<keepdims = 0>(gaps)
+               })")
+      .given({"float[2, 9, 16]", "float[2, 1, 16]", "float[2, 1, 4, 16]", "int32[2] {8, 2}"})
+      .gives({"float {0}"})
+      .given({"float[2, 9, 16]", "float[2, 1, 16]", "float[2, 1, 4, 16]", "int32[2] {5, 8}"})
+      .gives({"float {0}"});
+}
+
 // The rows of a cache past those that it holds are not defined, so a mask hides them.
 TEST_CASE("A sliding cache holds only its window, with or without room to spare") {
   Model model(17, R"(g (float[1, n, 32] q, float[1, n, 16] k, float[1, 1, p, 16] old_k,

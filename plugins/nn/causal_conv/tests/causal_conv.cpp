@@ -56,3 +56,12 @@ TEST_CASE("Microsoft's form gives what ONNX Runtime gives, in either layout") {
       .given({"float[1, 19, 1]", "float[1, 19, 3]", "float[1, 1, 19]", "float[1, 6, 19]"})
       .matches_reference();
 }
+
+TEST_CASE("Channels that come last may have several axes") {
+  Model(21, R"(g (float[n, t, 2, 4] x, float[8, 1, 4] w, float[n, 3, 2, 4] past)
+               => (float[] y, float[] present) {
+                 y, present = com.microsoft.CausalConvWithState<channels_last = 1>(x, w, "", past)
+               })")
+      .given({"float[2, 5, 2, 4]", "float[8, 1, 4]", "float[2, 3, 2, 4]"})
+      .matches_reference();
+}
