@@ -28,9 +28,9 @@ INTRODUCTION = """\
 Through generated, compiled code, these official tests pass:
 
 {scores}
-An op's tests are all those of both releases whose model uses it. An op that has no plugin but a function body in
-the standard is expanded into other ops. `onnxconv ops` lists what your installation has, and
-[a plugin](plugins.md) adds an op.
+An op's tests are all those of both releases whose model uses it. An op that has no plugin but a
+function body in the standard is expanded into other ops. `onnxconv ops` lists what your
+installation has, and [a plugin](plugins.md) adds an op.
 """
 
 

@@ -1,4 +1,4 @@
-"""Compares a detector's boxes with ONNX Runtime's. Where scores are nearly tied, any order is right."""
+"""Compares a detector's boxes with ONNX Runtime's. Near ties may come in any order."""
 
 import subprocess
 import tempfile

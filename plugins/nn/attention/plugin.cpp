@@ -128,7 +128,7 @@ struct Attention {
 
   static Code first_position(const Config& config, const Node& node) {
     const Value past = node.input(past_key);
-    const Code held = past ? peek(past) + ".dim(2)" : Code();
+    Code held = past ? peek(past) + ".dim(2)" : Code();
     if (!config.queries_last) return held;
     return (past ? held + " + " : held) + peek(node.input(key)) + ".dim(-2) - " +
            peek(node.input(query)) + ".dim(-2)";

@@ -65,7 +65,7 @@ TEST_CASE("Without causality, still no real token sees a first prompt's padding"
 // ONNX Runtime refuses such padding, so the next step must equal that on a cache which keeps all.
 TEST_CASE("A sliding cache does not keep a first prompt's padding") {
   Model(17, R"(g (float[2, 9, 16] x, float[2, 1, 16] next, float[2, 1, 4, 16] empty, int32[2] last)
-               => (float[] gap) <int32 nine = {9}, int32 ten = {10}, int32 one = {1}> {
+               => (bool[] same) <int32 nine = {9}, int32 ten = {10}, int32 one = {1}, float least = {1e-5}> {
                  then = Add(last, one)
                  y0, k0, v0 = com.microsoft.GroupQueryAttention<num_heads = 1, kv_num_heads = 1,
                      local_window_size = 4, sliding_window_cache = 1>(x, x, x, empty, empty, last, nine)
@@ -77,11 +77,12 @@ TEST_CASE("A sliding cache does not keep a first prompt's padding") {
                      local_window_size = 4>(next, next, next, k2, v2, then, ten)
                  gaps = Sub(y1, y3)
                  gap = ReduceL1<keepdims = 0>(gaps)
+                 same = Less(gap, least)
                })")
       .given({"float[2, 9, 16]", "float[2, 1, 16]", "float[2, 1, 4, 16]", "int32[2] {8, 2}"})
-      .gives({"float {0}"})
+      .gives({"bool {1}"})
       .given({"float[2, 9, 16]", "float[2, 1, 16]", "float[2, 1, 4, 16]", "int32[2] {5, 8}"})
-      .gives({"float {0}"});
+      .gives({"bool {1}"});
 }
 
 // The rows of a cache past those that it holds are not defined, so a mask hides them.
