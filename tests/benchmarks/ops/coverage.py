@@ -14,9 +14,13 @@ REASONS = {
         ConcatFromSequence SplitToSequence RegexFullMatch String* *::CastMap *::CategoryMapper
         *::DictVectorizer *::Tokenizer *::ZipMap""",
     "they share their kernels with ops that have cases": """
-        CastLike CausalConvWithState RandomNormal RandomUniform Scatter Upsample
+        CastLike RandomNormal RandomUniform Scatter SwiGLU Upsample Affine Crop DynamicSlice
+        ImageScaler ParametricSoftplus Scale ScaledTanh *Window *Loss *::FlexAttention
         SimplifiedLayerNormalization *::LinearClassifier *::SVMClassifier *::TreeEnsemble
         *::TreeEnsembleClassifier com.microsoft::*""",
+    "they are timed inside the models that have them": "CausalConvWithState LinearAttention",
+    "ONNX Runtime does not run their opset": """
+        DequantizePacked Expm1 GeGLU GroupedMatMul Log1p LogCumSumExp Pack Unpack""",
     "only rewrites make them, from ops that have cases": "onnxconv::*",
 }
 
