@@ -21,6 +21,7 @@ REASONS = {
     "they are timed inside the models that have them": "CausalConvWithState LinearAttention",
     "ONNX Runtime does not run their opset": """
         DequantizePacked Expm1 GeGLU GroupedMatMul Log1p LogCumSumExp Pack Unpack""",
+    "they are refused": "com.microsoft.nchwc::*",
     "only rewrites make them, from ops that have cases": "onnxconv::*",
 }
 
