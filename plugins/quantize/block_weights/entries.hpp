@@ -1,6 +1,7 @@
 // What the plugin's source files share.
 #pragma once
 
+#include "onnxconv/internal/packing.hpp"
 #include "onnxconv/kernels/block_packing.hpp"
 #include "onnxconv/plugin.hpp"
 
@@ -8,6 +9,15 @@ inline constexpr const char* matmul_op = "com.microsoft::MatMulNBits";
 
 /// For a MatMulNBits that a rewrite made: the name of the table in which its codes are looked up.
 inline constexpr const char* table_attribute = "onnxconv_table";
+
+/// What a layer on weights in blocks knows, with or without groups.
+struct BlockLayer {
+  onnxconv::BlockPacking packing;
+  bool int8;
+  onnxconv::sdk::PackedInput codes;
+  onnxconv::sdk::PackedInput scales;
+  onnxconv::sdk::PackedInput zeros;
+};
 
 /// The attributes K, N, bits and block_size, checked.
 onnxconv::BlockPacking block_packing_of(const onnxconv::sdk::Node& node);

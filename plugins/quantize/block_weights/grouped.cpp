@@ -14,13 +14,7 @@ using onnxconv::Packing;
 struct GroupedBlockLinear {
   enum Input : uint8_t { x, codes, indices, bias, scales, zeros };
 
-  struct Config {
-    BlockPacking packing;
-    bool int8;
-    PackedInput codes;
-    PackedInput scales;
-    PackedInput zeros;
-  };
+  using Config = BlockLayer;
 
   static Config extract_config(const Node& node) {
     node.ignore(packed_attribute);
@@ -56,7 +50,7 @@ struct GroupedBlockLinear {
 };
 
 void pack(Rewriter& layer) {
-  const GroupedBlockLinear::Config config = GroupedBlockLinear::extract_config(layer);
+  const BlockLayer config = GroupedBlockLinear::extract_config(layer);
   pack_inputs(layer, {config.codes, config.scales, config.zeros});
 }
 

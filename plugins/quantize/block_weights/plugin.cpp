@@ -126,13 +126,7 @@ struct MatMulNBits {
 
 // A layer on codes, scales and zero points as MatMulNBits takes them, with a row for each output.
 struct BlockLinear {
-  struct Config {
-    BlockPacking packing;
-    bool int8;
-    PackedInput codes;
-    PackedInput scales;
-    PackedInput zeros;
-  };
+  using Config = BlockLayer;
 
   static Config extract_config(const Node& node) {
     accept_epilogue(node);
