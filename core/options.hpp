@@ -34,6 +34,8 @@ struct Options {
   /// Values that become inputs, and values that become the outputs.
   std::vector<std::string> from;
   std::vector<std::string> to;
+  /// Patterns for the names of inputs and of the outputs that feed them, in which `*` is any text.
+  std::vector<std::pair<std::string, std::string>> state;
   /// Whether input dims of the same name may differ.
   bool untie_dims = false;
   bool rewrite = true;

@@ -10,6 +10,7 @@
 #include "core/convert.hpp"
 #include "core/identifiers.hpp"
 #include "core/import/importer.hpp"
+#include "core/import/state_pairs.hpp"
 #include "core/ir/printer.hpp"
 #include "sdk/driver/options/shared_options.hpp"
 #include "sdk/driver/system/progress.hpp"
@@ -81,9 +82,20 @@ json::object summarize(const core::Conversion& conversion) {
   }
   std::map<std::string, int> counts;
   count_ops(model.main, counts);
+  json::array state;
+  for (const auto& [input, output] : model.state_outputs.empty()
+                                         ? core::suggest_state(model)
+                                         : std::vector<core::StatePattern>()) {
+    // It is meant to be pasted into a shell.
+    const auto is_harmless = [](char c) {
+      return core::is_word_part(c) || std::string_view("*.:/-").find(c) != std::string_view::npos;
+    };
+    if (std::ranges::all_of(input + output, is_harmless)) state.emplace_back(input + "=" + output);
+  }
   return {{"inputs", inputs},
           {"defaults", defaults},
           {"outputs", outputs},
+          {"state", state},
           {"metadata", metadata_of(model)},
           {"ops", json::value_from(counts)},
           {"problems", json::value_from(conversion.problems())}};
@@ -103,6 +115,11 @@ void print(const json::object& summary) {
     print_ports("inputs that keep their defaults, unless --as-input names them", defaults);
   }
   print_ports("outputs", summary.at("outputs").as_array());
+  const json::array& state = summary.at("state").as_array();
+  if (!state.empty()) fmt::print("outputs that seem to feed inputs, which a State can hold\n");
+  for (const json::value& pattern : state) {
+    fmt::print("  --state '{}'\n", pattern.as_string().c_str());
+  }
   const json::object& metadata = summary.at("metadata").as_object();
   if (!metadata.empty()) fmt::print("metadata, which --json gives in full\n");
   for (const auto& [key, text] : metadata) {

@@ -30,15 +30,17 @@ std::string print_ports(const Model& model, const char* kind, const std::vector<
 }
 
 std::string print_call(const Generated& generated) {
-  std::string arguments = "call.ctx";
-  for (size_t i = 0; const Port& port : generated.inputs) {
+  std::string arguments =
+      generated.has_state() ? "call.ctx, *static_cast<Model::State*>(call.state)" : "call.ctx";
+  for (size_t i = 0; const Port& port : plain_ports(generated.inputs)) {
     arguments += fmt::format(", call.input<{}>({})", element_type(port.type.element).spelled, i++);
   }
-  std::string text = lay_out(
-      1,
-      fmt::format("const auto result = static_cast<const Model*>(model)->forward({});", arguments));
-  for (size_t i = 0; const Port& port : generated.outputs) {
-    const std::string field = generated.outputs.size() == 1 ? "" : "." + port.identifier;
+  const std::vector<Port> outputs = plain_ports(generated.outputs);
+  std::string text =
+      lay_out(1, fmt::format("{}static_cast<const Model*>(model)->forward({});",
+                             outputs.empty() ? "" : "const auto result = ", arguments));
+  for (size_t i = 0; const Port& port : outputs) {
+    const std::string field = outputs.size() == 1 ? "" : "." + port.identifier;
     text += fmt::format("  call.output({}, result{});\n", i++, field);
   }
   return text;
@@ -84,7 +86,7 @@ void forward(const void* model, const Call& call) {{
 
 constexpr Definition definition{{
     "{name}", inputs, outputs, from_file<Model>, from_memory<Model>, touch_weights<Model>, forward,
-    Model::metadata}};
+    Model::metadata{state}}};
 
 }}  // namespace
 }}  // namespace onnxconv::c_api
@@ -98,15 +100,16 @@ const onnxconv_api* {name}_c_api() {{
 }  // namespace
 
 void add_c_api(const Model& model, Generated& generated) {
-  const std::string inputs = print_ports(model, "input", generated.inputs);
-  const std::string outputs = print_ports(model, "output", generated.outputs);
+  const std::string inputs = print_ports(model, "input", plain_ports(generated.inputs));
+  const std::string outputs = print_ports(model, "output", plain_ports(generated.outputs));
   generated.companions[generated.name + "_c.h"] =
       fmt::format(header, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
                   fmt::arg("guard", include_guard(generated.name + "_c_h")));
   generated.companions[generated.name + "_c.cpp"] =
       fmt::format(source, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
                   fmt::arg("type", generated.class_name), fmt::arg("inputs", inputs),
-                  fmt::arg("outputs", outputs), fmt::arg("call", print_call(generated)));
+                  fmt::arg("outputs", outputs), fmt::arg("call", print_call(generated)),
+                  fmt::arg("state", generated.has_state() ? ", &state_type<Model::State>" : ""));
 }
 
 }  // namespace onnxconv::core

@@ -7,10 +7,12 @@
 
 #include "core/emit/layout.hpp"
 #include "core/emit/literals.hpp"
+#include "core/emit/names.hpp"
 #include "core/emit/program_printer.hpp"
 #include "core/emit/step_table.hpp"
 #include "core/emit/step_writer.hpp"
-#include "core/emit/weights_file.hpp"
+#include "core/emit/weights_header.hpp"
+#include "core/structure/structure.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -25,13 +27,16 @@ void add_plugins(const Graph& graph, std::set<const Plugin*>& plugins) {
 }
 
 // The class must not hide a type that the code uses, nor be a macro such as EOF.
-std::string class_name(const Generated& generated, std::string_view code) {
+std::string class_name(const Ports& ports, const Generated& generated, std::string_view code) {
   Identifiers used;
   used.reserve_identifiers(code);
   used.reserve_identifiers(
       "Buffer Context Map MapSequence Outputs Sequence StepContext Tensor View WeightFile Weights");
-  for (const auto* ports : {&generated.inputs, &generated.outputs}) {
-    for (const Port& port : *ports) {
+  for (const Holder& holder : ports.holders()) {
+    used.reserve(holder.type());
+  }
+  for (const auto* all : {&generated.inputs, &generated.outputs}) {
+    for (const Port& port : *all) {
       used.reserve_identifiers(port.spelled);
     }
   }
@@ -42,61 +47,52 @@ std::string class_name(const Generated& generated, std::string_view code) {
 
 void add_ports(const Model& model, const Program& program, const ProgramPrinter& printer,
                Generated& generated) {
+  const Ports& ports = *program.ports;
+  const auto member = [&](const Slot* slot) { return ports.is_state(slot) ? slot->path() : ""; };
   for (const size_t input : program.inputs) {
     const Value& value = *program.variables[input].value;
-    generated.inputs.push_back(
-        {value.name, printer.name(input), value.type, spell_type(value.type)});
+    generated.inputs.push_back({value.name, printer.names_in(program.functions.back()).at(input),
+                                value.type, spell_type(value.type), member(ports.of_input(value))});
   }
   Identifiers fields;
   for (size_t i = 0; const Value* output : model.main.outputs()) {
+    const Slot* slot = ports.of_output(i);
     const std::string& name = model.output_names[i++];
     const std::string plain = snake_case(name);
     const bool serves = is_identifier(plain) && Identifiers().is_free(plain);
     const Type& type = output->type;
-    generated.outputs.push_back({name, fields.take(serves ? plain : "output_" + plain), type,
-                                 type.is_tensor()
-                                     ? fmt::format("Tensor<{}>", element_type(type.element).spelled)
-                                     : spell_type(type)});
+    const auto empty = program.empty_outputs.find(slot);
+    generated.outputs.push_back(
+        {name, fields.take(serves ? plain : "output_" + plain), type,
+         type.is_tensor() ? fmt::format("Tensor<{}>", element_type(type.element).spelled)
+                          : spell_type(type),
+         member(slot), empty != program.empty_outputs.end() ? empty->second : ""});
   }
 }
 
-std::string print_weights(const Program& program, ProgramPrinter& printer, WeightsFile& file,
-                          const std::string& load_context) {
-  std::string stored;
-  std::string derived;
-  for (const size_t member : printer.members()) {
-    const Variable& variable = program.variables[member];
-    if (variable.kind == Variable::Kind::weight) {
-      stored += lay_out(1, file.add(printer.name(member), *variable.value));
-    } else {
-      derived += fmt::format("  {} {};\n", spell_type(variable.value->type), printer.name(member));
-    }
-  }
-  const std::string load = derived.empty() ? "" : printer.print_load();
-  const std::string head =
-      fmt::format("  Weights(Context&{}, WeightFile opened) : file(std::move(opened)) {{",
-                  load_context.empty() ? "" : " caller");
-  const std::string text =
-      "// Views of the file, by offset and stored shape. That of a packed matrix or filter is not "
-      "the model's.\n"
-      "struct Weights {\n  WeightFile file;\n" +
-      stored;
-  if (derived.empty()) return text + "\n" + head + "}\n};\n\n";
-  return fmt::format(
-      "{}\n  // These are worked out once, from the others.\n{}\n{}\n    Weights& w = *this;\n{}{}"
-      "  }}\n}};\n\n",
-      text, derived, head, load_context, load);
-}
+constexpr std::string_view source_file =
+    R"(// {generated_by}. The comment on a step is the shape of its result.{legend}
+#include "{name}.hpp"
 
-std::string print_context(size_t depth, const std::string& model, std::string_view table) {
-  return lay_out(depth, fmt::format("StepContext ctx(caller, \"{}\", {});", model, table));
-}
+#include "{name}_steps.hpp"
+#include "{name}_weights.hpp"
+{includes}
+namespace onnxconv::models {{
+{definitions}
+{forward}}}  // namespace onnxconv::models
+)";
+
+// The constant that stood in the place of such a number had the type of its option's field.
+constexpr std::string_view narrowing = R"(
+// A number in which equal blocks differ is an int or a float, and fits the option that it goes to.
+#pragma GCC diagnostic ignored "-Wnarrowing"
+)";
 
 constexpr std::string_view steps_file =
     R"(// {generated_by}. The nodes behind each step of {name}.cpp, in order, for the messages of errors.
 // Then the metadata of the model's file.
 #include "onnxconv/runtime/steps.hpp"
-
+{narrowing}
 namespace onnxconv::models {{
 namespace {{
 
@@ -107,36 +103,53 @@ namespace {{
 }}  // namespace onnxconv::models
 )";
 
-// The definition of `forward`, up to its first step.
-std::string print_forward_head(const Program& program, const ProgramPrinter& printer,
-                               const Generated& generated) {
+// The inputs that no step reads.
+std::set<std::string> unused_inputs(const Program& program, const ProgramPrinter& printer) {
+  const Function& forward = program.functions.back();
+  const std::vector<size_t> all = variables_in(forward.lines);
+  const std::set<size_t> used(all.begin(), all.end());
   std::set<std::string> unused;
   for (const size_t input : program.inputs) {
-    unused.insert(printer.name(input));
+    if (!used.contains(input)) unused.insert(printer.names_in(forward).at(input));
   }
-  bool uses_weights = false;
-  for (const Line& line : program.forward) {
-    for (const Mark mark : line.marks) {
-      const Variable& variable = program.variables[mark.variable];
-      uses_weights = uses_weights || variable.needs_weights();
-      if (variable.kind == Variable::Kind::value && variable.value->graph->owner == nullptr &&
-          variable.node == nullptr) {
-        unused.erase(printer.name(mark.variable));
-      }
-    }
+  return unused;
+}
+
+// What the `forward` of NAME_ports.hpp calls.
+std::string print_inner_head(const Program& program, const Generated& generated,
+                             const std::set<std::string>& unused) {
+  std::string text =
+      fmt::format("void run_model(Context& caller, {}const Weights& w, {}Ports& ports",
+                  program.functions.back().members.empty() ? "[[maybe_unused]] " : "",
+                  generated.has_state() ? "State& state, " : "");
+  for (size_t i = 0; const Port& port : generated.inputs) {
+    if (program.variables[program.inputs[i++]].slot != nullptr) continue;
+    text += fmt::format(", {}{} {}", unused.contains(port.identifier) ? "[[maybe_unused]] " : "",
+                        port.spelled, port.identifier);
   }
-  const std::string& type = generated.class_name;
-  const std::string result =
-      generated.outputs.size() == 1 ? generated.outputs.front().spelled : type + "::Outputs";
-  return lay_out(0, fmt::format("{} {}::{} {{", result, type,
+  return text + ")";
+}
+
+std::string print_forward_head(const Program& program, const Generated& generated,
+                               const std::set<std::string>& unused) {
+  const std::string context = print_context(generated.name, "forward_steps");
+  if (program.ports->has_adapter()) {
+    return fmt::format(
+               "// What `forward` does. That is in {}_ports.hpp, and moves its many inputs and "
+               "outputs through `ports`.\n",
+               generated.name) +
+           lay_out(0, print_inner_head(program, generated, unused) + " {") + context;
+  }
+  return lay_out(0, fmt::format("{} {}::{} {{", result_type(generated, true), generated.class_name,
                                 forward_signature(generated, unused, "caller"))) +
-         print_context(1, generated.name, "forward_steps") +
-         (uses_weights ? "  const Weights& w = *static_cast<const Weights*>(weights_.data());\n"
-                       : "");
+         context +
+         (program.functions.back().members.empty()
+              ? ""
+              : "  const Weights& w = *static_cast<const Weights*>(weights_.data());\n");
 }
 
 std::string print_includes(const Program& program, const Options& options) {
-  std::set<std::string> files{"runtime/weights.hpp"};
+  std::set<std::string> files;
   if (options.profile) files.insert("runtime/profile.hpp");
   for (const Variable& variable : program.variables) {
     if (variable.value != nullptr && !variable.value->type.is_tensor()) {
@@ -146,7 +159,31 @@ std::string print_includes(const Program& program, const Options& options) {
   for (const std::string& kernel : program.kernels) {
     files.insert("kernels/" + kernel);
   }
-  return fmt::format("#include \"onnxconv/{}\"\n", fmt::join(files, "\"\n#include \"onnxconv/"));
+  std::string text;
+  for (const std::string& file : files) {
+    text += fmt::format("#include \"onnxconv/{}\"\n", file);
+  }
+  return text;
+}
+
+bool has_numbers(const Program& program) {
+  return std::ranges::count(program.variables, Variable::Kind::number, &Variable::kind) > 0;
+}
+
+// What the comments say of sizes that they cannot spell out, if they have any.
+std::string legend_for(const Program& program) {
+  const auto is_vague = [](const AxisText& axis) {
+    return axis.text.ends_with('\'') || axis.text.find_first_of(".|") != std::string::npos;
+  };
+  for (const Function& function : program.functions) {
+    for (const Line& line : function.lines) {
+      if (function.copies.empty() || !line.shape || std::ranges::none_of(*line.shape, is_vague))
+        continue;
+      return "\n// There, n' is a size that follows from n, and 8|16 or 8..64 one that differs "
+             "from call to call.";
+    }
+  }
+  return "";
 }
 
 std::string fingerprint_of(std::string_view code) {
@@ -157,76 +194,71 @@ std::string fingerprint_of(std::string_view code) {
 
 }  // namespace
 
+std::string print_context(const std::string& model, std::string_view table) {
+  return lay_out(1, fmt::format("StepContext ctx(caller, \"{}\", {});", model, table));
+}
+
 Generated emit(Model& model, const Options& options, const Registry& registry,
                std::set<const Plugin*> plugins) {
-  Program program = StepWriter(model, options, registry).write_model();
-  const std::string load_steps = count_steps(program, program.load, "load_steps");
-  const std::string forward_steps = count_steps(program, program.forward, "forward_steps");
-  const std::vector<Function> functions = outline(program);
+  name_input_dims(model);
+  name_outputs(model);
+  const Ports ports(model);
+  Program program = StepWriter(model, ports, options, registry).write_model();
+  gather_modules(program);
+  hoist_side_work(program);
+  place_stores(program);
+  std::string tables = count_steps(program, program.load, "load_steps");
+  tables += count_steps(program, program.forward, "forward_steps");
+  make_functions(program);
+
   const std::string includes = print_includes(program, options);
-  ProgramPrinter printer(model, program, functions, library_files(includes, registry));
+  const ProgramPrinter printer(
+      program, library_files(includes + "#include \"onnxconv/runtime/weights.hpp\"", registry));
   const auto file = std::make_shared<WeightsFile>();
-  std::string definitions =
-      printer.formulas() +
-      print_weights(program, printer, *file,
-                    load_steps.empty() ? "" : print_context(2, options.name, "load_steps"));
-  for (const Function& function : functions) {
-    definitions += printer.print(function);
+  const WeightsHeader weights(program, printer, *file, options.name);
+  std::string definitions = printer.formulas();
+  std::string glue;
+  for (const Function& function : program.functions) {
+    if (function.copies.empty() || function.reason == Reason::none) continue;
+    (function.reason == Reason::glue ? glue : definitions) +=
+        printer.print(function, weights.type_of(function));
   }
 
   Generated generated;
   generated.name = options.name;
   add_ports(model, program, printer, generated);
   const std::string statements = printer.print_forward();
-  generated.class_name = class_name(generated, definitions + statements);
+  generated.class_name = class_name(ports, generated, definitions + statements);
   add_plugins(model.main, plugins);
-  generated.header = print_header(model, generated, options, plugins);
+  generated.header = print_header(model, ports, generated, options, plugins);
 
-  const std::string forward = print_forward_head(program, printer, generated) + statements + "}\n";
-  const std::string fingerprint = fingerprint_of(definitions + forward);
+  const std::set<std::string> unused = unused_inputs(program, printer);
+  std::string forward = print_forward_head(program, generated, unused) + statements + "}\n\n";
+  const std::string fingerprint =
+      fingerprint_of(weights.definitions() + glue + definitions + forward);
+  if (ports.has_adapter()) definitions += std::exchange(forward, "");
+  const std::string ports_file = generated.name + "_ports.hpp";
+  if (!ports.holders().empty()) {
+    generated.companions[ports_file] = print_ports_header(
+        model, ports, generated, glue, print_inner_head(program, generated, unused));
+  }
   generated.source = fmt::format(
-      R"(// {generated_by}. The comment on a step is the shape of its result.
-#include "{name}.hpp"
-
-#include <bit>
-#include <limits>
-#include <utility>
-
-#include "{name}_steps.hpp"
-{includes}
-namespace onnxconv::models {{
-namespace {{
-
-constexpr WeightFile::Signature signature{{"{fingerprint}", {size}}};
-
-{definitions}}}  // namespace
-
-#if !defined(ONNXCONV_BARE)
-{type}::{type}(const std::string& weights_path, onnxconv::Loading loading)
-    : weights_(load_weights<Weights>(WeightFile(weights_path, loading, signature))) {{}}
-
-{type}::{type}(std::span<const std::byte> weights)
-    : weights_(load_weights<Weights>(WeightFile(weights, signature))) {{}}
-#endif
-
-{type}::{type}(Context& ctx, std::span<const std::byte> weights)
-    : weights_(load_weights<Weights>(ctx, WeightFile(weights, signature))) {{}}
-
-void {type}::touch_weights() const {{
-  static_cast<const Weights*>(weights_.data())->file.touch();
-}}
-
-{forward}
-}}  // namespace onnxconv::models
-)",
-      fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
-      fmt::arg("includes", includes), fmt::arg("fingerprint", fingerprint),
-      fmt::arg("size", file->data_size()), fmt::arg("definitions", definitions),
-      fmt::arg("type", generated.class_name), fmt::arg("forward", forward));
-  generated.companions[generated.name + "_steps.hpp"] =
-      fmt::format(steps_file, fmt::arg("generated_by", generated_by),
-                  fmt::arg("name", generated.name), fmt::arg("tables", load_steps + forward_steps),
-                  fmt::arg("metadata", print_metadata(model, generated.class_name)));
+      source_file, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
+      fmt::arg("legend", legend_for(program)),
+      fmt::arg(
+          "includes",
+          includes + (ports.holders().empty() ? "" : fmt::format("#include \"{}\"\n", ports_file))),
+      fmt::arg("definitions",
+               definitions.empty()
+                   ? ""
+                   : fmt::format("namespace {{\n\n{}}}  // namespace\n", definitions)),
+      fmt::arg("forward", forward));
+  generated.companions[generated.name + "_weights.hpp"] =
+      weights.print(generated, fingerprint, includes);
+  generated.companions[generated.name + "_steps.hpp"] = fmt::format(
+      steps_file, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
+      fmt::arg("narrowing", has_numbers(program) ? narrowing : ""), fmt::arg("tables", tables),
+      fmt::arg("metadata", print_metadata(model, generated.class_name)));
   generated.weights = file->finish(fingerprint);
   generated.weights_storage = file;
   if (options.embed_weights) embed_weights(generated);

@@ -1,10 +1,12 @@
 // The last phase: from a scheduled graph to the files of the generated folder.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 
 #include "core/emit/generated.hpp"
+#include "core/emit/ports.hpp"
 #include "core/host/registry.hpp"
 #include "core/options.hpp"
 
@@ -18,8 +20,19 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
                std::set<const Plugin*> plugins);
 
 /// NAME.hpp, for a result whose names and ports are set.
-std::string print_header(const Model& model, const Generated& generated, const Options& options,
-                         const std::set<const Plugin*>& plugins);
+std::string print_header(const Model& model, const Ports& ports, const Generated& generated,
+                         const Options& options, const std::set<const Plugin*>& plugins);
+
+/// NAME_ports.hpp, with the functions in `glue`. `inner_head` declares the one that has the steps.
+std::string print_ports_header(const Model& model, const Ports& ports, const Generated& generated,
+                               const std::string& glue, const std::string& inner_head);
+
+/// The members of a holder's struct, each under the comment that `describe` gives.
+std::string print_holder(const Ports& ports, const Holder& holder, size_t depth,
+                         const std::function<std::string(const Slot&)>& describe = {});
+
+/// The statement that makes `ctx` of `caller`.
+std::string print_context(const std::string& model, std::string_view table);
 
 /// The definition of `metadata` for the class `type`.
 std::string print_metadata(const Model& model, const std::string& type);
@@ -33,9 +46,15 @@ void add_c_api(const Model& model, Generated& generated);
 /// Adds NAME_weights.cpp to a result that has its weights.
 void embed_weights(Generated& generated);
 
+/// What `forward` returns, as it is written outside the class or inside.
+std::string result_type(const Generated& generated, bool is_outside);
+
 /// The signature of `forward` after its return type. `unused` are the inputs that it ignores.
 std::string forward_signature(const Generated& generated, const std::set<std::string>& unused = {},
                               const std::string& context = "ctx");
+
+/// The rest of each line that starts with `prefix`.
+std::vector<std::string> lines_after(std::string_view text, const std::string& prefix);
 
 /// The runtime and kernel files that `code` needs.
 Library library_files(std::string_view code, const Registry& registry);

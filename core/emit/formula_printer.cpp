@@ -88,6 +88,35 @@ std::optional<std::string> print_inline_function(const Term& function) {
   return fmt::format("{} {{ return {}; }}", print_head(function), body);
 }
 
+std::string formula_word(const Term& function) {
+  const Term& body = *function.parts.front();
+  const std::string word = body.kind == Kind::operation ? word_for(body) : "value";
+  return word.substr(0, word.rfind("_out"));
+}
+
+std::string formula_name(const Term& function) {
+  Terms calls = distinct_terms(function);
+  std::erase_if(calls, [](const Term* term) { return term->callee().empty(); });
+  if (calls.size() != 1) return "formula";
+  const std::string_view callee = calls.front()->callee();
+  const std::string name = snake_case(callee.substr(callee.rfind(':') + 1));
+  return count_operations(function) > 1 && function.parts.front()->parts.front() != calls.front()
+             ? "scaled_" + name
+             : name + "_formula";
+}
+
+std::string operand_word(const Term& function, size_t operand) {
+  const auto is_it = [&](const Term* part) {
+    return part->kind == Kind::operand && part->number == operand;
+  };
+  for (const Term* term : distinct_terms(function)) {
+    if (term->kind != Kind::infix || std::ranges::none_of(term->parts, is_it)) continue;
+    if (term->text == "*") return "scale";
+    if (term->text == "+") return "shift";
+  }
+  return "";
+}
+
 std::string print_named_function(const Term& function, const std::string& name,
                                  const Identifiers& outer) {
   const Term& body = *function.parts.front();

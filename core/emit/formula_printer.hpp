@@ -12,6 +12,13 @@ namespace onnxconv::core {
 /// How a step writes a term of the kind `function`. Nothing if it is long or uses a part twice.
 std::optional<std::string> print_inline_function(const Term& function);
 
+/// A word for what it computes: `sum`, or the one function that it calls.
+std::string formula_word(const Term& function);
+/// A name for a short one that many steps use.
+std::string formula_name(const Term& function);
+/// `scale` or `shift` for an operand that it multiplies by or adds, and otherwise nothing.
+std::string operand_word(const Term& function, size_t operand);
+
 /// The definition of any such function, whose variables hide nothing of `outer`.
 std::string print_named_function(const Term& function, const std::string& name,
                                  const Identifiers& outer);

@@ -23,12 +23,20 @@ struct Port {
   /// The C++ type: View<T> for an input tensor and Tensor<T> for an output one, Sequence<T>,
   /// Map<K, T> or MapSequence<K, T>, or std::optional of a View, a Sequence or a Map.
   std::string spelled;
+  /// If it is a part of the State, and so neither a parameter nor a result, its path there.
+  std::string member{};
+  /// Of such an output: the empty shape that the model gives where the member stays as it is.
+  std::string empty_shape{};
 };
+
+/// Those that are no part of the State.
+std::vector<Port> plain_ports(std::vector<Port> ports);
 
 struct Generated {
   /// Of the files and the CMake target.
   std::string name;
-  /// In the namespace onnxconv::models. `forward` returns its only output, or a struct of them.
+  /// In the namespace onnxconv::models. `forward` returns its only plain output, or a struct of
+  /// them.
   std::string class_name;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
@@ -37,7 +45,7 @@ struct Generated {
   std::string header;
   std::string source;
   std::string cmake;
-  /// The other files that options add for this model, by their names: NAME_c.h, say.
+  /// The other files of this model, by their names: NAME_weights.hpp, say.
   std::map<std::string, std::string> companions;
   /// The runtime and the kernels that the model uses.
   Library library;
@@ -46,6 +54,8 @@ struct Generated {
   /// NAME.safetensors, in pieces.
   std::vector<std::string_view> weights;
   std::shared_ptr<const void> weights_storage;
+
+  bool has_state() const { return plain_ports(inputs).size() < inputs.size(); }
 };
 
 /// The folder's text files, by their paths. Each outside onnxconv/ has `generated_by` in its first

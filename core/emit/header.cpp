@@ -28,21 +28,43 @@ std::string describe_port(const Model& model, const Port& port) {
 }
 
 std::string print_outputs(const Model& model, const Generated& generated) {
-  if (generated.outputs.size() == 1) return "";
+  const std::vector<Port> outputs = plain_ports(generated.outputs);
+  if (outputs.size() < 2) return "";
   std::string text = "  struct Outputs {\n";
-  for (const Port& port : generated.outputs) {
+  std::vector<std::string> members;
+  for (const Port& port : outputs) {
     text += lay_out_comment("    /// ", describe_port(model, port));
     text += fmt::format("    {} {};\n", port.spelled, port.identifier);
-  }
-  if (generated.outputs.size() > longest_tuple) return text + "  };\n\n";
-  std::vector<std::string> members;
-  for (const Port& port : generated.outputs) {
     members.push_back("outputs." + port.identifier);
   }
+  if (outputs.size() > longest_tuple) return text + "  };\n\n";
   text += "\n    /// References to the members, in order, for code that treats many alike.\n";
   text += "    friend auto as_tuple(Outputs& outputs) {\n";
   text += lay_out(3, fmt::format("return std::tie({});", fmt::join(members, ", ")));
   return text + "    }\n  };\n\n";
+}
+
+std::string print_state(const Model& model, const Ports& ports) {
+  if (!ports.has_state()) return "";
+  const auto describe = [&](const Slot& slot) {
+    const std::string& output = model.output_names[model.state_outputs.at(slot.input)];
+    return fmt::format("{}, from {} to {}{}. It starts as zeros of {}.",
+                       print_type(model.dims, slot.type), quote(output), quote(slot.input->name),
+                       slot.layer ? " and so on" : "",
+                       print_dims(model.dims, starting_shape(model, *slot.input)));
+  };
+  return fmt::format(
+      R"(  /// What one call hands to the next. A copy is cheap, and goes on by itself.
+  struct State {{
+{}    /// Whether a call failed in the midst of its steps. `forward` then refuses this state.
+    bool is_interrupted = false;
+
+    /// Starts anew.
+    void reset() {{ *this = {{}}; }}
+  }};
+
+)",
+      print_holder(ports, ports.holders().front(), 2, describe));
 }
 
 std::string print_constructors(const std::string& type, bool embedded) {
@@ -69,17 +91,17 @@ std::string print_forward(const Model& model, const Generated& generated) {
   std::string text =
       "  /// Runs the model. Throws std::runtime_error if the inputs do not suit it. Each output "
       "owns its memory.\n";
-  for (const Port& port : generated.inputs) {
+  if (generated.has_state()) text += "  /// @param state is updated in place.\n";
+  for (const Port& port : plain_ports(generated.inputs)) {
     text += lay_out_comment(
         "  /// ", fmt::format("@param {} {}", port.identifier, describe_port(model, port)));
   }
-  const Port& first = generated.outputs.front();
-  const bool alone = generated.outputs.size() == 1;
-  if (alone) {
+  if (const std::vector<Port> outputs = plain_ports(generated.outputs); outputs.size() == 1) {
+    const Port& only = outputs.front();
     text += lay_out_comment(
-        "  /// ", fmt::format("@return {} {}", first.identifier, describe_port(model, first)));
+        "  /// ", fmt::format("@return {} {}", only.identifier, describe_port(model, only)));
   }
-  return text + lay_out(1, fmt::format("{} {};", alone ? first.spelled : "Outputs",
+  return text + lay_out(1, fmt::format("{} {};", result_type(generated, false),
                                        forward_signature(generated)));
 }
 
@@ -101,18 +123,25 @@ std::string include_guard(const std::string& name) {
   return guard;
 }
 
+std::string result_type(const Generated& generated, bool is_outside) {
+  const std::vector<Port> outputs = plain_ports(generated.outputs);
+  if (outputs.size() < 2) return outputs.empty() ? "void" : outputs.front().spelled;
+  return is_outside ? generated.class_name + "::Outputs" : "Outputs";
+}
+
 std::string forward_signature(const Generated& generated, const std::set<std::string>& unused,
                               const std::string& context) {
-  std::string text = "forward(Context& " + context;
-  for (const Port& port : generated.inputs) {
+  std::string text =
+      "forward(Context& " + context + (generated.has_state() ? ", State& state" : "");
+  for (const Port& port : plain_ports(generated.inputs)) {
     text += fmt::format(", {}{} {}", unused.contains(port.identifier) ? "[[maybe_unused]] " : "",
                         port.spelled, port.identifier);
   }
   return text + ") const";
 }
 
-std::string print_header(const Model& model, const Generated& generated, const Options& options,
-                         const std::set<const Plugin*>& plugins) {
+std::string print_header(const Model& model, const Ports& ports, const Generated& generated,
+                         const Options& options, const std::set<const Plugin*>& plugins) {
   const auto is_tensor = [](const Port& port) { return port.type.is_tensor(); };
   const bool only_tensors = std::ranges::all_of(generated.inputs, is_tensor) &&
                             std::ranges::all_of(generated.outputs, is_tensor);
@@ -122,6 +151,7 @@ std::string print_header(const Model& model, const Generated& generated, const O
 {plugins}#ifndef {guard}
 #define {guard}
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -155,7 +185,8 @@ class {type} {{
       fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
       fmt::arg("plugins", print_plugins(plugins)), fmt::arg("guard", guard),
       fmt::arg("runtime", only_tensors ? "context" : "containers"),
-      fmt::arg("type", generated.class_name), fmt::arg("outputs", print_outputs(model, generated)),
+      fmt::arg("type", generated.class_name),
+      fmt::arg("outputs", print_state(model, ports) + print_outputs(model, generated)),
       fmt::arg("constructors", print_constructors(generated.class_name, options.embed_weights)),
       fmt::arg("forward", print_forward(model, generated)));
 }

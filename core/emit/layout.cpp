@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 namespace onnxconv::core {
@@ -15,21 +16,34 @@ struct Break {
   int cost;
 };
 
-// The spaces outside string literals. One after a comma in an outer list is the cheapest.
+// A break after a comma costs its depth in brackets, and any other far more.
+constexpr int cost_after_assignment = 4;
+constexpr int cost_inside_option = 20;
+constexpr int cost_inside_formula = 40;
+
+// The spaces outside string literals.
 std::vector<Break> find_breaks(std::string_view code) {
   std::vector<Break> breaks;
   int depth = 0;
+  std::optional<int> lambda_depth;
   bool in_string = false;
   for (size_t i = 0; i < code.size(); ++i) {
     const char c = code[i];
-    if (in_string && c == '\\') {
-      ++i;
-    } else if (c == '"') {
-      in_string = !in_string;
-    } else if (!in_string) {
-      depth += static_cast<int>(c == '(' || c == '{') - static_cast<int>(c == ')' || c == '}');
-      if (c == ' ' && i > 0) breaks.push_back({i, depth + (code[i - 1] == ',' ? 0 : 4)});
-    }
+    if (in_string && c == '\\') ++i;
+    if (c == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (!lambda_depth && code.substr(i).starts_with("[](")) lambda_depth = depth;
+    depth += static_cast<int>(c == '(' || c == '{' || c == '[') -
+             static_cast<int>(c == ')' || c == '}' || c == ']');
+    if (c == '}' && lambda_depth == depth) lambda_depth.reset();
+    if (c != ' ' || i == 0) continue;
+    const char before = code[i - 1];
+    const bool assigns = before == '=' && i > 1 && code[i - 2] == ' ';
+    breaks.push_back({i, depth + (lambda_depth    ? cost_inside_formula + (before == ',' ? 0 : 4)
+                                  : before == ',' ? 0
+                                  : assigns && depth == 0 ? cost_after_assignment
+                                  : assigns               ? cost_inside_option
+                                                          : cost_inside_formula)});
   }
   return breaks;
 }
@@ -59,10 +73,12 @@ std::string lay_out(size_t depth, std::string_view code, std::string_view commen
   while (code.size() - begin + reserved > room && next != breaks.end()) {
     auto best = next;
     for (auto other = next; other != breaks.end() && other->position - begin <= room; ++other) {
-      // A break in the first third would leave the rest as long as it was.
-      const int allowance = 3 * (best->position - begin) < room ? 2 : 0;
+      // A break in the first fifth would leave the rest as long as it was.
+      const int allowance = 5 * (best->position - begin) < room ? 2 : 0;
       if (other->cost <= best->cost + allowance) best = other;
     }
+    // A comment can go above, and so is not worth an ugly break.
+    if (code.size() - begin <= room && best->cost > 2) break;
     text += fmt::format("{}\n{}    ", code.substr(begin, best->position - begin), indent);
     begin = best->position + 1;
     next = best + 1;
@@ -70,7 +86,8 @@ std::string lay_out(size_t depth, std::string_view code, std::string_view commen
   }
   text += code.substr(begin);
   if (after.empty() || code.size() - begin + after.size() <= room) return text + after + '\n';
-  return lay_out_comment(indent + "// ", comment) + text + '\n';
+  return lay_out_comment(indent + "// ", comment) +
+         (reserved > 0 ? lay_out(depth, code) : text + '\n');
 }
 
 std::string lay_out_comment(std::string_view prefix, std::string_view text) {

@@ -5,9 +5,7 @@
 #include "core/error.hpp"
 
 namespace onnxconv::core {
-namespace {
 
-// The rest of each line that starts with `prefix`.
 std::vector<std::string> lines_after(std::string_view text, const std::string& prefix) {
   std::vector<std::string> found;
   const std::string start = "\n" + prefix;
@@ -18,6 +16,8 @@ std::vector<std::string> lines_after(std::string_view text, const std::string& p
   }
   return found;
 }
+
+namespace {
 
 void gather(Generated& generated, const Registry& registry) {
   std::vector<std::string_view> pending{generated.header, generated.source};

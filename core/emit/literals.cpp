@@ -92,6 +92,11 @@ std::string literal(int32_t element, const void* data) {
   return fmt::format("{}::from_bits({:#x})", type.spelled, bits);
 }
 
+std::string spell_weight_type(const Value& weight) {
+  const int bits = element_type(weight.type.element).bits;
+  return bits > 0 && bits < 8 ? "View<uint8_t>" : spell_type(weight.type);
+}
+
 std::string spell_type(const Type& type) {
   const std::string_view element = element_type(type.element).spelled;
   const std::string_view key = element_type(type.key).spelled;

@@ -20,5 +20,7 @@ std::string string_literal(std::string_view text);
 
 /// `View<float>`, `Sequence<int64_t>` and so on.
 std::string spell_type(const Type& type);
+/// The same for a constant as it lies in the weights file, where narrow elements share their bytes.
+std::string spell_weight_type(const Value& weight);
 
 }  // namespace onnxconv::core

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <unordered_map>
@@ -57,8 +58,64 @@ bool is_made_up(const std::string& name) {
   const std::string plain = snake_case(name);
   const std::string stem = plain.substr(0, plain.find_last_not_of("0123456789_") + 1);
   static const std::set<std::string> stems{"", "val", "const", "constant", "const_fold_opt", "v"};
+  // Paddle writes conv2d_58.tmp_0 and conv2d_0.w_0, and TorchScript input.4.
+  const std::string unnumbered = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  const auto ends_it = [&](const char* end) {
+    return unnumbered != name && unnumbered.ends_with(end);
+  };
   return (stems.contains(stem) && stem != plain) || plain.empty() || name.starts_with("onnx::") ||
-         name.starts_with('/') || stem.starts_with("func");
+         name.starts_with('/') || name.starts_with("p2o.") || stem.starts_with("func") ||
+         std::ranges::any_of(std::array{".", ".tmp_", ".w_", ".b_", "_output_"}, ends_it);
+}
+
+bool has_made_up_name(const Value& value) {
+  return is_made_up(value.name) || value.name.find("__Inline_") != std::string::npos ||
+         (value.producer != nullptr && value.name.starts_with(value.producer->op + "_"));
+}
+
+bool is_numbered(const std::string& module) {
+  const std::string last = module.substr(module.rfind('.') + 1);
+  return !last.empty() && std::ranges::all_of(last, is_digit);
+}
+
+Words words_inside(const std::vector<std::string>& path, const std::vector<std::string>& module,
+                   bool is_shared) {
+  const auto inside = std::ranges::mismatch(path, module).in1;
+  if (inside == path.begin() || inside == path.end()) return to_words({inside, path.end()});
+  std::vector rest(inside, path.end());
+  const std::string& outer = *std::prev(inside);
+  for (std::string& name : rest) {
+    if (name.starts_with(outer + ".")) name = "entry" + name.substr(outer.size());
+  }
+  Words words = to_words(rest);
+  if (words.empty()) return words;
+  std::string& first = words.front();
+  if (first.starts_with("entry") && rest.front() != *inside)
+    first.erase(0, first.starts_with("entry_") ? 6 : 5);
+  if (first.empty()) {
+    words.erase(words.begin());
+  } else if (is_digit(first.front())) {
+    const Words around = to_words({path.begin(), inside});
+    const std::string owner = is_shared || around.empty() ? "block" : around.back();
+    first.insert(0, is_digit(owner.back()) ? owner + "_" : owner);
+  }
+  return words;
+}
+
+std::string without_numbers(const std::string& word) {
+  return word.substr(0, word.find_last_not_of("0123456789_") + 1);
+}
+
+void number_repeats(std::vector<std::string>& names) {
+  std::unordered_map<std::string, int> counts;
+  for (const std::string& name : names) {
+    ++counts[name];
+  }
+  std::unordered_map<std::string, int> numbers;
+  for (std::string& name : names) {
+    if (name.empty() || counts[name] < 2) continue;
+    name += fmt::format("{}{}", is_digit(name.back()) ? "_" : "", ++numbers[name]);
+  }
 }
 
 Words to_words(const std::vector<std::string>& path) {
@@ -118,16 +175,30 @@ void drop_common_modules(const Graph& graph) {
   }
 }
 
+void name_outputs(Model& model) {
+  for (size_t i = 0; Value* output : model.main.outputs()) {
+    if (output->producer != nullptr && has_made_up_name(*output))
+      output->name = model.output_names[i];
+    ++i;
+  }
+}
+
 void name_weights(const Graph& graph) {
+  std::set<const Value*> named;
   for (const Node* node : graph.nodes) {
     const bool has_matrix = std::ranges::any_of(node->inputs, is_learned_matrix);
     for (Value* input : node->inputs) {
-      if (input == nullptr || !input->constant || !is_made_up(input->name)) continue;
+      if (input == nullptr || !input->constant || !is_made_up(input->name) ||
+          !named.insert(input).second)
+        continue;
       Words words = to_words(path_for_weights(*node));
-      if (words.empty()) words.push_back(is_made_up(node->name) ? node->op : node->name);
+      const bool has_name =
+          !is_made_up(node->name) && node->name.find(node->op) == std::string::npos;
+      if (words.empty() && has_name) words.push_back(node->name);
+      const char* prefix = words.empty() ? "onnx::" : "";
       const bool is_bias = has_matrix && input->learned && input == node->inputs.back();
       words.emplace_back(is_learned_matrix(input) ? "weight" : role_of(*input, is_bias));
-      input->name = fmt::format("{}", fmt::join(words, "."));
+      input->name = fmt::format("{}{}", prefix, fmt::join(words, "."));
     }
     for (const Graph* body : node->bodies()) {
       name_weights(*body);

@@ -23,8 +23,14 @@ std::vector<size_t> loop_depths(const Lines& lines) {
 }  // namespace
 
 Line::Line(const Term* code, std::vector<size_t> results, Form form)
-    : code(code), results(std::move(results)), form(form) {
-  for (const size_t result : this->results) {
+    : results(std::move(results)), form(form) {
+  set_code(code);
+}
+
+void Line::set_code(const Term* new_code) {
+  code = new_code;
+  marks.clear();
+  for (const size_t result : results) {
     marks.push_back({result, Mark::Use::defines});
   }
   visit([&](const Term& term) {
@@ -33,6 +39,34 @@ Line::Line(const Term* code, std::vector<size_t> results, Form form)
       marks.push_back({term.number, may_move ? Mark::Use::may_move : Mark::Use::reads});
     }
   });
+}
+
+size_t Program::variable_of(int atom) {
+  const auto [entry, is_new] = atoms.try_emplace(atom);
+  if (is_new) entry->second = add({.kind = Variable::Kind::dim, .atom = atom});
+  return entry->second;
+}
+
+const Function* Program::callee_of(const Line& line) const {
+  if (line.code == nullptr || line.code->kind != Term::Kind::call) return nullptr;
+  const Term& callee = *line.code->parts.front();
+  if (!callee.is_variable()) return nullptr;
+  const Variable& variable = variables[callee.number];
+  return variable.kind == Variable::Kind::function ? &functions[variable.index] : nullptr;
+}
+
+std::vector<size_t> variables_in(const Lines& lines, std::vector<size_t> first) {
+  std::unordered_set<size_t> seen(first.begin(), first.end());
+  for (const Line& line : lines) {
+    for (const Mark mark : line.marks) {
+      if (seen.insert(mark.variable).second) first.push_back(mark.variable);
+    }
+  }
+  return first;
+}
+
+const Term* assignment(TermTable& terms, const Term* target, const Term* value) {
+  return terms.join({target, terms.text(" = "), value});
 }
 
 Line return_line(TermTable& terms, const Terms& results) {

@@ -1,4 +1,4 @@
-// Gives a program's variables their names, and prints its functions.
+// Prints a program's functions, with the names that it finds for them.
 #pragma once
 
 #include <string>
@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "core/emit/generated.hpp"
-#include "core/emit/names.hpp"
-#include "core/emit/outline.hpp"
+#include "core/emit/naming.hpp"
 #include "core/emit/program.hpp"
 
 namespace onnxconv::core {
@@ -15,52 +14,48 @@ namespace onnxconv::core {
 class ProgramPrinter {
  public:
   /// `library` holds the runtime and kernel files that the code includes.
-  ProgramPrinter(const Model& model, const Program& program, const std::vector<Function>& functions,
-                 const Library& library);
+  ProgramPrinter(const Program& program, const Library& library);
 
-  /// The name of an input of `forward`, or of a member of the weights.
-  const std::string& name(size_t variable) const { return global_names_.at(variable); }
-  /// The members of the weights that some line refers to.
-  const std::vector<size_t>& members() const { return members_; }
+  /// Of the variables of an original function. Those of `forward` include the inputs.
+  const Names& names_in(const Function& function) const { return locals_.at(function.original); }
+  const std::string& name_of(const Function& function) const {
+    return functions_.at(function.original);
+  }
 
-  /// The definitions of the formulas that have names.
+  /// The definitions of the formulas that have names: those that loading needs, and the others.
+  const std::string& load_formulas() const { return load_formulas_; }
   const std::string& formulas() const { return formula_definitions_; }
-  /// A whole function, as a definition.
-  std::string print(const Function& function);
-  /// The statements of `forward`, and those that run at load time.
-  std::string print_forward();
-  std::string print_load();
+  /// A whole original function, as a definition. `weights` is the type of its struct, if it has
+  /// one.
+  std::string print(const Function& function, const std::string& weights) const;
+  /// The statements of `forward`.
+  std::string print_forward() const;
+  /// Some of those that run at load time, with the paths of their members in the weights.
+  std::string print_load(const Lines& lines, const Names& members) const;
 
  private:
-  void find_roles(const Function& function);
-  void name_members();
-  void name_globals(const std::vector<Function>& functions, const Library& library);
-  void name_formulas(const Lines& lines);
-  void name_locals(const Function& function, const Identifiers& outer, bool is_forward);
-  Words words_of(size_t index, const Function& function, bool is_parameter, bool is_alone) const;
-  std::string type_of(size_t index) const;
-  std::string declaration(size_t index) const;
-  std::string variable_name(size_t index) const;
-  std::string print_code(const Line& line) const;
-  std::string print_statement(const Line& line) const;
-  std::string print_lines(Lines lines, size_t depth) const;
-  std::string shape_comment(const Value& value) const;
+  struct Scope;
 
-  const Model& model_;
+  void name_formulas();
+  std::string type_of(size_t variable) const;
+  /// The parameters that come in a struct, of a function that would have too many.
+  std::vector<size_t> packed_parameters(const Function& function) const;
+  const Term* with_named_arguments(const Term& call) const;
+  std::string print_code(const Line& line, const Scope& scope) const;
+  std::string print_statement(const Line& line, const Scope& scope) const;
+  std::string print_lines(Lines lines, const Scope& scope) const;
+  std::string print_struct(const std::string& name, const std::vector<size_t>& members,
+                           const Names& names) const;
+
   const Program& program_;
+  Roles roles_;
   Identifiers outer_scope_;
-  Identifiers forward_scope_;
-  std::vector<size_t> members_;
-  std::unordered_map<size_t, std::string> global_names_;
+  Names functions_;
+  std::unordered_map<size_t, Names> locals_;
   /// How steps write each function object.
   std::unordered_map<const Term*, std::string> formulas_;
+  std::string load_formulas_;
   std::string formula_definitions_;
-  /// For a result, the functions that return it, innermost first.
-  std::unordered_map<size_t, std::vector<const Function*>> returned_by_;
-  std::unordered_map<size_t, std::string> roles_;
-  /// In the function that is being printed.
-  std::unordered_map<size_t, std::string> local_names_;
-  std::unordered_map<int, std::string> atom_names_;
 };
 
 }  // namespace onnxconv::core

@@ -40,13 +40,30 @@ const Term* StepWriter::size_of(const Atom& symbol, const Term* tensor, int64_t 
   return symbol.fits_int32 ? call("int32_dim", {size}) : size;
 }
 
-const Term* StepWriter::define_dim(int atom, std::vector<std::string> words, const Term* code) {
+const Term* StepWriter::define_dim(int atom, std::string word, const Term* code) {
   const size_t variable =
-      program_.add({.kind = Variable::Kind::dim, .words = std::move(words), .atom = atom});
+      program_.add({.kind = Variable::Kind::dim, .word = std::move(word), .atom = atom});
   atoms_[atom] = variable;
+  if (model_.dims.atom(atom).operation == Atom::symbol) program_.atoms[atom] = variable;
   blocks_.back().push_back(atom);
   add_line(Line(code, {variable}), nullptr, true);
   return terms_.variable(variable);
+}
+
+// Whether an atom cannot fail, so that each function may work it out where it needs it.
+bool StepWriter::may_wait(int atom) const {
+  const DimTable& table = model_.dims;
+  const Atom& given = table.atom(atom);
+  if (given.operation == Atom::symbol) return atoms_.contains(atom);
+  const auto is_known = [&](int symbol) { return atoms_.contains(symbol); };
+  if (compares(given) || !std::ranges::all_of(table.symbols(given.a), is_known) ||
+      !std::ranges::all_of(table.symbols(given.b), is_known)) {
+    return false;
+  }
+  if (computed_atoms_.contains(atom)) return true;
+  const bool is_safe = given.operation == OC_MIN || given.operation == OC_MAX ||
+                       (given.operation == OC_FLOOR_DIV && table.lowest(given.b) >= 1);
+  return is_safe && std::ranges::all_of(table.operands(atom), [&](int a) { return may_wait(a); });
 }
 
 std::string StepWriter::atom_name(int atom) {
@@ -55,6 +72,7 @@ std::string StepWriter::atom_name(int atom) {
   const DimTable& table = model_.dims;
   const Atom& given = table.atom(atom);
   if (given.operation == Atom::symbol) refuse("its plugin used a dim that is not known there yet");
+  if (may_wait(atom)) return TermTable::piece(*terms_.variable(program_.variable_of(atom)));
   std::string text = print_atom(table, atom, [&](int inner) { return atom_name(inner); });
   // A comparison reads best in the `if` that tests it, where it also sheds its conversion.
   const size_t widest = compares(given) ? 3 * widest_inline_dim : widest_inline_dim;
@@ -73,7 +91,7 @@ std::string StepWriter::atom_name(int atom) {
     }
   }
   const std::string word = names.size() == 1 && !names.begin()->empty() ? *names.begin() : "size";
-  return TermTable::piece(*define_dim(atom, {word}, code));
+  return TermTable::piece(*define_dim(atom, word, code));
 }
 
 std::string StepWriter::dim(Dim dim) {
@@ -121,68 +139,25 @@ std::string StepWriter::symbolic_elements(const Value& value) {
   return fmt::format("{}", fmt::join(texts, ", "));
 }
 
+void StepWriter::define_symbols(const Value& value) {
+  for (const int symbol : value.symbols) {
+    const Atom& atom = model_.dims.atom(symbol);
+    define_dim(symbol, atom.name.empty() ? "size" : atom.name,
+               size_of(atom, operand(value, false), atom.axis));
+  }
+}
+
 void StepWriter::settle(const Value& value) {
   if (!variables_.contains(&value)) return;
   const Term* tensor = operand(value, false);
   for (const Dim axis : value.type.shape.value_or(std::vector<Dim>())) {
     if (const std::optional<int> atom = model_.dims.as_atom(axis)) computed_atoms_.insert(*atom);
   }
-  for (const int symbol : value.symbols) {
-    const Atom& atom = model_.dims.atom(symbol);
-    define_dim(symbol, {atom.name.empty() ? "size" : atom.name}, size_of(atom, tensor, atom.axis));
-  }
+  define_symbols(value);
   if (options_.check_shapes && value.type.is_tensor() && value.type.shape) {
     add_line(
         Line(call("check_inferred", {name_for_messages(value.name), member_call(tensor, "shape()"),
                                      dims(*value.type.shape)})));
-  }
-}
-
-void StepWriter::write_inputs() {
-  for (const Value* input : model_.main.inputs) {
-    program_.inputs.push_back(new_value_variable(*input, Variable::Kind::value));
-    if (!input->type.is_tensor() || !input->type.shape) continue;
-    const std::vector<Dim>& shape = *input->type.shape;
-    const Term* tensor = operand(*input, false);
-    const Term* name = name_for_messages(input->name);
-    std::vector<Dim> fixed = shape;
-    std::ranges::replace_if(fixed, std::not_fn(&Dim::is_constant), Dim::of(-1));
-    add_line(Line(call("check_input", {name, member_call(tensor, "shape()"), dims(fixed)})));
-    for (const int symbol : input->symbols) {
-      const Atom& atom = model_.dims.atom(symbol);
-      define_dim(symbol,
-                 {atom.name.empty() ? fmt::format("{}_dim{}", input->name, atom.axis) : atom.name},
-                 size_of(atom, tensor, atom.axis));
-    }
-    if (!model_.only_reader.contains(input)) check_ties(*input);
-  }
-  for (const Value* input : model_.main.inputs) {
-    // The body may have been taken into the main graph.
-    if (model_.only_reader.contains(input) && only_body_of(*input) == nullptr) check_ties(*input);
-  }
-}
-
-const Graph* StepWriter::only_body_of(const Value& input) const {
-  const auto reader = model_.only_reader.find(&input);
-  if (reader == model_.only_reader.end()) return nullptr;
-  for (const Node* node : model_.main.nodes) {
-    const auto found = std::ranges::find(node->attributes, reader->second, &Attribute::source);
-    if (found != node->attributes.end()) return found->body;
-  }
-  return nullptr;
-}
-
-void StepWriter::check_ties(const Value& input) {
-  if (!input.type.is_tensor() || !input.type.shape) return;
-  for (int axis = 0; const Dim size : *input.type.shape) {
-    const std::optional<int> symbol = model_.dims.as_atom(size);
-    const int here = axis++;
-    if (!symbol) continue;
-    const Atom& atom = model_.dims.atom(*symbol);
-    if (atom.axis == here && std::ranges::count(input.symbols, *symbol) > 0) continue;
-    const Term* found = member_call(operand(input, false), fmt::format("dim({})", here));
-    add_line(Line(call("check_symbol", {name_for_messages(atom.name), terms_.read(dim(size)),
-                                        name_for_messages(input.name), found})));
   }
 }
 

@@ -76,12 +76,20 @@ std::string print_row(const Row& row) {
   return fmt::format("    {{{}}},\n", fmt::join(fields, ", "));
 }
 
+Line beside(const Line& other, Line line) {
+  line.node = other.node;
+  line.path = other.path;
+  line.side = other.side;
+  line.is_glue = other.is_glue;
+  return line;
+}
+
 class Counter {
  public:
   explicit Counter(Program& program) : program_(program) {}
 
   void add(Line line) {
-    const bool closes = line.kind == OC_LINE_CLOSES || line.kind == OC_LINE_CLOSES_AND_OPENS;
+    const bool closes = line.closes();
     if (closes) close();
     const Work work = work_of(line);
     line.is_counted = work.context_uses > 0 && work.is_unconditional &&
@@ -89,12 +97,12 @@ class Counter {
     const bool fails_uncounted =
         line.may_fail_early || (!line.is_counted && !program_.is_dim(line) && work.calls);
     if (fails_uncounted && !closes && blocks_.back().running != line.node) {
-      lines.emplace_back(on_steps(".step()")).node = line.node;
+      lines.push_back(beside(line, Line(on_steps(".step()"))));
       count(line.node, 1);
     }
     if (line.is_counted) count(line.node, work.context_uses);
     lines.push_back(std::move(line));
-    if (lines.back().kind != OC_LINE && lines.back().kind != OC_LINE_CLOSES) open();
+    if (lines.back().opens()) open();
   }
 
   Lines lines;
@@ -133,8 +141,9 @@ class Counter {
     row.body = rows.size() - block.row - 1;
     if (row.body == 0) return rows.pop_back();
     Line enter(on_steps(fmt::format(".enter_body({})", blocks_.back().bodies++)),
-               {program_.add({Variable::Kind::scope, {"body"}})});
+               {program_.add({Variable::Kind::scope, "body"})});
     enter.node = row.node;
+    enter.path = lines[block.first_line - 1].path;
     lines.insert(lines.begin() + static_cast<ptrdiff_t>(block.first_line), std::move(enter));
   }
 
@@ -150,7 +159,9 @@ std::string count_steps(Program& program, Lines& lines, const std::string& name)
     counter.add(std::move(line));
   }
   lines = std::move(counter.lines);
-  if (counter.rows.empty()) return "";
+  if (lines.empty()) return "";
+  // An array cannot be empty.
+  if (counter.rows.empty()) counter.rows.push_back({nullptr});
   std::string text = fmt::format("constexpr onnxconv::StepRow {}[] = {{\n", name);
   for (const Row& row : counter.rows) {
     text += print_row(row);

@@ -108,10 +108,20 @@ void StepWriter::write_node(Node& node) {
 
 void StepWriter::add_line(Line line, const Value* shown, bool is_pure) {
   line.node = nodes_.empty() ? nullptr : nodes_.back();
+  line.path = nodes_.empty() ? nullptr : &line.node->path;
   line.shown = shown;
+  line.is_glue = is_glue_;
   line.is_pure = is_pure;
   line.may_fail_early = std::exchange(may_fail_early_, false);
   line.visit([&](const Term& term) { line.may_fail_early |= may_be_no_scalar(program_, term); });
+  // An atom that waits for its function to work it out keeps its symbols alive.
+  for (const Mark mark : std::vector(line.marks)) {
+    const int atom = program_.variables[mark.variable].atom;
+    if (atom < 0 || atoms_.contains(atom)) continue;
+    for (const int symbol : model_.dims.symbols_of(atom)) {
+      line.marks.push_back({atoms_.at(symbol)});
+    }
+  }
   lines_->push_back(std::move(line));
 }
 
@@ -140,7 +150,7 @@ void StepWriter::write_line(const Term* code, int32_t kind) {
 }
 
 const Term* StepWriter::new_variable(const std::string& name) {
-  return terms_.variable(program_.add({Kind::helper, {name}}));
+  return terms_.variable(program_.add({Kind::helper, name}));
 }
 
 // An output that was folded or rewritten is no longer this node's to define.
@@ -173,7 +183,7 @@ void StepWriter::define_tuple(const std::vector<Value*>& values, const Term* cod
     const bool wanted = may_define(value);
     if (wanted) defined.push_back(value);
     locals.push_back(wanted ? new_value_variable(*value, Kind::value)
-                            : program_.add({Kind::helper, {"unused"}}));
+                            : program_.add({Kind::helper, "unused"}));
   }
   add_line(Line(code, locals), defined.empty() ? nullptr : defined.front(), true);
   for (const Value* value : defined) {
@@ -197,7 +207,7 @@ const Term* StepWriter::operand(const Value& value, bool movable) {
   if (value.constant) return weight(value);
   const auto found = variables_.find(&value);
   if (found == variables_.end()) refuse("a plugin used {} before defining it", quote(value.name));
-  return terms_.variable(found->second, movable && program_.variables[found->second].is_local());
+  return terms_.variable(found->second, movable && !program_.variables[found->second].is_member());
 }
 
 const Term* StepWriter::weight(const Value& value) {
@@ -213,17 +223,6 @@ const Term* StepWriter::weight(const Value& value) {
   if (type.bits == 0 || type.bits >= 8) return member;
   return make_tensor("unpack", fmt::format("{}, {}", type.spelled, type.bits),
                      {member, dims(shape)});
-}
-
-void StepWriter::write_return() {
-  Terms results;
-  for (const Value* output : model_.main.outputs()) {
-    const Term* value = operand(*output, true);
-    results.push_back(output->type.is_tensor()
-                          ? terms_.call(terms_.add({Term::Kind::context_member, "own"}), {value})
-                          : call("detach", {terms_.add({Term::Kind::context}), value}));
-  }
-  add_line(return_line(terms_, results));
 }
 
 void StepWriter::write_profile_mark(Node& node) {

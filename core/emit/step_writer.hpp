@@ -17,12 +17,13 @@ class Registry;
 
 class StepWriter {
  public:
-  StepWriter(Model& model, const Options& options, const Registry& registry)
+  StepWriter(Model& model, const Ports& ports, const Options& options, const Registry& registry)
       : model_(model),
         terms_(model.terms),
+        ports_(ports),
         options_(options),
         registry_(registry),
-        program_{&model.terms} {}
+        program_{&model.terms, &model.dims, &ports} {}
 
   Program write_model();
 
@@ -39,11 +40,21 @@ class StepWriter {
  private:
   void write_load_time_nodes(const Graph& graph);
   void write_node(Node& node);
+
+  // In step_ports.cpp.
   void write_inputs();
+  void write_slot_inputs();
+  void check_rank(const Value& input);
+  void start_member(const Value& input);
+  void define_symbols(const Value& value);
+  /// A symbol's variable or, if that of a slot, the size itself.
+  const Term* input_size(Dim size);
+  const Term* interruption() const;
   /// Checks the input's dims against the symbols that other axes have given.
   void check_ties(const Value& input);
   const Graph* only_body_of(const Value& input) const;
   void write_return();
+
   void write_profile_mark(Node& node);
   /// What follows a value's definition: its symbols, and the check of its shape.
   void settle(const Value& value);
@@ -58,14 +69,16 @@ class StepWriter {
   const Term* dims(const std::vector<Dim>& list);
 
   std::string atom_name(int atom);
+  bool may_wait(int atom) const;
   std::string condition(Dim truth);
-  const Term* define_dim(int atom, std::vector<std::string> words, const Term* code);
+  const Term* define_dim(int atom, std::string word, const Term* code);
   const Term* member_call(const Term* tensor, const std::string& call);
   const Term* size_of(const Atom& symbol, const Term* tensor, int64_t axis);
   const Term* name_for_messages(const std::string& name);
 
   Model& model_;
   TermTable& terms_;
+  const Ports& ports_;
   const Options& options_;
   const Registry& registry_;
   Program program_;
@@ -76,6 +89,7 @@ class StepWriter {
   int steps_ = 0;
   /// For the next line.
   bool may_fail_early_ = false;
+  bool is_glue_ = false;
 
   std::unordered_map<const Value*, size_t> variables_;
   std::map<std::tuple<const void*, int32_t, std::vector<Dim>>, size_t> weights_;

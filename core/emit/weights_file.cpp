@@ -37,7 +37,7 @@ std::string pack_strings(const Value& constant) {
 }  // namespace
 
 // The header is written as text, since the runtime relies on how it begins. Its names are
-// identifiers, which need no escapes.
+// identifiers and dots, which need no escapes.
 void WeightsFile::append(const std::string& name, std::string_view type,
                          const std::vector<int64_t>& shape, std::string_view bytes) {
   entries_ += fmt::format(R"(,"{}":{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", name,
@@ -46,12 +46,25 @@ void WeightsFile::append(const std::string& name, std::string_view type,
   size_ += bytes.size();
 }
 
-WeightsFile::Stored WeightsFile::store(const std::string& name, const Value& constant) {
-  // Readers of safetensors reject gaps.
+// Readers of safetensors reject gaps.
+void WeightsFile::pad() {
   if (const size_t gap = padding(size_)) {
     append(fmt::format("padding.{}", size_), "U8", {static_cast<int64_t>(gap)},
            owned_.emplace_back(gap, '\0'));
   }
+}
+
+WeightsFile::Stored WeightsFile::describe(const std::string& name, const Value& table) {
+  pad();
+  const size_t count = 2 + shape_of(table).size();
+  std::string& description = owned_.emplace_back(count * sizeof(int64_t), '\0');
+  tables_.push_back({name, &table, &description});
+  append(name + ".place", "I64", {static_cast<int64_t>(count)}, description);
+  return {size_ - description.size(), description.size()};
+}
+
+WeightsFile::Stored WeightsFile::store(const std::string& name, const Value& constant) {
+  pad();
   const size_t offset = size_;
   const ElementType& type = element_type(constant.type.element);
   const std::span<const std::byte> bytes = constant.bytes();
@@ -66,23 +79,27 @@ WeightsFile::Stored WeightsFile::store(const std::string& name, const Value& con
   return {offset, size_ - offset};
 }
 
-std::string WeightsFile::add(const std::string& name, const Value& constant) {
+WeightsFile::Place WeightsFile::add(const std::string& name, const Value& constant) {
+  if (constant.is_table) return {describe(name, constant).offset, {}};
   const auto [entry, is_new] =
       stored_.try_emplace({constant.constant.get(), constant.bytes().size()});
   if (is_new) entry->second = store(name, constant);
   const auto [offset, size] = entry->second;
-  const ElementType& type = element_type(constant.type.element);
-  const std::string shape = fmt::format("{{{}}}", fmt::join(shape_of(constant), ", "));
-  if (type.bits >= 8) {
-    return fmt::format("View<{0}> {1} = file.tensor<{0}>({2}, {3});", type.spelled, name, offset,
-                       shape);
-  }
-  const std::string packed = fmt::format("file.tensor<uint8_t>({}, {{{}}})", offset, size);
-  if (type.bits > 0) return fmt::format("View<uint8_t> {} = {};", name, packed);
-  return fmt::format("View<std::string> {} = unpack_strings({}, {});", name, packed, shape);
+  const int bits = element_type(constant.type.element).bits;
+  const bool shares_bytes = bits > 0 && bits < 8;
+  return {offset, shares_bytes ? std::vector{static_cast<int64_t>(size)} : shape_of(constant)};
 }
 
 std::vector<std::string_view> WeightsFile::finish(std::string_view fingerprint) {
+  for (const Table& table : tables_) {
+    const std::vector<int64_t> shape = shape_of(*table.constant);
+    std::string numbers =
+        length_bytes(store(table.name, *table.constant).offset) + length_bytes(shape.size());
+    for (const int64_t dim : shape) {
+      numbers += length_bytes(static_cast<uint64_t>(dim));
+    }
+    std::ranges::copy(numbers, table.description->begin());
+  }
   // The checksum covers all that follows its digits.
   constexpr size_t digit_count = 16;
   const std::string before = fmt::format(

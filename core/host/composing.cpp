@@ -39,6 +39,8 @@ const Term* make_term(TermTable& table, int32_t term, const Terms& parts) {
       return table.call(first, rest);
     case OC_TERM_OPTION:
       return add(is_named && rest.size() == 1, {Kind::option, first->text, rest});
+    case OC_TERM_IMPLIED:
+      return add(is_named && rest.size() == 1, {Kind::implied, first->text, rest});
     case OC_TERM_ITEM:
       return add(rest.empty(), {.kind = Kind::item, .parts = parts});
     case OC_TERM_NUMBER:

@@ -23,6 +23,14 @@ void make_weight([[maybe_unused]] Session& session, oc_value* handle, oc_text na
   value.learned = true;
 }
 
+void make_table([[maybe_unused]] Session& session, oc_value* handle) {
+  Value& value = from_handle(handle);
+  if (!value.learned || element_type(value.type.element).bits < 8) {
+    refuse("the plugin took a value that is no weight of whole bytes for a table");
+  }
+  value.is_table = true;
+}
+
 void note_permutation(Session& session, oc_value* handle, const int64_t* first, size_t count) {
   Node* node = from_handle(handle).producer;
   if (!session.rewriting || std::ranges::count(session.new_nodes, node) == 0) return;
@@ -41,8 +49,10 @@ void note_permutation(Session& session, oc_value* handle, const int64_t* first, 
 
 const void* extension([[maybe_unused]] oc_session* session, oc_text name) {
   static constexpr oc_weights_extension weights{guarded<make_weight>};
+  static constexpr oc_tables_extension tables{guarded<make_table>};
   static constexpr oc_layout_extension layout{guarded<note_permutation>};
   if (to_view(name) == OC_OPTIONS_EXTENSION) return &options_extension();
+  if (to_view(name) == OC_TABLES_EXTENSION) return &tables;
   if (to_view(name) == OC_LAYOUT_EXTENSION) return &layout;
   return to_view(name) == OC_WEIGHTS_EXTENSION ? &weights : nullptr;
 }

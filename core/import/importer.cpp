@@ -9,6 +9,7 @@
 #include "core/import/model_file.hpp"
 #include "core/import/module_path.hpp"
 #include "core/import/node_order.hpp"
+#include "core/import/node_weights.hpp"
 #include "core/import/signatures.hpp"
 #include "core/import/standard.hpp"
 #include "core/import/types.hpp"
@@ -80,13 +81,14 @@ void Importer::import_main(const Options& options, const std::map<std::string, T
   Scope& scope = scopes_.emplace_back();
   scope.opsets = read_opsets(proto_->opset_import());
   import_initializers(source, scope);
+  keeps_weights_in_nodes_ = keeps_weights_in_nodes(source);
   check_cut_names(options.from, "--from");
+  check_cut_names(options.to, "--to");
+  model_.output_names = options.to.empty() ? output_names(source) : options.to;
   import_inputs(options, cut_types, scope);
   for (const auto& entry : proto_->metadata_props()) {
     model_.metadata.emplace_back(entry.key(), entry.value());
   }
-  check_cut_names(options.to, "--to");
-  model_.output_names = options.to.empty() ? output_names(source) : options.to;
   if (model_.output_names.empty()) refuse("the graph has no outputs");
   const Place place{model_.main, model_.main.nodes.end()};
   try {
@@ -273,6 +275,11 @@ void Importer::import_node(const onnx::NodeProto& given, Scope& scope, const Pla
         refuse("only rewrites may set the attribute {}", quote(attribute.name()));
       }
       node.attributes.push_back(import_attribute(attribute));
+      Value* constant = node.attributes.back().constant;
+      if (constant != nullptr && is_weight_in_a_node(source, *constant, keeps_weights_in_nodes_)) {
+        constant->learned = true;
+        constant->name = source.output(0);
+      }
     }
   } catch (const ModelError& error) {
     publish_outputs();  // or each of their readers would be a problem too

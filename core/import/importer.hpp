@@ -107,6 +107,7 @@ class Importer {
   std::vector<std::shared_ptr<const void>> messages_;
   std::vector<DroppedInput> dropped_inputs_;
   size_t inner_nodes_ = 0;
+  bool keeps_weights_in_nodes_ = false;
 };
 
 }  // namespace onnxconv::core

@@ -11,6 +11,7 @@
 #include "core/identifiers.hpp"
 #include "core/import/importer.hpp"
 #include "core/import/node_order.hpp"
+#include "core/import/state_pairs.hpp"
 #include "core/import/types.hpp"
 #include "core/ir/printer.hpp"
 #include "core/suggestions.hpp"
@@ -228,7 +229,11 @@ void Importer::import_inputs(const Options& options, const std::map<std::string,
              suggest(name, names));
     }
   }
+  pair_state(model_, options.state);
   InputShapes shapes(model_, options);
+  // A dim that the state shares with another input is read from that one.
+  std::ranges::stable_partition(
+      added, [&](const auto& entry) { return !model_.state_outputs.contains(entry.first); });
   std::ranges::stable_partition(
       added, [&](const auto& entry) { return !model_.only_reader.contains(entry.first); });
   for (const auto& [input, declared] : added) {

@@ -81,6 +81,24 @@ const std::vector<int>& DimTable::symbols(Dim dim) const {
   return expressions_.at(static_cast<size_t>(dim.expression - 1)).symbols;
 }
 
+std::vector<int> DimTable::operands(int index) const {
+  std::vector<int> found;
+  for (const Dim side : {atom(index).a, atom(index).b}) {
+    for (const auto& [monomial, coefficient] : side.known() ? polynomial(side) : Polynomial()) {
+      found.insert(found.end(), monomial.begin(), monomial.end());
+    }
+  }
+  return found;
+}
+
+std::vector<int> DimTable::symbols_of(int index) const {
+  const Atom& given = atom(index);
+  if (given.operation == Atom::symbol) return {index};
+  std::vector<int> found;
+  std::ranges::set_union(symbols(given.a), symbols(given.b), std::back_inserter(found));
+  return found;
+}
+
 Dim DimTable::if_named(Dim dim) const {
   const auto is_nameless = [&](int symbol) { return atom(symbol).name.empty(); };
   return std::ranges::any_of(symbols(dim), is_nameless) ? Dim() : dim;

@@ -26,6 +26,7 @@ inline constexpr int32_t int32 = 6;
 inline constexpr int32_t int64 = 7;
 inline constexpr int32_t string = 8;
 inline constexpr int32_t boolean = 9;
+inline constexpr int32_t float16 = 10;
 inline constexpr int32_t float64 = 11;
 inline constexpr int32_t uint32 = 12;
 inline constexpr int32_t uint64 = 13;

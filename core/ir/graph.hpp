@@ -62,6 +62,8 @@ struct Value {
   std::optional<std::vector<Dim>> symbolic;
   /// Whether retraining may change the constant, so that it must stay out of the source.
   bool learned = false;
+  /// Whether it may change its shape too, so that the weights file must hold that.
+  bool is_table = false;
   /// Whether its last bits reach a discontinuous op. See exactness.hpp.
   bool exact = false;
   /// The constant of the file that a plugin made this one from.
@@ -151,6 +153,7 @@ struct Graph {
 
   void add_output(Value* value);
   std::vector<Value*> outputs() const;
+  Value* output(size_t position) const { return current(outputs_[position]); }
   /// Whether values of `outer` are in scope here.
   bool lies_within(const Graph* outer) const;
 
@@ -193,6 +196,8 @@ class Model {
   /// The body that holds every use of an input, for those that have one. A call that does not run
   /// it may give that input any sizes.
   std::map<const Value*, const onnx::GraphProto*> only_reader;
+  /// The inputs that --state pairs with outputs, and the places of those.
+  std::map<const Value*, size_t> state_outputs;
   /// The file's metadata_props.
   std::vector<std::pair<std::string, std::string>> metadata;
   /// For the plugins that work on it.

@@ -62,6 +62,8 @@ class Printer {
         return fmt::format("{{{}}}", separate(parts, ", "));
       case Kind::option:
         return fmt::format(".{} = {}", term.text, print(*parts[0]));
+      case Kind::element:
+        return fmt::format("{}[{}]", print(*parts[0]), print(*parts[1]));
       case Kind::item:
         return print(*parts[0]) + ".item()";
       case Kind::prefix:
@@ -77,7 +79,7 @@ class Printer {
                        bool tight = false) const {
     std::vector<std::string> texts;
     for (const Term* part : parts) {
-      texts.push_back(print(*part, tight));
+      if (part->kind != Kind::implied) texts.push_back(print(*part, tight));
     }
     return fmt::format("{}", fmt::join(texts, separator));
   }

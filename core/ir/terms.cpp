@@ -145,6 +145,17 @@ void visit_terms(const Term& root, const std::function<void(const Term&)>& visit
   }
 }
 
+const Term* replace_terms(TermTable& table, const Term& root,
+                          const std::function<const Term*(const Term&)>& replace) {
+  if (const Term* other = replace(root)) return other;
+  if (root.kind == Kind::function || root.parts.empty()) return &root;
+  Term copy = root;
+  for (const Term*& part : copy.parts) {
+    part = replace_terms(table, *part, replace);
+  }
+  return copy.parts == root.parts ? &root : table.add(std::move(copy));
+}
+
 Terms distinct_terms(const Term& root) {
   std::unordered_set<const Term*> seen;
   Terms found;

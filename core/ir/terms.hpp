@@ -19,6 +19,7 @@ struct Term {
     text,            ///< C++ as its author wrote it
     string,          ///< a string literal, which may hold text of the model
     literal,         ///< a number of a formula
+    number,          ///< a number in a step, which may become a parameter. `number` is its role.
     context,         ///< the context, as a kernel gets it
     context_member,  ///< its member `text`
     steps,           ///< the StepContext that holds it
@@ -30,6 +31,8 @@ struct Term {
     call,       ///< a callee and its arguments
     list,       ///< in braces
     option,     ///< the value of the option `text`
+    implied,    ///< the same, which the kernel's default makes needless to write
+    element,    ///< an array and an index
     item,       ///< a tensor's only element
     prefix,     ///< after the operator `text`
     infix,      ///< with the operator `text` between them
@@ -45,6 +48,7 @@ struct Term {
   size_t index = 0;
 
   bool is_variable() const { return kind == Kind::variable || kind == Kind::movable; }
+  bool is_option() const { return kind == Kind::option || kind == Kind::implied; }
   /// Of a call: the name of the function, without template arguments. Empty if it has none.
   std::string_view callee() const;
 };
@@ -58,6 +62,9 @@ class TermTable {
     return add({.kind = movable ? Term::Kind::movable : Term::Kind::variable, .number = number});
   }
   const Term* call(const Term* callee, Terms arguments);
+  const Term* join(Terms parts) {
+    return add({.kind = Term::Kind::joined, .parts = std::move(parts)});
+  }
 
   /// The text by which a term crosses the ABI: a mark, which plugins may join with text of theirs.
   static std::string piece(const Term& term);
@@ -82,6 +89,11 @@ class TermTable {
 
 /// Visits a term and then its parts, in the order of their text, but not the insides of a function.
 void visit_terms(const Term& root, const std::function<void(const Term&)>& visit);
+
+/// The term with others in place of those for which `replace` gives one. It asks in the order of
+/// visit_terms, and not about the parts of a term that it has replaced.
+const Term* replace_terms(TermTable& table, const Term& root,
+                          const std::function<const Term*(const Term&)>& replace);
 
 /// Every term under `root` once, each after its parts.
 Terms distinct_terms(const Term& root);

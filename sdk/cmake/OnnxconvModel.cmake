@@ -87,7 +87,7 @@ function(onnxconv_add_model target)
   add_custom_command(
     OUTPUT ${folder}/onnxconv/manifest.txt
     BYPRODUCTS ${shared} ${tuned} ${weights} ${folder}/${arg_NAME}.hpp ${headers}
-               ${folder}/${arg_NAME}_steps.hpp
+               ${folder}/${arg_NAME}_steps.hpp ${folder}/${arg_NAME}_weights.hpp
     COMMAND onnxconv::onnxconv convert ${arg_MODEL} -o ${folder} --name ${arg_NAME} --force
             --depfile ${work}/dependencies.d ${plugin_options} ${arg_OPTIONS}
     COMMAND ${CMAKE_COMMAND} -DWORK=${work} -DNAME=${arg_NAME} -DSHARED=${shared_count}

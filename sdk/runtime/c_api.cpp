@@ -16,6 +16,11 @@ struct onnxconv_context {
   onnxconv::Context ctx;
 };
 
+struct onnxconv_state {
+  const onnxconv::c_api::StateType* type;
+  std::shared_ptr<void> object;
+};
+
 namespace onnxconv::c_api {
 namespace {
 
@@ -73,6 +78,28 @@ void trim(onnxconv_context* context) {
   if (context != nullptr) context->ctx.trim();
 }
 
+onnxconv_state* create_state(const onnxconv_model* model, onnxconv_error* error) {
+  return guarded(error, [&] {
+    if (model == nullptr) fail("the model is null");
+    const StateType* type = model->definition->state;
+    if (type == nullptr) fail("the model has no state: convert it with --state");
+    return new onnxconv_state{type, type->make(nullptr)};
+  });
+}
+
+onnxconv_state* copy_state(const onnxconv_state* state, onnxconv_error* error) {
+  return guarded(error, [&] {
+    if (state == nullptr) fail("the state is null");
+    return new onnxconv_state{state->type, state->type->make(state->object.get())};
+  });
+}
+
+void reset_state(onnxconv_state* state) {
+  if (state != nullptr) state->type->reset(state->object.get());
+}
+
+void destroy_state(onnxconv_state* state) { delete state; }
+
 void release(onnxconv_tensor* output) {
   if (output == nullptr || output->owner == nullptr) return;
   Buffer::from_handle(output->owner);
@@ -88,9 +115,13 @@ std::string element_name(int32_t element) {
   return index < names.size() ? names[index] : std::to_string(element);
 }
 
-void forward(onnxconv_context& context, const onnxconv_tensor* inputs, size_t input_count,
-             std::span<onnxconv_tensor> outputs) {
+void forward(onnxconv_context& context, onnxconv_state* state, const onnxconv_tensor* inputs,
+             size_t input_count, std::span<onnxconv_tensor> outputs) {
   const Definition& definition = *context.model.definition;
+  if (state == nullptr && definition.state != nullptr)
+    fail("the model has a state, but the call has none");
+  if (state != nullptr && state->type != definition.state)
+    fail("the state is that of another model");
   check_count("inputs", inputs, input_count, definition.inputs.size());
   for (size_t i = 0; i < input_count; ++i) {
     const onnxconv_port& port = definition.inputs[i];
@@ -99,20 +130,25 @@ void forward(onnxconv_context& context, const onnxconv_tensor* inputs, size_t in
          ", but must have ", element_name(port.element));
   }
   definition.forward(context.model.object.get(),
-                     {context.ctx, definition.inputs, {inputs, input_count}, outputs});
+                     {context.ctx,
+                      definition.inputs,
+                      {inputs, input_count},
+                      outputs,
+                      state != nullptr ? state->object.get() : nullptr});
   for (size_t i = 0; i < outputs.size(); ++i) {
     outputs[i].element = definition.outputs[i].element;
   }
 }
 
-bool run(onnxconv_context* context, const onnxconv_tensor* inputs, size_t input_count,
-         onnxconv_tensor* outputs, size_t output_count, onnxconv_error* error) {
+bool run_with_state(onnxconv_context* context, onnxconv_state* state, const onnxconv_tensor* inputs,
+                    size_t input_count, onnxconv_tensor* outputs, size_t output_count,
+                    onnxconv_error* error) {
   const std::span results(outputs, outputs != nullptr ? output_count : 0);
   std::fill(results.begin(), results.end(), onnxconv_tensor{});
   const bool succeeded = guarded(error, [&] {
     if (context == nullptr) fail("the context is null");
     check_count("outputs", outputs, output_count, context->model.definition->outputs.size());
-    forward(*context, inputs, input_count, results);
+    forward(*context, state, inputs, input_count, results);
     return true;
   });
   if (succeeded) return true;
@@ -120,6 +156,11 @@ bool run(onnxconv_context* context, const onnxconv_tensor* inputs, size_t input_
     release(&result);
   }
   return false;
+}
+
+bool run(onnxconv_context* context, const onnxconv_tensor* inputs, size_t input_count,
+         onnxconv_tensor* outputs, size_t output_count, onnxconv_error* error) {
+  return run_with_state(context, nullptr, inputs, input_count, outputs, output_count, error);
 }
 
 }  // namespace
@@ -214,7 +255,13 @@ onnxconv_api common_table(const Definition& definition) {
           .release = release,
           .map_file = nullptr,
           .trim = trim,
-          .metadata = nullptr};
+          .metadata = nullptr,
+          .has_state = definition.state != nullptr,
+          .create_state = create_state,
+          .copy_state = copy_state,
+          .reset_state = reset_state,
+          .destroy_state = destroy_state,
+          .run_with_state = run_with_state};
 }
 
 }  // namespace onnxconv::c_api

@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ONNXCONV_C_API_VERSION 3
+#define ONNXCONV_C_API_VERSION 4
 #define ONNXCONV_MAX_RANK 10
 
 /* Element types have ONNX's numbers, also those that are not named here. An element that is
@@ -72,6 +72,9 @@ typedef struct onnxconv_error {
 typedef struct onnxconv_model onnxconv_model;
 /* Scratch memory and threads for calls to one model, one call at a time. */
 typedef struct onnxconv_context onnxconv_context;
+/* What one call of a model that was converted with --state hands to the next, one call at a time.
+ */
+typedef struct onnxconv_state onnxconv_state;
 
 /* Later versions only add members at the end. */
 typedef struct onnxconv_api {
@@ -120,6 +123,24 @@ typedef struct onnxconv_api {
 
   /* Sets `entry` to the one at `index`, in the file's order. Gives false if there are no more. */
   bool (*metadata)(size_t index, onnxconv_metadata* entry);
+
+  /* From version 4 on. */
+
+  /* Whether the model was converted with --state. It then needs `run_with_state` in place of `run`,
+   * and its state is among neither `inputs` nor `outputs`. */
+  bool has_state;
+  /* A state before the first call. It stays valid past the end of the model and its contexts. */
+  onnxconv_state* (*create_state)(const onnxconv_model* model, onnxconv_error* error);
+  /* A copy is cheap, and goes on by itself. */
+  onnxconv_state* (*copy_state)(const onnxconv_state* state, onnxconv_error* error);
+  /* These two do nothing with NULL. */
+  void (*reset_state)(onnxconv_state* state);
+  void (*destroy_state)(onnxconv_state* state);
+  /* As `run`, and updates the state. A call that fails on the types or shapes of its inputs leaves
+   * the state as it was. After any other failure, the state must be reset. */
+  bool (*run_with_state)(onnxconv_context* context, onnxconv_state* state,
+                         const onnxconv_tensor* inputs, size_t input_count,
+                         onnxconv_tensor* outputs, size_t output_count, onnxconv_error* error);
 } onnxconv_api;
 /* NOLINTEND(modernize-*) */
 

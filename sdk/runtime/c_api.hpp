@@ -24,6 +24,8 @@ class Call {
   std::span<const onnxconv_port> input_ports;
   std::span<const onnxconv_tensor> inputs;
   std::span<onnxconv_tensor> outputs;
+  /// The model's State, if it has one.
+  void* state;
 
   template <class T>
   View<T> input(size_t index) const {
@@ -51,6 +53,21 @@ class Call {
   void hand_over(size_t index, const Shape& shape, const void* data, Buffer buffer) const;
 };
 
+/// A model's State, with its type erased.
+struct StateType {
+  /// A copy of `other`, or a new one if that is null.
+  std::shared_ptr<void> (*make)(const void* other);
+  void (*reset)(void* state);
+};
+
+template <class State>
+inline constexpr StateType state_type{
+    [](const void* other) -> std::shared_ptr<void> {
+      return other != nullptr ? std::make_shared<State>(*static_cast<const State*>(other))
+                              : std::make_shared<State>();
+    },
+    [](void* state) { static_cast<State*>(state)->reset(); }};
+
 /// A model's class, with its type erased.
 struct Definition {
   const char* name;
@@ -61,6 +78,7 @@ struct Definition {
   void (*touch_weights)(const void* model);
   void (*forward)(const void* model, const Call& call);
   Metadata (*metadata)();
+  const StateType* state = nullptr;
 };
 
 template <class Model>

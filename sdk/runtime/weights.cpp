@@ -47,10 +47,11 @@ class Inspection {
     }
     const uint64_t header_size = read_length(bytes.data());
     const uint64_t start = sizeof(uint64_t) + header_size;
-    if (header_size > bytes.size() || start % alignment != 0 ||
-        start + signature.data_size != bytes.size()) {
+    const uint64_t end = start + signature.data_size;
+    if (header_size > bytes.size() || start % alignment != 0 || end > bytes.size() ||
+        (end < bytes.size() && !signature.has_tables)) {
       fail(name, " is truncated or damaged: it has ", static_cast<int64_t>(bytes.size()),
-           " bytes, not ", static_cast<int64_t>(start + signature.data_size));
+           " bytes, not ", static_cast<int64_t>(end));
     }
     data_ = bytes.subspan(static_cast<size_t>(start));
 
@@ -90,6 +91,39 @@ class Inspection {
   detail::Checksum checksum_;
 };
 
+// What follows the struct of weights in its buffer.
+struct Loaded {
+  WeightFile file;
+  /// Those that have been made.
+  std::span<const WeightRow> rows;
+};
+
+size_t loaded_offset(const WeightLayout& layout) {
+  return (layout.size + alignment - 1) / alignment * alignment;
+}
+
+void destroy_weights(void* weights, size_t offset) {
+  auto* bytes = static_cast<std::byte*>(weights);
+  auto* loaded = reinterpret_cast<Loaded*>(bytes + offset);
+  for (const WeightRow& row : loaded->rows) {
+    row.type->destroy(bytes + row.member);
+  }
+  std::destroy_at(loaded);
+}
+
+void place(const WeightRow& row, const WeightFile& file, std::byte* weights) {
+  size_t offset = row.offset;
+  Shape shape(row.shape);
+  if (row.stored == Stored::as_table) {
+    const View<int64_t> head = file.tensor<int64_t>(offset, {2});
+    const View<int64_t> dims = file.tensor<int64_t>(offset + 2 * sizeof(int64_t), {head[1]});
+    shape.append(dims.begin(), dims.end());
+    offset = static_cast<size_t>(head[0]);
+  }
+  row.type->place(weights + row.member, row.stored == Stored::nowhere ? nullptr : &file, offset,
+                  shape);
+}
+
 }  // namespace
 
 #if !defined(ONNXCONV_BARE)
@@ -118,6 +152,11 @@ const void* WeightFile::find(size_t offset, size_t size) const {
   return data_.data() + offset;
 }
 
+View<uint8_t> WeightFile::rest(size_t offset) const {
+  return tensor<uint8_t>(offset,
+                         {static_cast<int64_t>(data_.size() - std::min(offset, data_.size()))});
+}
+
 void WeightFile::touch() const {
   constexpr size_t smallest_page = 4096;
   const volatile std::byte* bytes = data_.data();
@@ -127,7 +166,32 @@ void WeightFile::touch() const {
   }
 }
 
+Buffer load_weights(Context& ctx, WeightFile file, const WeightLayout& layout) {
+  const size_t offset = loaded_offset(layout);
+  Buffer buffer = ctx.allocate<std::byte>({static_cast<int64_t>(offset + sizeof(Loaded))}).buffer();
+  auto* weights = static_cast<std::byte*>(buffer.data());
+  auto* loaded = new (weights + offset) Loaded{std::move(file), {}};
+  buffer.destroy_with(destroy_weights, offset);
+  for (const WeightRow& row : layout.rows) {
+    place(row, loaded->file, weights);
+    loaded->rows = layout.rows.first(loaded->rows.size() + 1);
+  }
+  if (layout.derive != nullptr) layout.derive(ctx, weights);
+  return buffer;
+}
+
+const WeightFile& file_of(const Buffer& weights, const WeightLayout& layout) {
+  return reinterpret_cast<const Loaded*>(static_cast<const std::byte*>(weights.data()) +
+                                         loaded_offset(layout))
+      ->file;
+}
+
 #if !defined(ONNXCONV_BARE)
+Buffer load_weights(WeightFile file, const WeightLayout& layout) {
+  Context ctx;
+  return load_weights(ctx, std::move(file), layout);
+}
+
 Tensor<std::string> unpack_strings(const View<uint8_t>& packed, const Shape& shape) {
   Tensor<std::string> result = Context().allocate<std::string>(shape);
   std::string_view rest(reinterpret_cast<const char*>(packed.data()),

@@ -1,13 +1,17 @@
 // Access to a model's weights file. The generated code knows every offset, so nothing is parsed.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <limits>
 #include <memory>
 #include <new>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "onnxconv/runtime/context.hpp"
 #include "onnxconv/runtime/loading.hpp"
@@ -22,6 +26,8 @@ class WeightFile {
   struct Signature {
     std::string_view fingerprint;
     size_t data_size;
+    /// Whether tables follow those bytes, whose sizes the file itself gives.
+    bool has_tables = false;
   };
 
   WeightFile(const std::string& path, Loading loading, const Signature& signature);
@@ -35,6 +41,9 @@ class WeightFile {
     return View<T>(static_cast<const T*>(find(offset, size)), shape);
   }
 
+  /// The bytes from `offset` on.
+  View<uint8_t> rest(size_t offset) const;
+
   /// Reads a byte of each page, so that the system has them in memory.
   void touch() const;
 
@@ -45,23 +54,70 @@ class WeightFile {
   std::span<const std::byte> data_;
 };
 
-/// Makes a model's struct of weights in the context's memory. The last share destroys it.
-template <class Weights>
-Buffer load_weights(Context& ctx, WeightFile file) {
-  Buffer buffer = ctx.allocate<std::byte>({sizeof(Weights)}).buffer();
-  new (buffer.data()) Weights(ctx, std::move(file));
-  buffer.destroy_with([](void* p, size_t) { std::destroy_at(static_cast<Weights*>(p)); }, 1);
-  return buffer;
-}
+/// Reads a weight of strings, each stored as its length in 8 bytes and then its text.
+Tensor<std::string> unpack_strings(const View<uint8_t>& packed, const Shape& shape);
+
+/// What the loader does with a member of the weights, whose type it does not know.
+struct WeightType {
+  /// Makes a view of the file there, or an absent one if `file` is null.
+  void (*place)(void* member, const WeightFile* file, size_t offset, const Shape& shape);
+  void (*destroy)(void* member);
+};
+
+template <class Member>
+inline constexpr WeightType weight_type{
+    [](void* member, const WeightFile* file, size_t offset, const Shape& shape) {
+      using T = typename Member::Element;
+      if (file == nullptr) {
+        new (member) Member();
+      } else if constexpr (std::is_same_v<T, std::string>) {
+        new (member) Member(unpack_strings(file->rest(offset), shape));
+      } else {
+        new (member) Member(file->tensor<T>(offset, shape));
+      }
+    },
+    [](void* member) { std::destroy_at(static_cast<Member*>(member)); }};
+
+enum class Stored : uint8_t {
+  plainly,
+  /// At its offset lie, as int64, its real offset, its rank and its dims.
+  as_table,
+  /// It is worked out from the others.
+  nowhere,
+};
+
+/// One member of a model's struct `Weights`. ONNXCONV_WEIGHT gives the first two fields.
+struct WeightRow {
+  size_t member;
+  const WeightType* type;
+  size_t offset;
+  std::initializer_list<int64_t> shape;
+  Stored stored = Stored::plainly;
+};
+
+#define ONNXCONV_WEIGHT(member) \
+  offsetof(Weights, member), &onnxconv::weight_type<decltype(std::declval<Weights>().member)>
+
+/// All that loading needs. The rows must cover the struct, whose own constructor and destructor
+/// never run: with thousands of members, they would take minutes to compile.
+struct WeightLayout {
+  WeightFile::Signature signature;
+  size_t size;
+  std::span<const WeightRow> rows;
+  void (*derive)(Context& ctx, void* weights);
+};
+
+/// Makes a model's struct of weights in the context's memory. The last share destroys it. The
+/// layout must outlive that.
+Buffer load_weights(Context& ctx, WeightFile file, const WeightLayout& layout);
 
 #if !defined(ONNXCONV_BARE)
 /// The same, on the heap.
-template <class Weights>
-Buffer load_weights(WeightFile file) {
-  Context ctx;
-  return load_weights<Weights>(ctx, std::move(file));
-}
+Buffer load_weights(WeightFile file, const WeightLayout& layout);
 #endif
+
+/// The file behind what `load_weights` gave.
+const WeightFile& file_of(const Buffer& weights, const WeightLayout& layout);
 
 /// Widens a weight whose elements take `Width` bits in the file to a byte for each.
 template <class T, int Width>
@@ -73,8 +129,5 @@ Tensor<T> unpack(Context& ctx, const View<uint8_t>& packed, const Shape& shape) 
   }
   return result;
 }
-
-/// Reads a weight of strings, each stored as its length in 8 bytes and then its text.
-Tensor<std::string> unpack_strings(const View<uint8_t>& packed, const Shape& shape);
 
 }  // namespace onnxconv

@@ -111,19 +111,34 @@ Code peek(Value value) { return value_code(value, OC_CODE_PEEK); }
 Options& Options::add(const char* name, const Code& value) { return add(name, value, "{}"); }
 
 Options& Options::add(const char* name, const Code& value, const Code& fallback) {
-  if (!value.empty() && value != fallback) {
-    fields_.push_back(detail::compose(OC_TERM_OPTION, {name, value}));
-  }
+  if (value.empty() || value == fallback) return imply(name, value);
+  fields_.push_back(detail::compose(OC_TERM_OPTION, {name, value}));
+  has_written_field_ = true;
   return *this;
 }
 
 Options& Options::add_unless_all(const char* name, const Int64s& list, int64_t fallback) {
-  return std::count(list.begin(), list.end(), fallback) == std::ssize(list) ? *this
-                                                                            : add(name, list);
+  const bool is_default = std::count(list.begin(), list.end(), fallback) == std::ssize(list);
+  return is_default ? imply(name, list) : add(name, list);
+}
+
+Options& Options::add_unless(bool is_implied, const char* name, int64_t number) {
+  return is_implied ? imply(name, number) : add(name, number);
+}
+
+// The host needs the numbers that are left out, to see that two blocks differ only in them.
+Options& Options::imply(const char* name, const Code& value) {
+  const std::string& text = value.text();
+  const bool is_numbers = text.find_first_not_of("0123456789{}, .e+-F") == std::string::npos &&
+                          text.find_first_of("0123456789") != std::string::npos;
+  if (is_numbers && detail::session() != nullptr) {
+    fields_.push_back(detail::compose(OC_TERM_IMPLIED, {name, value}));
+  }
+  return *this;
 }
 
 Options::operator Code() const {
-  return fields_.empty() ? Code() : detail::compose(OC_TERM_LIST, fields_);
+  return has_written_field_ ? detail::compose(OC_TERM_LIST, fields_) : Code();
 }
 
 Code call_with(const Code& function, const std::vector<Code>& arguments) {

@@ -15,6 +15,16 @@ Value as_weight(std::string_view name, Value constant) {
   return constant;
 }
 
+Value as_table(Value weight) {
+  const auto* tables = static_cast<const oc_tables_extension*>(
+      detail::host(&oc_host::extension, detail::to_text(OC_TABLES_EXTENSION)));
+  if (weight && tables != nullptr) {
+    tables->make_table(detail::session(), weight.handle());
+    detail::check_session();
+  }
+  return weight;
+}
+
 Value one_attribute_of(const Node& node, std::initializer_list<std::string_view> names) {
   Value found;
   std::string_view found_name;

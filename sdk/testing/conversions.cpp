@@ -40,7 +40,8 @@ Conversion convert_anew(const Subject& subject) {
   if (!finished.succeeded()) return {.refusal = finished.errors};
   Conversion conversion;
   for (const fs::path& file : fs::directory_iterator(output)) {
-    if (file.extension() == ".hpp") conversion.header = core::map_file(file).bytes;
+    const bool names_nodes = file.filename().string().ends_with("_steps.hpp");
+    if (file.extension() == ".hpp" && !names_nodes) conversion.header += core::map_file(file).bytes;
     if (file.extension() == ".cpp") conversion.source = core::map_file(file).bytes;
   }
   return conversion;

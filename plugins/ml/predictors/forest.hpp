@@ -54,7 +54,7 @@ struct PackedForest {
   /// An expression for the raw scores.
   Code scores(Value x) const;
 
-  int64_t trees;
+  Value trees;
   std::string aggregate;
   /// One more than the last feature that is tested.
   int64_t features = 0;

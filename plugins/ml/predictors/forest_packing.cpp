@@ -118,10 +118,10 @@ class Packer {
     const NewConstant<int32_t> nodes =
         new_constant<int32_t>({std::ssize(nodes_), sizeof(Node) / sizeof(int32_t)});
     std::memcpy(nodes.data.data(), nodes_.data(), nodes.data.size_bytes());
-    packed.nodes = as_weight("tree_nodes", nodes.value);
-    packed.columns = new_weight("tree_columns", {std::ssize(columns_)}, columns_);
-    packed.targets = new_weight("leaf_targets", {std::ssize(targets_)}, targets_);
-    packed.votes = new_weight("leaf_votes", {std::ssize(votes_)}, votes_);
+    packed.nodes = as_table(as_weight("tree_nodes", nodes.value));
+    packed.columns = as_table(new_weight("tree_columns", {std::ssize(columns_)}, columns_));
+    packed.targets = as_table(new_weight("leaf_targets", {std::ssize(targets_)}, targets_));
+    packed.votes = as_table(new_weight("leaf_votes", {std::ssize(votes_)}, votes_));
   }
 
  private:
@@ -230,7 +230,7 @@ class Packer {
 }  // namespace
 
 PackedForest::PackedForest(const Forest& forest, Element element)
-    : trees(std::ssize(forest.roots)),
+    : trees(new_weight("tree_count", {}, Int64s{std::ssize(forest.roots)})),
       aggregate(forest.aggregate),
       base(as_weight("base_values", constant(element, {std::ssize(forest.base)}, forest.base))) {
   check_links(forest);
@@ -247,7 +247,7 @@ PackedForest::PackedForest(const Forest& forest, Element element)
 Code PackedForest::scores(Value x) const {
   include_kernel("tree_ensemble.hpp");
   return call(templated("tree_ensemble", base.element()), "ctx", x,
-              Options("trees", trees)
+              Options("trees", item(trees))
                   .add("nodes", nodes)
                   .add("columns", columns)
                   .add("targets", targets)

@@ -20,9 +20,12 @@ class SupportVectors {
     for (int64_t i = 0; i < std::ssize(numbers); ++i) {
       transposed[i % features_ * count + i / features_] = numbers[i];
     }
-    vectors_ = new_weight("support_vectors", {features_, count}, transposed);
-    coefficients_ = new_weight("coefficients", {rows, count}, node.get<Floats>("coefficients"));
+    vectors_ = as_table(new_weight("support_vectors", {features_, count}, transposed));
+    coefficients_ =
+        as_table(new_weight("coefficients", {rows, count}, node.get<Floats>("coefficients")));
     rho_ = new_weight("rho", {pairs}, node.get<Floats>("rho"));
+    // By default, scikit-learn works it out from the training data.
+    if (kernel_ != "linear") gamma_ = new_weight("gamma", {}, Floats{parameters_[0]});
   }
 
   explicit operator bool() const { return features_ > 0; }
@@ -34,7 +37,7 @@ class SupportVectors {
         .add("coefficients", coefficients_)
         .add("rho", rho_)
         .add("kernel", Code::raw("SvmKernel::" + kernel_), "SvmKernel::linear")
-        .add("gamma", parameters_[0], 0.0F)
+        .add("gamma", gamma_ ? item(gamma_) : Code())
         .add("coef0", parameters_[1], 0.0F)
         .add("degree", kernel_ == "poly" ? Code(parameters_[2]) : Code());
   }
@@ -42,6 +45,7 @@ class SupportVectors {
  private:
   std::string kernel_;
   Floats parameters_;
+  Value gamma_;
   int64_t features_ = 0;
   Value vectors_;
   Value coefficients_;

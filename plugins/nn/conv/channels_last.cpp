@@ -56,8 +56,9 @@ struct ConvLayer {
     const Packing& packing = config.weights.packing;
     const bool dense = code.is(dense_op);
     Options options;
-    if (dense && config.outputs / packing.groups * packing.joined % panel_width != 0) {
-      options.add("outputs", config.outputs);
+    if (dense) {
+      const bool fills_panels = config.outputs / packing.groups * packing.joined % panel_width == 0;
+      options.add_unless(fills_panels, "outputs", config.outputs);
     }
     options.add("joined", packing.joined, 1);
     if (!dense) options.add("multiplier", config.outputs / config.window.groups, 1);

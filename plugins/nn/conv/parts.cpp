@@ -50,7 +50,7 @@ struct ConcatAndConv {
 
   static void emit(const Config& config, Emitter& code) {
     Options options;
-    if (config.outputs % panel_width != 0) options.add("outputs", config.outputs);
+    options.add_unless(config.outputs % panel_width == 0, "outputs", config.outputs);
     add_epilogue(code, options);
     include_kernel("concat_and_conv.hpp");
     code.call("concat_and_conv", config.parts, weights.code(code), options);

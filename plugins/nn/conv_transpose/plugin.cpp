@@ -121,8 +121,8 @@ struct ConvTransposeLayer {
   static void emit(const Config& config, Emitter& code) {
     Options options;
     const int64_t groups = config.geometry.window.groups;
-    if (config.outputs / groups % onnxconv::panel_width != 0)
-      options.add("outputs", config.outputs);
+    options.add_unless(config.outputs / groups % onnxconv::panel_width == 0, "outputs",
+                       config.outputs);
     options.add("groups", groups, 1);
     config.geometry.add_options(code, options);
     add_epilogue(code, options);

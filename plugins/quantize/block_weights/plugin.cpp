@@ -149,7 +149,7 @@ struct BlockLinear {
     const BlockPacking& packing = config.packing;
     Options options;
     if (packing.inputs % packing.block_size != 0) options.add("inputs", packing.inputs);
-    if (packing.outputs % onnxconv::panel_width != 0) options.add("outputs", packing.outputs);
+    options.add_unless(packing.outputs % onnxconv::panel_width == 0, "outputs", packing.outputs);
     options.add("bits", packing.bits, 4).add("zero_points", config.zeros.code(code));
     options.add("table", table_code(table_of(code))).add("int8", config.int8, false);
     add_epilogue(code, options);

@@ -58,20 +58,22 @@ std::map<std::string, std::string> plugin_options(const Arguments& arguments) {
 Listener standard_error() { return {std::cerr, print_warning}; }
 
 OptionGroup conversion_group() {
-  return {"Conversion",
-          {{"name", "NAME", "name the files, the class and the CMake target"},
-           {"dim", "NAME=N", "fix a named dim of the inputs: --dim batch=1"},
-           {"shape", "INPUT=DIMS", "fix or name an input's dims: --shape image=1,3,h,w"},
-           {"value", "INPUT=LIST", "make an input a constant: --value sr=16000"},
-           {"as-input", "INPUT", "take an input that has a default from the caller"},
-           {"from", "VALUE", "cut the model: make this value an input"},
-           {"to", "VALUE", "cut the model: make this value an output"},
-           {"untie-dims", nullptr, "let input dims of the same name differ"},
-           {"optimize,O", "LEVEL", "-O0 leaves out the rewrites, and keeps weights as they came"},
-           {"disable-rewrite", "NAME", "leave out one of those that `onnxconv rewrites` lists"},
-           {"trace-rewrites", nullptr, "print each that fired or gave up, to standard error"},
-           {"check-shapes", nullptr, "make the code compare inferred shapes with the real ones"},
-           {"dump-ir", nullptr, "print the graph after each phase, to standard error"}}};
+  return {
+      "Conversion",
+      {{"name", "NAME", "name the files, the class and the CMake target"},
+       {"dim", "NAME=N", "fix a named dim of the inputs: --dim batch=1"},
+       {"shape", "INPUT=DIMS", "fix or name an input's dims: --shape image=1,3,h,w"},
+       {"value", "INPUT=LIST", "make an input a constant: --value sr=16000"},
+       {"as-input", "INPUT", "take an input that has a default from the caller"},
+       {"from", "VALUE", "cut the model: make this value an input"},
+       {"to", "VALUE", "cut the model: make this value an output"},
+       {"state", "IN=OUT", "keep in a State what an output feeds back: --state 'past.*=present.*'"},
+       {"untie-dims", nullptr, "let input dims of the same name differ"},
+       {"optimize,O", "LEVEL", "-O0 leaves out the rewrites, and keeps weights as they came"},
+       {"disable-rewrite", "NAME", "leave out one of those that `onnxconv rewrites` lists"},
+       {"trace-rewrites", nullptr, "print each that fired or gave up, to standard error"},
+       {"check-shapes", nullptr, "make the code compare inferred shapes with the real ones"},
+       {"dump-ir", nullptr, "print the graph after each phase, to standard error"}}};
 }
 
 core::Options conversion_options(const Arguments& arguments, const Listener& listener) {
@@ -89,6 +91,13 @@ core::Options conversion_options(const Arguments& arguments, const Listener& lis
   options.as_inputs = arguments.all("as-input");
   options.from = arguments.all("from");
   options.to = arguments.all("to");
+  for (const std::string& given : arguments.all("state")) {
+    const size_t equals = given.find('=');
+    if (equals == 0 || equals == std::string::npos || equals + 1 == given.size()) {
+      throw UsageError(fmt::format("--state takes IN=OUT, not {:?}", given));
+    }
+    options.state.emplace_back(given.substr(0, equals), given.substr(equals + 1));
+  }
   options.untie_dims = arguments.has("untie-dims");
   options.rewrite = arguments.integer("optimize", 1, 0) > 0;
   options.disabled_rewrites = arguments.all("disable-rewrite");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/erase.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <numeric>
 
 #include "core/convert.hpp"
@@ -52,9 +53,11 @@ Converted convert_to_run(const fs::path& file, const core::Options& options,
   std::vector<std::string> inner = inner_values(conversion);
   core::Generated generated = conversion.generate();
   core::write_file(weights, generated.weights);
-  std::string code =
-      generated.header + generated.companions.at(generated.name + "_steps.hpp") + generated.source;
-  boost::erase_first(code, fmt::format("#include \"{}_steps.hpp\"", generated.name));
+  std::string code = generated.source;
+  for (const auto& [name, text] : generated.companions) {
+    boost::replace_first(code, fmt::format("\n#include \"{}\"\n", name), "\n" + text);
+  }
+  code.insert(0, generated.header);
   if (options.c_api) {
     code += generated.companions.at(generated.name + "_c.h");
     code += generated.companions.at(generated.name + "_c.cpp");

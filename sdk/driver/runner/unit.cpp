@@ -25,21 +25,39 @@ std::string isolate(const Converted& model, size_t number, std::set<std::string>
   return code + "#undef models\n";
 }
 
+// The inputs of a State are put into it, and its outputs are read from it.
 std::string write_forward(const Converted& model, size_t number) {
-  std::string code = fmt::format(
-      "[](const Call& call) {{\n"
-      "  const auto model = call.load<models_{}::{}>();\n"
-      "  const auto result = model.forward(call.ctx",
-      number, model.class_name);
-  for (size_t i = 0; i < model.inputs.size(); ++i) {
-    code += fmt::format(", call.input<{}>({})", model.inputs[i].spelled, i);
+  const std::string type = fmt::format("models_{}::{}", number, model.class_name);
+  std::string state;
+  std::string arguments;
+  for (size_t i = 0; const core::Port& input : model.inputs) {
+    const std::string value = fmt::format("call.input<{}>({})", input.spelled, i++);
+    if (input.member.empty()) arguments += ", " + value;
+    if (!input.member.empty()) state += fmt::format("  state.{} = {};\n", input.member, value);
   }
-  code += ");\n";
-  for (const core::Port& output : model.outputs) {
-    const std::string field = model.outputs.size() == 1 ? "" : "." + output.identifier;
-    code += fmt::format("  call.output(result{});\n", field);
+  const size_t result_count = core::plain_ports(model.outputs).size();
+  std::string outputs;
+  for (size_t i = 0; const core::Port& output : model.outputs) {
+    std::string value = !output.member.empty() ? "state." + output.member
+                        : result_count == 1    ? "result"
+                                               : "result." + output.identifier;
+    // A member that stays where it is stands for an empty output.
+    if (!output.empty_shape.empty()) {
+      state +=
+          fmt::format("  const auto* before{0} = ({1} = call.ctx.own({1})).data();\n", ++i, value);
+      value = fmt::format("{1}.data() == before{0} ? {1}.part(0, {2}) : {1}", i, value,
+                          output.empty_shape);
+    }
+    outputs += fmt::format("  call.output({});\n", value);
   }
-  return code + "},\n";
+  if (!state.empty()) {
+    state.insert(0, fmt::format("  {}::State state;\n", type));
+    arguments.insert(0, ", state");
+  }
+  return fmt::format(
+      "[](const Call& call) {{\n  const auto model = call.load<{}>();\n{}  "
+      "{}model.forward(call.ctx{});\n{}}},\n",
+      type, state, result_count > 0 ? "const auto result = " : "", arguments, outputs);
 }
 
 }  // namespace

@@ -145,7 +145,8 @@ enum {
   OC_TERM_OPERATOR,    /* sign, operands...: before one, or between several */
   OC_TERM_FORMULA,     /* code over $0, $1, ... A formula that the host gave stays as it is. */
   OC_TERM_SUBSTITUTED, /* formula, formulas...: the first, with the others in place of its $K */
-  OC_TERM_FUNCTION     /* formula, $0, $1, ...: a function object with those parameters */
+  OC_TERM_FUNCTION,    /* formula, $0, $1, ...: a function object with those parameters */
+  OC_TERM_IMPLIED      /* name, value: an option that is written only where equal blocks differ */
 };
 
 /* How generated code refers to a value. */

@@ -11,6 +11,14 @@ typedef struct oc_weights_extension {
   void (*make_weight)(oc_session*, oc_value* constant, oc_text name);
 } oc_weights_extension;
 
+#define OC_TABLES_EXTENSION "tables"
+
+typedef struct oc_tables_extension {
+  /* Says that retraining may change the shape of a weight of numbers, which the code then reads
+   * from the weights file. The plugin must write none of its dims into the code. */
+  void (*make_table)(oc_session*, oc_value* weight);
+} oc_tables_extension;
+
 #define OC_LAYOUT_EXTENSION "layout"
 
 typedef struct oc_layout_extension {

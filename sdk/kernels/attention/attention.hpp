@@ -68,18 +68,21 @@ struct AttentionOptions {
 template <class T>
 using AttentionOptionsFor = std::type_identity_t<AttentionOptions<T>>;
 
+// onnxconv-names: attention(query, key, value, keep=mask) -> attended
 /// The result has the layout of the query. Keys that are masked out may go unread, so a NaN or an
 /// infinity among them or their values need not spread to the result.
 template <class T>
 Tensor<T> attention(Context& ctx, View<T> query, View<T> key, View<T> value,
                     const AttentionOptionsFor<T>& options = {});
 
+// onnxconv-names: self_attention(qkv, keep=mask) -> attended
 /// The same for one projection of floats, of rank 3, whose last axis holds the query, the key and
 /// the value.
 template <class T>
 Tensor<T> self_attention(Context& ctx, View<T> projection,
                          const AttentionOptionsFor<T>& options = {});
 
+// onnxconv-names: attention_with_cache(query,_,key,_,value,keep=mask) -> attended,keys,values
 /// The same after `key` and `value`, of rank 4, have joined those of a cache. It gives the result,
 /// and then all the keys and the values. A cache that is moved in grows in place as it is read.
 std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> attention_with_cache(

@@ -22,6 +22,7 @@ void transpose_bytes(Context& ctx, const void* from, void* to, const Transposed&
 
 }  // namespace detail
 
+// onnxconv-names: transpose() -> transposed
 /// Axis K of the result is the input's axis `permutation[K]`. No permutation reverses the axes.
 /// The result is a view if only axes of size 1 move.
 template <class T>

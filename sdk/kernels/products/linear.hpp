@@ -30,6 +30,7 @@ inline MatrixProduct product_of(const View<float>& x, const Shape& shape, const 
           .cold = true};
 }
 
+// onnxconv-names: linear(_, weight) -> dense
 /// activation(clamp(x * weights + bias + residual)) along the last axis of x. The weights are
 /// packed as panels.hpp describes.
 Tensor<float> linear(Context& ctx, View<float> x, const View<float>& weights,

@@ -54,6 +54,7 @@ T weighted_sum(float alpha, T product, float beta, T addend) {
 
 }  // namespace detail
 
+// onnxconv-names: matmul() -> product
 /// The matrix product as NumPy has it: leading axes broadcast, and a vector is one row or column.
 template <class T>
 Tensor<T> matmul(Context& ctx, View<T> a, View<T> b, const MatMulOptions& options = {}) {

@@ -102,6 +102,7 @@ View<T> reduce_log_sum(Context& ctx, View<T> x, const ReduceOptions& options = {
   return reducers::reduce_reals<reducers::Sum>(ctx, x, options, logarithm);
 }
 
+// onnxconv-names: reduce_mean() -> mean
 /// A mean of integers is rounded towards zero. The mean of nothing is NaN, or 0 for integers.
 template <class T>
 View<T> reduce_mean(Context& ctx, View<T> x, const ReduceOptions& options = {}) {

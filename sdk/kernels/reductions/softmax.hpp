@@ -20,6 +20,7 @@ struct SoftmaxOptions {
   }
 };
 
+// onnxconv-names: softmax() -> shares
 /// exp(x) / sum(exp(x)) along an axis. Elements that are all -infinity give NaN.
 template <class T>
 Tensor<T> softmax(Context& ctx, View<T> input, const SoftmaxOptions& options = {});

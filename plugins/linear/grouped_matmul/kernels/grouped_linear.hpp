@@ -14,6 +14,7 @@ struct GroupedLinearOptions {
   View<float> bias = {};
 };
 
+// onnxconv-names: grouped_linear(_, weight, chosen) -> experts
 /// As grouped_matmul. The weights are [groups, 1], and then each group's packed matrix.
 template <class Index>
 Tensor<float> grouped_linear(Context& ctx, View<float> x, const View<float>& weights,

@@ -12,6 +12,7 @@ struct GatherPackedOptions {
   int64_t rows = 0;
 };
 
+// onnxconv-names: gather_packed(weight) -> embedded
 /// The rows at `indices`, which may count from the end, of a table packed as
 /// [rows / width][length][width].
 template <class Index>

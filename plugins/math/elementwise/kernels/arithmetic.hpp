@@ -73,10 +73,13 @@ Division(Function) -> Division<Function>;
 
 }  // namespace detail
 
+// onnxconv-names: add() -> sum
 inline constexpr Pointwise add{
     [](auto a, auto b) { return detail::wrapping(a) + detail::wrapping(b); }};
+// onnxconv-names: subtract() -> difference
 inline constexpr Pointwise subtract{
     [](auto a, auto b) { return detail::wrapping(a) - detail::wrapping(b); }};
+// onnxconv-names: multiply() -> product
 inline constexpr Pointwise multiply{
     [](auto a, auto b) { return detail::wrapping(a) * detail::wrapping(b); }};
 inline constexpr Pointwise negate{[](auto x) { return -detail::wrapping(x); }};

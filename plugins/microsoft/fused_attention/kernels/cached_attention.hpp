@@ -22,6 +22,7 @@ struct CacheOptions {
   int64_t length = 0;
 };
 
+// onnxconv-names: update_cache(_, _, starts) -> cache
 /// Writes `fresh`, which is [batch, length, heads * size], into the cache. One that was moved in
 /// and has the room is updated in place. Otherwise it grows or is copied, with zeros after the new
 /// positions.
@@ -100,6 +101,7 @@ struct CachedAttentionOptions {
   View<float> sinks = {};
 };
 
+// onnxconv-names: cached_attention(query, keys, values, starts) -> attended
 /// The query and the result are [batch, length, heads * size].
 Tensor<float> cached_attention(Context& ctx, View<float> query, View<float> keys,
                                View<float> values, View<int64_t> starts,

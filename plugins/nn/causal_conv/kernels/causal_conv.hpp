@@ -16,6 +16,7 @@ struct CausalConvOptions {
   bool silu = false;
 };
 
+// onnxconv-names: causal_conv(_, weight) -> conv, history
 /// x is [batch, channels, length], and the weights are [channels, 1, taps]. Gives a result of the
 /// shape of x, and the past for the next call.
 std::tuple<Tensor<float>, Tensor<float>> causal_conv(Context& ctx, View<float> x,

@@ -7,6 +7,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: concat_and_conv(_, weight) -> conv
 /// Reads the parts where they lie. The weights are packed as for conv_channels_last.
 Tensor<float> concat_and_conv(Context& ctx, std::initializer_list<View<float>> parts,
                               const View<float>& weights, const LinearOptions& options = {});

@@ -5,6 +5,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: conv_channels_last(_, weight) -> conv
 /// Convolves x [batch, spatial..., inputs] over up to three axes. The weights are
 /// [groups][outputs / groups / 16][kernel...][inputs / groups][16], padded with zeros.
 Tensor<float> conv_channels_last(Context& ctx, View<float> x, const View<float>& weights,

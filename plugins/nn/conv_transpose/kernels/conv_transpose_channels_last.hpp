@@ -25,6 +25,7 @@ struct ConvTransposeLayerOptions {
   Activation activation = {};
 };
 
+// onnxconv-names: conv_transpose_channels_last(_, weight) -> upconv
 /// Spreads x [batch, spatial..., inputs] over one or two axes. The weights are
 /// [kernel...][outputs / groups / 16][inputs][16], padded with zeros, or [kernel...][channels] if
 /// each channel is a group with one filter.

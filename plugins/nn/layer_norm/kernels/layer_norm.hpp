@@ -15,6 +15,7 @@ struct LayerNormOptions {
   float epsilon = 1e-5F;
 };
 
+// onnxconv-names: layer_norm(_, weight, bias) -> norm
 /// (x - mean) / sqrt(variance + epsilon) * scale + bias. The scale and the bias broadcast to the
 /// input, and either may be left out.
 template <class T>
@@ -28,6 +29,7 @@ std::tuple<Tensor<T>, Tensor<T>, Tensor<T>> layer_norm_with_statistics(
     Context& ctx, View<T> input, std::type_identity_t<View<T>> scale,
     std::type_identity_t<View<T>> bias = {}, const LayerNormOptions& options = {});
 
+// onnxconv-names: rms_norm(_, weight) -> norm
 /// x / sqrt(mean(x * x) + epsilon) * scale.
 template <class T>
 Tensor<T> rms_norm(Context& ctx, View<T> input, View<Compute<T>> scale,

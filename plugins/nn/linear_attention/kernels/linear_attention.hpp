@@ -26,6 +26,7 @@ struct LinearAttentionOptions {
   bool every_state = false;
 };
 
+// onnxconv-names: linear_attention(query, key, value) -> attended, memory
 /// The operands and the first result are [batch, length, heads * size]. The state, which may be
 /// left out, and the second result are [batch, heads, key size, value size]. With `every_state`,
 /// the third has the state after each token.

@@ -41,6 +41,7 @@ View<T> max_of_codes(Context& ctx, const View<T>& x, const PoolOptions& options)
 
 }  // namespace pooling
 
+// onnxconv-names: max_pool() -> pooled
 /// A window that holds a NaN gives NaN.
 template <class T>
 View<T> max_pool(Context& ctx, View<T> x, const PoolOptions& options) {

@@ -67,6 +67,7 @@ struct RecurrentOptions {
 template <class T>
 using RecurrentOptionsFor = std::type_identity_t<RecurrentOptions<T>>;
 
+// onnxconv-names: lstm(_, weight, recurrence, bias) -> states, hidden, cell
 /// Gives every hidden state, the last one, and the last cell state.
 template <class T>
 std::tuple<Tensor<T>, Tensor<T>, Tensor<T>> lstm(Context& ctx, View<T> input, View<T> weights,
@@ -74,6 +75,7 @@ std::tuple<Tensor<T>, Tensor<T>, Tensor<T>> lstm(Context& ctx, View<T> input, Vi
                                                  std::type_identity_t<View<T>> bias = {},
                                                  const RecurrentOptionsFor<T>& options = {});
 
+// onnxconv-names: gru(_, weight, recurrence, bias) -> states, hidden
 /// Gives every hidden state, and the last one.
 template <class T>
 std::tuple<Tensor<T>, Tensor<T>> gru(Context& ctx, View<T> input, View<T> weights,

@@ -60,6 +60,7 @@ void copy_blocks(const T* from, const NearestRows& rows, const T& filler, T* to)
 
 }  // namespace resizing
 
+// onnxconv-names: resize_nearest() -> resized
 template <class T>
 View<T> resize_nearest(Context& ctx, View<T> x, const ResizeOptions& options) {
   using resizing::NearestRows;

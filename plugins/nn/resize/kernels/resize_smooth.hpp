@@ -28,6 +28,7 @@ View<T> interpolate_any(Context& ctx, const View<T>& x, Filter filter,
 
 }  // namespace resizing
 
+// onnxconv-names: resize_linear() -> resized
 template <class T>
 View<T> resize_linear(Context& ctx, View<T> x, const ResizeOptions& options) {
   return resizing::interpolate_any(ctx, x, resizing::Filter::linear, options);

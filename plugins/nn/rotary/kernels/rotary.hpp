@@ -21,6 +21,7 @@ struct RotaryOptions {
   View<int64_t> positions = {};
 };
 
+// onnxconv-names: rotary_embedding(_, cosines, sines) -> rotated
 /// The input is [batch, heads, length, size] or [batch, length, heads * size]. The tables broadcast
 /// to [batch, length, columns], or are [rows, columns] if there are `positions`.
 template <class T>

@@ -55,6 +55,7 @@ struct BlockLinearOptions {
   Activation activation = {};
 };
 
+// onnxconv-names: block_linear(_, codes, scales) -> dense
 /// activation(clamp(x * weights + bias + residual)) along the last axis of x, where a weight is
 /// (code - zero point) * scale. block_packing.hpp has the layout.
 Tensor<float> block_linear(Context& ctx, View<float> x, const View<uint8_t>& codes,

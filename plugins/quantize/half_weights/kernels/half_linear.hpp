@@ -5,6 +5,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: half_linear(_, weight) -> dense
 /// The same as `linear`, for T Float16 or BFloat16.
 template <class T>
 Tensor<float> half_linear(Context& ctx, View<float> x, const View<T>& weights,

@@ -80,6 +80,7 @@ class CodeAdder {
 
 }  // namespace detail
 
+// onnxconv-names: quantized_add(left, right, output) -> sum
 /// What quantized_elementwise gives for a sum.
 template <class Result>
 Tensor<Result> quantized_add(Context& ctx, const QuantizedInput& a, const QuantizedInput& b,

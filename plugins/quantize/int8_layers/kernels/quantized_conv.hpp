@@ -6,6 +6,7 @@
 #include "onnxconv/kernels/quantized_layer.hpp"
 
 namespace onnxconv {
+// onnxconv-names: quantized_conv(input, _, _, output) -> conv
 /// Convolves x [batch, spatial..., inputs] over up to three axes, giving floats or codes of 8 bits.
 template <class Result = float>
 Tensor<Result> quantized_conv(Context& ctx, const QuantizedInput& x,

@@ -6,6 +6,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: quantized_linear(input, _, _, output) -> dense
 /// The same as `linear`, as floats or as codes of 8 bits. The weights are
 /// [1][panels][1][inputs / 4][panel_width * 4].
 template <class Result = float>

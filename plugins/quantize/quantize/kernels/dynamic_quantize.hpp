@@ -8,6 +8,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: dynamic_quantize() -> codes, scale, zero_point
 /// The quantized tensor, the scale and the zero point with which 8 bits cover `x` and zero.
 std::tuple<Tensor<uint8_t>, Tensor<float>, Tensor<uint8_t>> dynamic_quantize(Context& ctx,
                                                                              View<float> x);

@@ -129,6 +129,7 @@ auto selector(int64_t k) {
 
 }  // namespace sorting
 
+// onnxconv-names: top_k() -> largest, indices
 /// Equal elements keep their order, and a NaN is larger than any number.
 template <class T>
 std::tuple<Tensor<T>, Tensor<int64_t>> top_k(Context& ctx, View<T> x, const TopKOptions& options) {

@@ -7,6 +7,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: non_zero() -> found
 /// One row for each axis, and one column of coordinates for each element that is not zero or "".
 template <class T>
 Tensor<int64_t> non_zero(Context& ctx, View<T> input) {

@@ -5,6 +5,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: tile() -> tiled
 template <class T>
 View<T> tile(Context& ctx, View<T> input, const Shape& repeats) {
   if (repeats.size() != input.rank()) fail("cannot tile ", input.shape(), " by ", repeats);

@@ -49,6 +49,7 @@ Tensor<T> concat_all(Context& ctx, std::span<const View<T>> parts, int64_t signe
   return result;
 }
 
+// onnxconv-names: concat() -> joined
 template <class T>
 Tensor<T> concat(Context& ctx, std::initializer_list<View<T>> parts, ConcatOptions options) {
   return concat_all(ctx, std::span(parts.begin(), parts.size()), options.axis);

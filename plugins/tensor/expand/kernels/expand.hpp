@@ -5,6 +5,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: expand() -> expanded
 /// Either side may have the larger rank, and a 1 in `target` keeps the input's dim.
 template <class T>
 View<T> expand(Context& ctx, View<T> input, const Shape& target) {

@@ -33,6 +33,7 @@ View<int64_t> normalized_indices(Context& ctx, const View<Index>& indices, int64
 
 }  // namespace detail
 
+// onnxconv-names: gather() -> gathered
 /// The shape of `indices` takes the place of the axis.
 template <class T, class Index>
 Tensor<T> gather(Context& ctx, View<T> data, View<Index> indices, GatherOptions options = {}) {

@@ -5,6 +5,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: filled() -> blank
 template <class T>
 Tensor<T> filled(Context& ctx, const Shape& shape, T value) {
   return copy_strided(ctx, &value, shape, Shape::filled(shape.size(), 0));

@@ -30,6 +30,7 @@ int64_t range_length(Number start, Number limit, Number delta) {
   return static_cast<int64_t>(length);
 }
 
+// onnxconv-names: range() -> positions
 /// `start`, `start + delta`, ... up to but without `limit`.
 template <class T>
 Tensor<T> range(Context& ctx, Compute<T> start, Compute<T> limit, Compute<T> delta = 1) {

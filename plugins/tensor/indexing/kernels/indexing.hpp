@@ -154,6 +154,7 @@ Tensor<T> scatter_elements(Context& ctx, View<T> data, View<Index> indices, View
   return result;
 }
 
+// onnxconv-names: gather_nd() -> gathered
 /// Each row of `indices` names a slice by its leading coordinates, after those of the batch.
 template <class T, class Index>
 Tensor<T> gather_nd(Context& ctx, View<T> data, View<Index> indices, IndexingOptions options = {}) {

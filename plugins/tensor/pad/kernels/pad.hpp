@@ -96,6 +96,7 @@ void pad_rows(const Padding& padding, int64_t rows, const T* from, const int64_t
 
 }  // namespace detail
 
+// onnxconv-names: pad() -> padded
 /// `pads` holds the numbers for the start of each axis, and then those for the ends.
 template <class T>
 View<T> pad(Context& ctx, View<T> input, const Ints& pads,

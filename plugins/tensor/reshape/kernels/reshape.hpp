@@ -8,6 +8,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: reshape() -> reshaped
 /// Every entry of `shape` is a size, 0 included.
 template <class T>
 View<T> reshape(Context&, View<T> input, const Shape& shape) {
@@ -18,6 +19,7 @@ struct ReshapeOptions {
   bool allow_zero = false;
 };
 
+// onnxconv-names: reshape_by_pattern() -> reshaped
 /// An entry of -1 takes what the others leave. A 0 copies the input's dim, unless it is allowed.
 template <class T>
 View<T> reshape_by_pattern(Context&, View<T> input, const Shape& pattern,
@@ -37,6 +39,7 @@ View<T> reshape_by_pattern(Context&, View<T> input, const Shape& pattern,
   return input.reshaped(shape);
 }
 
+// onnxconv-names: flatten() -> flat
 /// A matrix whose rows are the axes before `axis`, which may be the rank.
 template <class T>
 View<T> flatten(Context&, View<T> input, int64_t axis) {
@@ -44,6 +47,7 @@ View<T> flatten(Context&, View<T> input, int64_t axis) {
   return input.reshaped({input.shape().product(0, cut), input.shape().product(cut)});
 }
 
+// onnxconv-names: squeeze() -> squeezed
 /// Drops the given axes, which must have size 1, or without any, all axes of size 1.
 template <class T>
 View<T> squeeze(Context&, View<T> input, const Ints& axes) {

@@ -5,6 +5,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: fill_slice() -> patched
 /// The values broadcast to the shape of the slice.
 template <class T>
 Tensor<T> fill_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts, View<T> values) {
@@ -34,6 +35,7 @@ Tensor<T> fill_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts
   return fill_slice(ctx, std::move(data), cuts, View<T>(&value, {}));
 }
 
+// onnxconv-names: assign_slice() -> patched
 /// The values have the shape of the slice.
 template <class T>
 Tensor<T> assign_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts,

@@ -7,6 +7,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: roll() -> rolled
 /// On each axis, the entries from its start on come first, and then those before it. A start may
 /// count from the end, and is clamped like that of a slice.
 template <class T>

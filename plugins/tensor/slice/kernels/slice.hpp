@@ -38,6 +38,7 @@ View<T> slice_all(Context& ctx, const View<T>& input, std::span<const Cut> cuts)
   return copy_strided(ctx, input.data() + part.offset, part.shape, part.strides);
 }
 
+// onnxconv-names: slice() -> sliced
 template <class T>
 View<T> slice(Context& ctx, View<T> input, Cut cut) {
   return slice_all(ctx, input, {&cut, 1});

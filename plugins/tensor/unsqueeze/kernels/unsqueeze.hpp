@@ -5,6 +5,7 @@
 
 namespace onnxconv {
 
+// onnxconv-names: unsqueeze() -> unsqueezed
 /// `axes` are positions in the result, in any order.
 template <class T>
 View<T> unsqueeze(Context&, View<T> input, const Ints& axes) {

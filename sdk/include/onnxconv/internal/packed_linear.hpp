@@ -41,7 +41,7 @@ struct PackedLinear {
 
   static void emit(const Config& config, Emitter& code) {
     Options options;
-    if (config.outputs % panel_width != 0) options.add("outputs", config.outputs);
+    options.add_unless(config.outputs % panel_width == 0, "outputs", config.outputs);
     add_epilogue(code, options);
     include_kernel(std::string(Kernel) + ".hpp");
     code.call(Code::raw(std::string(Kernel)), code.input(0), config.weights.code(code), options);

@@ -75,12 +75,17 @@ class Options {
   Options& add(const char* name, const Code& value, const Code& fallback);
   /// Leaves out a list in which every entry is the kernel's default.
   Options& add_unless_all(const char* name, const Int64s& list, int64_t fallback);
+  /// Leaves out a number if the kernel would work out the same.
+  Options& add_unless(bool is_implied, const char* name, int64_t number);
 
   /// Nothing at all if there are no options, so give that parameter a default.
   operator Code() const;
 
  private:
+  Options& imply(const char* name, const Code& value);
+
   std::vector<Code> fields_;
+  bool has_written_field_ = false;
 };
 
 /// `function(arguments...)`, without those that are empty.

@@ -23,6 +23,10 @@ Value new_weight(std::string_view name, const Int64s& shape, const std::vector<T
   return as_weight(name, weight.value);
 }
 
+/// Lets retraining change the shape of a weight of numbers too, as it does that of a forest's
+/// nodes. Write none of its dims into the code.
+Value as_table(Value weight);
+
 /// The one attribute among `names` that holds anything, as a constant. It is absent if none does.
 Value one_attribute_of(const Node& node, std::initializer_list<std::string_view> names);
 
