@@ -20,7 +20,13 @@ def test_it_writes_the_folder_in_silence(tmp_path):
     result = onnxconv(save_model(tmp_path), "-o", tmp_path / "a/b", "--name", "joiner")
     assert result.stdout + result.stderr == ""
     names = {file.name for file in (tmp_path / "a/b").iterdir()}
-    own = {"joiner.hpp", "joiner.cpp", "joiner_steps.hpp", "joiner.safetensors"}
+    own = {
+        "joiner.hpp",
+        "joiner.cpp",
+        "joiner_steps.hpp",
+        "joiner_weights.hpp",
+        "joiner.safetensors",
+    }
     assert names == own | {"onnxconv", "CMakeLists.txt"}
 
 

@@ -76,7 +76,10 @@ class VariableNamer {
     const bool has_module = variable.node != nullptr && !variable.node->path.empty();
     if (has_module || has_made_up_name(*variable.value)) return "";
     const std::string name = snake_case(variable.value->name);
-    return is_shared_ ? without_numbers(name) : name;
+    if (!is_shared_) return name;
+    // A number in it is that of one copy.
+    const std::string stem = without_numbers(name);
+    return std::ranges::any_of(stem, is_digit) ? "" : stem;
   }
 
   Words integer_words(const Variable& variable) const {
@@ -195,6 +198,9 @@ class VariableNamer {
   Words result_words(const Line& line, size_t position) const {
     const size_t index = line.results[position];
     const Variable& variable = program_.variables[index];
+    const auto is_namesake = [&](const auto& function) { return function.second == variable.word; };
+    if (variable.word == "layer" && std::ranges::any_of(naming_.functions, is_namesake))
+      return {"weights"};
     if (variable.is_array) return {"all_" + collected_name(variable.index)};
     if (variable.kind != Kind::value) return integer_words(variable);
     if (function_.carried.contains(index)) return {carried_name(line)};
@@ -214,6 +220,7 @@ class VariableNamer {
       return {variable.node != nullptr
                   ? snake_case(variable.node->op.substr(variable.node->op.rfind(':') + 1))
                   : ""};
+    if (const std::string& goal = roles_.leads_to(index); !goal.empty()) return {goal + "_" + made};
     return {made.ends_with("ed") || moves_data(line) ? stem_of(line, index) + made : made};
   }
 
@@ -238,9 +245,11 @@ class VariableNamer {
   }
 
   bool has_x() const {
-    return std::ranges::any_of(function_.parameters, [&](size_t each) {
-      return wanted_.contains(each) && wanted_.at(each) == Words{"x"};
-    });
+    const auto is_x = [](const auto& given) { return given.second == "x"; };
+    return std::ranges::any_of(names_, is_x) ||
+           std::ranges::any_of(function_.parameters, [&](size_t each) {
+             return wanted_.contains(each) && wanted_.at(each) == Words{"x"};
+           });
   }
 
   // A value that is only moved about keeps the name that it had: `key_reshaped`.

@@ -40,6 +40,8 @@ Roles::Roles(const Program& program, const Library& library) : program_(program)
     for (const Line& line : function.lines) {
       add_line(line);
     }
+    std::for_each(function.lines.rbegin(), function.lines.rend(),
+                  [&](const Line& line) { trace_back(line); });
   }
 }
 
@@ -105,6 +107,19 @@ void Roles::add_line(const Line& line) {
     if (argument.kind != Kind::function) add_inner(kernel, argument, operand);
   }
   add_formula_operands(*call, 0);
+}
+
+void Roles::trace_back(const Line& line) {
+  if (line.node == nullptr || (line.node->traits & OC_MOVES_DATA) == 0 || line.results.size() != 1)
+    return;
+  const std::string& goal = read_as(line.results.front()).empty() ? leads_to(line.results.front())
+                                                                  : read_as(line.results.front());
+  const auto is_operand = [&](Mark mark) {
+    return mark.use != Mark::Use::defines && program_.is_value(mark.variable);
+  };
+  if (goal.empty() || std::ranges::count_if(line.marks, is_operand) != 1) return;
+  const size_t operand = std::ranges::find_if(line.marks, is_operand)->variable;
+  if (program_.variables[operand].value->uses.size() == 1) leads_to_.try_emplace(operand, goal);
 }
 
 // What stands in an option is named after that.

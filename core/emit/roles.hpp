@@ -20,6 +20,8 @@ class Roles {
   /// empty.
   const std::string& made_as(size_t variable) const { return find(made_as_, variable); }
   const std::string& read_as(size_t variable) const { return find(read_as_, variable); }
+  /// For one that is only moved about before a step reads it, that step's word.
+  const std::string& leads_to(size_t variable) const { return find(leads_to_, variable); }
   /// For one inside an operand, the word for that operand.
   const std::string& lies_in(size_t variable) const { return find(lies_in_, variable); }
   /// The word for the result of a line's call.
@@ -38,6 +40,7 @@ class Roles {
   void read_kernels(const Library& library);
   const Kernel& kernel_of(const Term& call) const;
   void add_line(const Line& line);
+  void trace_back(const Line& line);
   void add_inner(const Kernel& kernel, const Term& argument, const std::string& operand);
   void add_formula_operands(const Term& list, size_t first);
 
@@ -45,6 +48,7 @@ class Roles {
   std::map<std::string, Kernel, std::less<>> kernels_;
   Table made_as_;
   Table read_as_;
+  Table leads_to_;
   Table lies_in_;
 };
 

@@ -1,12 +1,25 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
 
+#include "core/identifiers.hpp"
 #include "core/structure/steps.hpp"
 #include "core/structure/structure.hpp"
 
 namespace onnxconv::core {
 namespace {
+
+// A step whose reader is this near stays where the file has it.
+constexpr size_t longest_detour = 4;
+
+// What the like steps of all layers have in common.
+std::string kind_of(const Node& node) {
+  std::string kind = fmt::format("{} {}", fmt::join(node.path, "/"), node.op);
+  std::erase_if(kind, is_digit);
+  return kind;
+}
 
 void gather(Lines& lines, const std::vector<Step>& steps) {
   // For each step, the one that it is to come before: itself, if it stays.
@@ -14,6 +27,7 @@ void gather(Lines& lines, const std::vector<Step>& steps) {
   std::iota(anchors.begin(), anchors.end(), 0);
   std::vector<size_t> order = anchors;
   std::unordered_map<size_t, size_t> first_readers;
+  std::set<std::string> moved_kinds;
   const auto comes_sooner = [&](size_t a, size_t b) {
     return std::pair(anchors[a], a) < std::pair(anchors[b], b);
   };
@@ -30,10 +44,13 @@ void gather(Lines& lines, const std::vector<Step>& steps) {
       }
     }
     const Path& path = steps[index].node->path;
-    const bool moves =
-        reader && !is_pinned(steps[index]) &&
-        common_depth(path, steps[*reader].node->path) > common_depth(path, steps[next].node->path);
-    if (moves) {
+    const std::string kind = kind_of(*steps[index].node);
+    const bool is_far = reader && anchors[*reader] > index + longest_detour;
+    const bool stands_apart = is_far && common_depth(path, steps[*reader].node->path) >
+                                            common_depth(path, steps[next].node->path);
+    // In the first layer it may not stand apart, but must come where it does in the others.
+    if (reader && !is_pinned(steps[index]) && (stands_apart || moved_kinds.contains(kind))) {
+      moved_kinds.insert(kind);
       anchors[index] = anchors[*reader];
     } else {
       next = index;

@@ -80,7 +80,10 @@ bool has_matrix(const Program& program, const Line& line) {
 }
 
 Flow::Flow(const Program& program) : program_(program), readers_(program.variables.size()) {
-  for (size_t i = 0; i < lines().size(); ++i) {
+  // The checks of the inputs do not count.
+  const auto first =
+      std::ranges::find_if(lines(), [](const Line& line) { return line.node != nullptr; });
+  for (auto i = static_cast<size_t>(first - lines().begin()); i < lines().size(); ++i) {
     for (const Mark mark : lines()[i].marks) {
       std::vector<size_t>& readers = readers_[mark.variable];
       const bool is_new = readers.empty() || readers.back() != i;

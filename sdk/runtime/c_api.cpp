@@ -256,7 +256,7 @@ onnxconv_api common_table(const Definition& definition) {
           .map_file = nullptr,
           .trim = trim,
           .metadata = nullptr,
-          .has_state = definition.state != nullptr,
+
           .create_state = create_state,
           .copy_state = copy_state,
           .reset_state = reset_state,

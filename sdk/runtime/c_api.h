@@ -126,10 +126,9 @@ typedef struct onnxconv_api {
 
   /* From version 4 on. */
 
-  /* Whether the model was converted with --state. It then needs `run_with_state` in place of `run`,
-   * and its state is among neither `inputs` nor `outputs`. */
-  bool has_state;
-  /* A state before the first call. It stays valid past the end of the model and its contexts. */
+  /* A model that was converted with --state needs `run_with_state` in place of `run`. Its state is
+   * among neither `inputs` nor `outputs`. This gives one as it is before the first call, which
+   * stays valid past the end of the model. It fails for any other model. */
   onnxconv_state* (*create_state)(const onnxconv_model* model, onnxconv_error* error);
   /* A copy is cheap, and goes on by itself. */
   onnxconv_state* (*copy_state)(const onnxconv_state* state, onnxconv_error* error);

@@ -34,23 +34,26 @@ def layered_model(layers):
 
 
 def test_blocks_become_functions_and_weights_take_their_names(convert):
-    source = (convert(layered_model(8)) / "net.cpp").read_text()
-    assert re.findall(r"^View<float> (\w+)\(", source, re.M) == [
-        f"layer{layer}" for layer in range(8)
-    ]
-    assert re.search(r"auto gate = linear\(.*w\.layer3_gate_weight.*// \[batch, 8\]", source)
+    folder = convert(layered_model(8))
+    source = (folder / "net.cpp").read_text()
+    assert re.findall(r"^View<float> (\w+)\(", source, re.M) == ["layer"]
+    assert re.search(r"auto gate = linear\(ctx, x, w\.gate\.weight.*// \[batch, 8\]", source)
     assert "onnx_" not in source
+    weights = (folder / "net_weights.hpp").read_text()
+    assert "Layer layers[8];" in weights
+    assert "ONNXCONV_WEIGHT(layers[3].gate.weight)" in weights
 
 
-def test_a_long_chain_without_names_is_cut_into_parts(convert):
-    steps = "\n".join(f"v{i + 1} = Softmax(v{i})" for i in range(2000))
+def test_a_long_chain_that_never_repeats_is_cut_into_parts(convert):
+    ops = np.random.default_rng(0).choice(["Softmax", "LogSoftmax", "Hardmax"], 2000)
+    steps = "\n".join(f"v{i + 1} = {op}<axis = {i % 7 % 2}>(v{i})" for i, op in enumerate(ops))
     source = convert(f"g (float[n, 4] v0) => (float[n, 4] v2000) {{ {steps} }}") / "net.cpp"
     functions = re.split(r"^\}$", source.read_text(), flags=re.M)
-    assert sum(text.count("softmax(") for text in functions) == 2000
-    assert max(text.count("softmax(") for text in functions) <= 160
+    assert len(functions) > 20
+    assert max(text.count("(ctx") for text in functions) <= 120
 
 
-def test_the_blocks_of_a_branch_become_functions(convert):
+def test_the_blocks_of_two_branches_share_a_function(convert):
     model = layered_model(8)
     body = onnx.helper.make_graph(model.graph.node, "body", [], model.graph.output)
     choice = onnx.helper.make_node("If", ["c"], ["y"], then_branch=body, else_branch=body)
@@ -58,7 +61,21 @@ def test_the_blocks_of_a_branch_become_functions(convert):
     model.graph.node.append(choice)
     model.graph.input.append(onnx.helper.make_tensor_value_info("c", onnx.TensorProto.BOOL, []))
     source = (convert(model) / "net.cpp").read_text()
-    assert len(re.findall(r"^View<float> \w*layer\d\(", source, re.M)) == 16
+    assert source.count("softmax(") == 1
+    assert source.count("    for (") == 2
+
+
+def test_no_line_breaks_inside_a_formula(convert):
+    for length in range(1, 48, 3):
+        name = "n" * length
+        graph = f"""g (float[batch, sequence, 8] {name}) => (float[] y{name}) <float[8, 8] w = {{
+          {", ".join(["0.5"] * 64)}}}> {{
+          product = MatMul({name}, w)
+          y{name} = HardSigmoid<alpha = 0.1666667>(product)
+        }}"""
+        source = (convert(graph) / "net.cpp").read_text()
+        assert "[](auto x) { return hard_sigmoid(x, 0.1666667F, 0.5F); }" in source
+        assert max(map(len, source.splitlines())) <= 120
 
 
 def test_wide_statements_are_wrapped(convert):

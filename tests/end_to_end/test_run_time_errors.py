@@ -39,7 +39,7 @@ def test_the_source_names_no_node_and_counts_no_step(tmp_path):
     onnx.save(stack_of_blocks(), tmp_path / "tower.onnx")
     onnxconv(tmp_path / "tower.onnx", "-o", tmp_path / "out")
     source = (tmp_path / "out/tower.cpp").read_text()
-    assert source.count("(StepContext& ctx") == BLOCKS
+    assert source.count("(StepContext& ctx") == 1
     assert "Look" not in source
     assert "ctx.step" not in source
     assert "Look" in (tmp_path / "out/tower_steps.hpp").read_text()

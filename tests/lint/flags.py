@@ -28,6 +28,8 @@ MODELS = {
 
 
 OPTIONS = ["--embed-weights", "--force"]
+CACHE = "past_key_values.*=present.*"
+STATES = {"language_model": CACHE, "whisper_decoder": CACHE, "vad": "state=stateN"}
 NOT_FOR_C = {"service"}  # it gives a sequence
 
 # For the files that the default build does not compile: example programs and fuzzers.
@@ -54,6 +56,8 @@ def common_flags() -> list[str]:
     prefix = Path(os.environ["CONDA_PREFIX"])
     for name, model in MODELS.items():
         command = [BUILD / "bin/onnxconv", model, "--name", name, "-o", WORK / name, *OPTIONS]
+        if name in STATES:
+            command += ["--state", STATES[name]]
         if name not in NOT_FOR_C:
             command.append("--c-api")
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)

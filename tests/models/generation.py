@@ -19,6 +19,7 @@ from tests.models.merging import FLAG
 EXAMPLES = ROOT / "docs" / "examples"
 BUILD = ROOT / "build" / "examples"
 TOKENS = 32
+STATE = "--state=past_key_values.*=present.*"
 
 # "The three primary colors are", in each model's tokens.
 GPT2_PROMPT = [464, 1115, 4165, 7577, 389]
@@ -38,13 +39,23 @@ class Decoded:
     prompt_rate: float  # the same of the first step, which reads the prompt
 
 
-def build_example(example: str, models: dict[str, str], march: str | None = None) -> list[Path]:
-    """The program, and then the weights of the models, which it knows by the keys of `models`."""
+def build_example(
+    example: str, models: dict[str, list[str]], march: str | None = None
+) -> list[Path]:
+    """The program, and then the weights of the models, which it knows by the keys of `models`.
+    Each value is a model of the catalogue, and the options for its conversion."""
     folder = BUILD / f"{example}-{march or 'native'}"
     generated = folder / "generated"
     commands: list[list[str | Path]] = [
-        [ONNXCONV, catalog.ensure(model) / "model.onnx", "--name", name, "-o", generated / name]
-        for name, model in models.items()
+        [
+            ONNXCONV,
+            catalog.ensure(model) / "model.onnx",
+            f"--name={name}",
+            *more,
+            "-o",
+            generated / name,
+        ]
+        for name, (model, *more) in models.items()
     ]
     options = ["-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"]
     options += [f"-DGENERATED={generated}", f"-DONNXCONV_ARCH={march or 'native'}"]
@@ -89,14 +100,23 @@ class Generators:
     """One language model, in the example program and in ONNX Runtime."""
 
     def __init__(self, name: str, threads: int = 1, march: str | None = None):
-        self.program = build_example("generate", {"language_model": name}, march)
+        self.name, self.march = name, march
+        self.built: tuple[int, list[Path]] | None = None
         self.session = reference.open_session(catalog.ensure(name) / "model.onnx", threads)
         self.prompt = PROMPTS[name]
         self.threads = threads
 
+    def program(self, room: int) -> list[Path]:
+        """For a cache that has so much room from the start."""
+        if self.built is None or self.built[0] != room:
+            options = [self.name, STATE, *([f"--dim=past={room}"] if room else [])]
+            if any(each.name == FLAG for each in self.session.get_inputs()):
+                options.append(f"--value={FLAG}=true")
+            self.built = room, build_example("generate", {"language_model": options}, self.march)
+        return self.built[1]
+
     def ours(self, room: int = 0) -> Decoded:
-        _, heads, _, size = next(iter(empty_cache(self.session).values())).shape
-        command = [*self.program, *map(str, [heads, size, TOKENS, self.threads, room])]
+        command = [*self.program(room), "--count", str(TOKENS), "--threads", str(self.threads)]
         prompt = " ".join(map(str, self.prompt)).encode()
         result = subprocess.run(command, input=prompt, capture_output=True, check=True)
         rates = [float(line.split()[0]) for line in result.stderr.splitlines()]
@@ -142,7 +162,7 @@ def write_speech(file: Path) -> None:
 
 def transcribe() -> tuple[list[list[int]], list[int]]:
     """Our tokens for a spoken sentence, and ONNX Runtime's."""
-    parts = {f"whisper_{part}": f"whisper-{part}" for part in ("encoder", "decoder")}
+    parts = {"whisper_encoder": ["whisper-encoder"], "whisper_decoder": ["whisper-decoder", STATE]}
     program = build_example("transcribe", parts)
     write_speech(BUILD / "speech.wav")
     script = EXAMPLES / "transcribe" / "spectrogram.py"
@@ -150,7 +170,7 @@ def transcribe() -> tuple[list[list[int]], list[int]]:
     ours = list(map(int, subprocess.check_output(program, input=features).split()))
 
     encoder, decoder = (
-        reference.open_session(catalog.ensure(name) / "model.onnx") for name in parts.values()
+        reference.open_session(catalog.ensure(name) / "model.onnx") for name, *_ in parts.values()
     )
     spectrogram = np.frombuffer(features, np.float32).reshape(1, 80, 3000)
     (sound,) = encoder.run(None, {"input_features": spectrogram})

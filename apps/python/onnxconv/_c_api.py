@@ -73,4 +73,10 @@ class Api(Structure):
         ("trim", CFUNCTYPE(None, c_void_p)),
         # From version 3 on.
         ("metadata", CFUNCTYPE(c_bool, c_size_t, POINTER(Metadata))),
+        # From version 4 on.
+        ("create_state", CFUNCTYPE(c_void_p, c_void_p, _FAILURE)),
+        ("copy_state", CFUNCTYPE(c_void_p, c_void_p, _FAILURE)),
+        ("reset_state", CFUNCTYPE(None, c_void_p)),
+        ("destroy_state", CFUNCTYPE(None, c_void_p)),
+        ("run_with_state", CFUNCTYPE(c_bool, c_void_p, c_void_p, *_TENSORS, *_TENSORS, _FAILURE)),
     )

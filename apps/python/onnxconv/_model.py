@@ -6,7 +6,7 @@ import itertools
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from numpy.typing import ArrayLike
 from onnxconv import _c_api
 from onnxconv._command import File
 from onnxconv._errors import Error
+from onnxconv._handles import Handle, checked
+from onnxconv._state import State
 from onnxconv._tensors import DTYPES, Array, to_array, to_tensor
 
 _DEFAULTS = '. To give an input that has a default, build with "--as-input", NAME'
@@ -68,21 +70,6 @@ def _open(library: Path) -> _c_api.Api:
     return _LOADED[key]
 
 
-def _checked(function: Callable[..., int | None], *arguments: object) -> int:
-    failure = _c_api.Failure()
-    if result := function(*arguments, failure):
-        return result
-    raise Error(failure.message.decode(errors="replace"))
-
-
-class _Handle:
-    def __init__(self, address: int, destroy: Callable[[int], None]) -> None:
-        self.address, self._destroy = address, destroy
-
-    def __del__(self) -> None:
-        self._destroy(self.address)
-
-
 class Model:
     """The library that `build` gave. Threads may share it, and a call releases Python's lock."""
 
@@ -95,7 +82,7 @@ class Model:
         if mapped:
             self._require_version(2, "mapped=True")
         load = api.map_file if mapped else api.load_file
-        self._model = _Handle(_checked(load, file), api.destroy_model)
+        self._model = Handle(checked(load, file), api.destroy_model)
         self._threads = threads
         self._local = threading.local()
         self.inputs = [_describe(port) for port in api.inputs[: api.input_count]]
@@ -106,11 +93,11 @@ class Model:
         if self._api.version < version:
             raise Error(f"{feature} needs a library from a later onnxconv: build it again")
 
-    def _context(self) -> _Handle:
+    def _context(self) -> Handle:
         if not hasattr(self._local, "context"):
-            address = _checked(self._api.create_context, self._model.address, self._threads)
-            self._local.context = _Handle(address, self._api.destroy_context)
-        context: _Handle = self._local.context
+            address = checked(self._api.create_context, self._model.address, self._threads)
+            self._local.context = Handle(address, self._api.destroy_context)
+        context: Handle = self._local.context
         return context
 
     @property
@@ -130,17 +117,22 @@ class Model:
         self._require_version(2, "trim")
         self._api.trim(self._context().address)
 
-    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
+    def new_state(self) -> State:
+        """The state before the first call, for a model that was built with "--state"."""
+        self._require_version(4, "new_state")
+        return State(self._api, checked(self._api.create_state, self._model.address))
+
+    def run(self, inputs: Mapping[str, ArrayLike], state: State | None = None) -> dict[str, Array]:
         """Takes the inputs by name, and gives the outputs by name."""
         names = [port.name for port in self.inputs]
         if set(inputs) != set(names):
             hint = _DEFAULTS if set(inputs) - set(names) else ""
             raise Error(f"the inputs are {sorted(inputs)}, but must be {sorted(names)}{hint}")
-        results = self(*(inputs[name] for name in names))
+        results = self(*(inputs[name] for name in names), state=state)
         return {port.name: array for port, array in zip(self.outputs, results, strict=True)}
 
-    def __call__(self, *inputs: ArrayLike) -> list[Array]:
-        """Takes the inputs in order, and gives the outputs in order."""
+    def __call__(self, *inputs: ArrayLike, state: State | None = None) -> list[Array]:
+        """Takes the inputs in order, and gives the outputs in order. Updates `state` in place."""
         if len(inputs) != len(self.inputs):
             counts = f"the model has {len(self.inputs)} inputs, but the call has {len(inputs)}"
             raise Error(counts + (_DEFAULTS if len(inputs) > len(self.inputs) else ""))
@@ -153,5 +145,10 @@ class Model:
         results = (_c_api.Tensor * len(self.outputs))()
         # Held here, since a forked child drops other threads' locals, even in the midst of a call.
         context = self._context()
-        _checked(api.run, context.address, given, len(given), results, len(results))
+        tensors = given, len(given), results, len(results)
+        if state is None:
+            checked(api.run, context.address, *tensors)
+        else:
+            self._require_version(4, "state")
+            state._run(api, context.address, *tensors)
         return [to_array(tensor, api.release) for tensor in results]

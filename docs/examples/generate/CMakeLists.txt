@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(generate CXX)
 
-# GENERATED holds the folder that `onnxconv MODEL --name language_model` wrote, under that name.
+# GENERATED holds the folder that `onnxconv MODEL --name language_model --state ...` wrote, under that name.
 add_subdirectory(${GENERATED}/language_model language_model)
 
 add_executable(generate main.cpp)

@@ -15,7 +15,7 @@
 namespace onnxconv::core {
 BOOST_DESCRIBE_STRUCT(Dim, (), (constant, expression))
 BOOST_DESCRIBE_STRUCT(Type, (), (element, shape, container, optional, key))
-BOOST_DESCRIBE_STRUCT(Port, (), (name, identifier, type, spelled))
+BOOST_DESCRIBE_STRUCT(Port, (), (name, identifier, type, spelled, member, empty_shape))
 BOOST_DESCRIBE_ENUM(DroppedInput::Reason, has_default, fixed, cut_off)
 }  // namespace onnxconv::core
 

@@ -18,7 +18,7 @@ def run_generated(model: Path, chunks: np.ndarray) -> np.ndarray:
     generated = BUILD / "generated"
     options = ["-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release", f"-DGENERATED={generated}"]
     for command in (
-        [ONNXCONV, model, "-o", generated, "--name", "vad"],
+        [ONNXCONV, model, "-o", generated, "--name", "vad", "--state", "state=stateN"],
         ["cmake", "-S", Path(__file__).parent, "-B", BUILD, *options],
         ["cmake", "--build", BUILD],
     ):

@@ -1,10 +1,9 @@
-// Runs Silero's voice detector over a stream, feeding its state back. Reads chunks of raw floats
+// Runs Silero's voice detector over a stream. Reads chunks of raw floats
 // from standard input, and for each writes the probability and the state to standard output.
 #include <array>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
-#include <utility>
 
 #include "vad.hpp"
 
@@ -22,14 +21,11 @@ void write(const View<float>& tensor) {
 void detect(const onnxconv::models::Vad& model) {
   onnxconv::Context ctx;
   const auto rate = onnxconv::scalar(ctx, sample_rate);
-  auto state = ctx.filled<float>({2, 1, 128}, 0);
+  onnxconv::models::Vad::State state;
   std::array<float, chunk_size> chunk{};
   while (std::fread(chunk.data(), sizeof(chunk), 1, stdin) == 1) {
-    auto [probability, next_state] =
-        model.forward(ctx, View<float>(chunk.data(), {1, chunk_size}), state, rate);
-    write(probability);
-    write(next_state);
-    state = std::move(next_state);
+    write(model.forward(ctx, state, {chunk, {1, chunk_size}}, rate));
+    write(state.state);
   }
 }
 
