@@ -27,7 +27,7 @@ std::string print_header(const Model& model, const Ports& ports, const Generated
 std::string print_ports_header(const Model& model, const Ports& ports, const Generated& generated,
                                const std::string& glue, const std::string& inner_head);
 
-/// The members of a holder's struct, each under the comment that `describe` gives.
+/// A holder's struct, but for its end. Each member is under the comment that `describe` gives.
 std::string print_holder(const Ports& ports, const Holder& holder, size_t depth,
                          const std::function<std::string(const Slot&)>& describe = {});
 

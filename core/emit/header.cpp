@@ -30,13 +30,14 @@ std::string describe_port(const Model& model, const Port& port) {
 std::string print_outputs(const Model& model, const Generated& generated) {
   const std::vector<Port> outputs = plain_ports(generated.outputs);
   if (outputs.size() < 2) return "";
-  std::string text = "  struct Outputs {\n";
+  std::vector<std::string> fields;
   std::vector<std::string> members;
   for (const Port& port : outputs) {
-    text += lay_out_comment("    /// ", describe_port(model, port));
-    text += fmt::format("    {} {};\n", port.spelled, port.identifier);
+    fields.push_back(lay_out_comment("    /// ", describe_port(model, port)) +
+                     fmt::format("    {} {};\n", port.spelled, port.identifier));
     members.push_back("outputs." + port.identifier);
   }
+  std::string text = lay_out_struct(1, "Outputs", fields);
   if (outputs.size() > longest_tuple) return text + "  };\n\n";
   text += "\n    /// References to the members, in order, for code that treats many alike.\n";
   text += "    friend auto as_tuple(Outputs& outputs) {\n";
@@ -55,7 +56,6 @@ std::string print_state(const Model& model, const Ports& ports) {
   };
   return fmt::format(
       R"(  /// What one call hands to the next. A copy is cheap, and goes on by itself.
-  struct State {{
 {}    /// Whether a call failed in the midst of its steps. `forward` then refuses this state.
     bool is_interrupted = false;
 
@@ -64,7 +64,7 @@ std::string print_state(const Model& model, const Ports& ports) {
   }};
 
 )",
-      print_holder(ports, ports.holders().front(), 2, describe));
+      print_holder(ports, ports.holders().front(), 1, describe));
 }
 
 std::string print_constructors(const std::string& type, bool embedded) {

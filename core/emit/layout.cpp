@@ -1,9 +1,10 @@
 #include "core/emit/layout.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace onnxconv::core {
@@ -88,6 +89,26 @@ std::string lay_out(size_t depth, std::string_view code, std::string_view commen
   if (after.empty() || code.size() - begin + after.size() <= room) return text + after + '\n';
   return lay_out_comment(indent + "// ", comment) +
          (reserved > 0 ? lay_out(depth, code) : text + '\n');
+}
+
+std::string lay_out_struct(size_t depth, const std::string& name,
+                           const std::vector<std::string>& members) {
+  constexpr size_t most_members = 400;
+  constexpr size_t members_in_a_base = 100;
+  if (members.size() <= most_members) {
+    return fmt::format("{}{}", lay_out(depth, fmt::format("struct {} {{", name)),
+                       fmt::join(members, ""));
+  }
+  std::string text;
+  std::vector<std::string> bases;
+  for (std::span rest(members); !rest.empty();) {
+    const std::span some = rest.first(std::min(rest.size(), members_in_a_base));
+    bases.push_back(fmt::format("{}_part{}", name, bases.size() + 1));
+    text += lay_out_struct(depth, bases.back(), {some.begin(), some.end()}) + lay_out(depth, "};") +
+            "\n";
+    rest = rest.subspan(some.size());
+  }
+  return text + lay_out(depth, fmt::format("struct {} : {} {{", name, fmt::join(bases, ", ")));
 }
 
 std::string lay_out_comment(std::string_view prefix, std::string_view text) {

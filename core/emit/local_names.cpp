@@ -307,7 +307,7 @@ class VariableNamer {
     return operand.empty() ? name : operand + "_" + name;
   }
 
-  // Weights with plain names of their own, such as `w1`, keep them.
+  // Weights with plain names of their own, such as `w1`, keep them. All their uses are one member.
   bool keeps_names(const std::vector<size_t>& weights) const {
     return !is_shared_ && std::ranges::all_of(weights, [&](size_t index) {
       const Variable& weight = program_.variables[index];
@@ -319,6 +319,9 @@ class VariableNamer {
     std::vector<std::vector<size_t>> groups;
     std::vector<Words> paths;
     std::set<size_t> seen;
+    Identifiers scope;
+    scope.reserve("sources");
+    Names plain;
     for (const Line& line : function_.lines) {
       std::vector<size_t> weights;
       for (const Mark mark : line.marks) {
@@ -329,8 +332,10 @@ class VariableNamer {
       const std::vector<size_t>& callees = program_.variables[weights.front()].callees;
       if (callees.empty() && keeps_names(weights)) {
         for (const size_t weight : weights) {
-          groups.push_back({weight});
-          paths.push_back({program_.variables[weight].value->name});
+          const Variable& variable = program_.variables[weight];
+          const auto [entry, is_new] = plain.try_emplace(variable.index);
+          if (is_new) entry->second = scope.take(variable.value->name);
+          names_[weight] = entry->second;
         }
         continue;
       }
@@ -341,8 +346,6 @@ class VariableNamer {
     }
     std::vector<std::string> wanted = short_names(paths, 1, true);
     number_repeats(wanted);
-    Identifiers scope;
-    scope.reserve("sources");
     for (size_t i = 0; i < groups.size(); ++i) {
       name_group(groups[i], scope.take(wanted[i]));
     }
@@ -357,7 +360,7 @@ class VariableNamer {
   }
 
   void name_group(const std::vector<size_t>& weights, const std::string& name) {
-    if (program_.variables[weights.front()].kind == Kind::part || keeps_names(weights)) {
+    if (program_.variables[weights.front()].kind == Kind::part) {
       names_[weights.front()] = name;
       return;
     }

@@ -4,6 +4,7 @@
 #include "core/emit/emit.hpp"
 #include "core/emit/layout.hpp"
 #include "core/emit/literals.hpp"
+#include "core/emit/names.hpp"
 #include "core/emit/ports.hpp"
 
 namespace onnxconv::core {
@@ -35,7 +36,42 @@ std::string print_keep_state(const Ports& ports) {
   return text + "  state.is_interrupted = false;\n}\n\n";
 }
 
-std::string print_adapter(const Model& model, const Ports& ports, const Generated& generated) {
+// The statements that move the outputs out of `ports`.
+Words hand_overs(const Ports& ports, const Generated& generated) {
+  const bool is_alone = plain_ports(generated.outputs).size() == 1;
+  Words statements;
+  for (size_t i = 0; const Port& port : generated.outputs) {
+    const Slot* slot = ports.of_output(i++);
+    if (ports.is_state(slot)) continue;
+    const std::string target = is_alone ? "outputs" : "outputs." + port.identifier;
+    statements.push_back(lay_out(
+        1, port.type.is_tensor()
+               ? fmt::format("hand_over(ctx, ports.{}, {});", slot->path(), target)
+               : fmt::format("{} = detach(ctx, std::move(ports.{}));", target, slot->path())));
+  }
+  return statements;
+}
+
+// Moves them into functions if there are very many, which a compiler takes in less time.
+std::string split_off(Words& statements, const Generated& generated) {
+  constexpr size_t most_statements = 200;
+  if (statements.size() <= most_statements) return "";
+  std::string functions;
+  Words calls;
+  for (std::span rest(statements); !rest.empty();) {
+    const std::span some = rest.first(std::min(rest.size(), most_statements));
+    functions += fmt::format(
+        "[[gnu::noinline]] void hand_over{}(Context& ctx, Ports& ports, {}& outputs) {{\n{}}}\n\n",
+        calls.size(), result_type(generated, true), fmt::join(some, ""));
+    calls.push_back(fmt::format("  models::hand_over{}(ctx, ports, outputs);\n", calls.size()));
+    rest = rest.subspan(some.size());
+  }
+  statements = std::move(calls);
+  return functions;
+}
+
+std::string print_adapter(const Model& model, const Ports& ports, const Generated& generated,
+                          const Words& ending) {
   std::string text = lay_out(0, fmt::format("{} {}::{} {{", result_type(generated, true),
                                             generated.class_name, forward_signature(generated)));
   text += "  Ports ports;\n";
@@ -50,19 +86,9 @@ std::string print_adapter(const Model& model, const Ports& ports, const Generate
   text += lay_out(
       1,
       fmt::format("run_model(ctx, *static_cast<const Weights*>(weights_.data()), {});", arguments));
-  const size_t count = plain_ports(generated.outputs).size();
-  if (count == 0) return text + "}\n\n";
-  text += fmt::format("  {} outputs;\n", result_type(generated, false));
-  for (size_t i = 0; const Port& port : generated.outputs) {
-    const Slot* slot = ports.of_output(i++);
-    if (ports.is_state(slot)) continue;
-    const std::string target = count == 1 ? "outputs" : "outputs." + port.identifier;
-    text += lay_out(
-        1, port.type.is_tensor()
-               ? fmt::format("hand_over(ctx, ports.{}, {});", slot->path(), target)
-               : fmt::format("{} = detach(ctx, std::move(ports.{}));", target, slot->path()));
-  }
-  return text + "  return outputs;\n}\n\n";
+  if (ending.empty()) return text + "}\n\n";
+  return fmt::format("{}  {} outputs;\n{}  return outputs;\n}}\n\n", text,
+                     result_type(generated, false), fmt::join(ending, ""));
 }
 
 constexpr std::string_view file_text =
@@ -82,18 +108,18 @@ namespace {{
 std::string print_holder(const Ports& ports, const Holder& holder, size_t depth,
                          const std::function<std::string(const Slot&)>& describe) {
   const auto print_fields = [&](bool of_layers) {
-    const std::string indent(2 * (depth + (of_layers ? 1 : 0)), ' ');
-    std::string text;
+    const std::string indent(2 * (depth + (of_layers ? 2 : 1)), ' ');
+    std::vector<std::string> fields;
     for (const Slot* slot : fields_of(ports, holder.is_state, of_layers)) {
-      if (describe) text += lay_out_comment(indent + "/// ", describe(*slot));
-      text += fmt::format("{}{} {};\n", indent, spell_type(slot->type), slot->field);
+      fields.push_back((describe ? lay_out_comment(indent + "/// ", describe(*slot)) : "") +
+                       fmt::format("{}{} {};\n", indent, spell_type(slot->type), slot->field));
     }
-    return text;
+    return fields;
   };
-  if (holder.layers == 0) return print_fields(false);
-  return lay_out(depth, "struct Layer {") + print_fields(true) + lay_out(depth, "};") + "\n" +
-         lay_out(depth, fmt::format("std::array<Layer, {}> layers;", holder.layers)) +
-         print_fields(false);
+  const std::string head = lay_out_struct(depth, holder.type(), print_fields(false));
+  if (holder.layers == 0) return head;
+  return head + lay_out_struct(depth + 1, "Layer", print_fields(true)) + lay_out(depth + 1, "};") +
+         "\n" + lay_out(depth + 1, fmt::format("std::array<Layer, {}> layers;", holder.layers));
 }
 
 std::string print_ports_header(const Model& model, const Ports& ports, const Generated& generated,
@@ -103,14 +129,18 @@ std::string print_ports_header(const Model& model, const Ports& ports, const Gen
     definitions += fmt::format("using State = {}::State;\n\n{}", generated.class_name,
                                print_keep_state(ports));
   if (ports.has_adapter())
-    definitions +=
-        fmt::format("struct Ports {{\n{}}};\n\n", print_holder(ports, ports.holders().back(), 1));
+    definitions += fmt::format("{}}};\n\n", print_holder(ports, ports.holders().back(), 0));
   definitions += glue;
-  if (ports.has_adapter()) definitions += lay_out(0, inner_head + ";") + "\n";
+  Words ending;
+  if (ports.has_adapter()) {
+    ending = hand_overs(ports, generated);
+    definitions += split_off(ending, generated) + lay_out(0, inner_head + ";") + "\n";
+  }
   return fmt::format(
       file_text, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
       fmt::arg("definitions", definitions),
-      fmt::arg("adapter", ports.has_adapter() ? print_adapter(model, ports, generated) : ""));
+      fmt::arg("adapter",
+               ports.has_adapter() ? print_adapter(model, ports, generated, ending) : ""));
 }
 
 }  // namespace onnxconv::core

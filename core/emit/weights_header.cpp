@@ -126,6 +126,7 @@ std::string WeightsHeader::declare(const std::string& wanted, const std::string&
 // The weights of one step are a struct that is named after its kernel.
 std::string WeightsHeader::print_members(const Function& function) {
   const Names& names = printer_.names_in(function);
+  std::set<std::string> plain;
   std::string text;
   for (std::span rest(function.members); !rest.empty();) {
     const Variable& first = program_.variables[rest.front()];
@@ -135,9 +136,10 @@ std::string WeightsHeader::print_members(const Function& function) {
       const std::string type = first.kind == Kind::part
                                    ? types_.at(program_.functions[first.callees.front()].original)
                                    : member_type(first);
-      text +=
-          fmt::format("    {} {}{};\n", type, path,
-                      first.callees.size() > 1 ? fmt::format("[{}]", first.callees.size()) : "");
+      if (plain.insert(path).second)
+        text +=
+            fmt::format("    {} {}{};\n", type, path,
+                        first.callees.size() > 1 ? fmt::format("[{}]", first.callees.size()) : "");
       rest = rest.subspan(1);
       continue;
     }
@@ -168,6 +170,7 @@ void WeightsHeader::add_rows(const Function& function, const std::string& prefix
 
 void WeightsHeader::add_row(const std::string& path, size_t weight) {
   const Variable& variable = program_.variables[weight];
+  if (!members_.insert(path).second) return;
   paths_[weight].push_back(path);
   std::string place = "0, {}, onnxconv::Stored::nowhere";
   if (variable.kind == Kind::weight) {

@@ -40,6 +40,7 @@ class WeightsHeader {
   std::map<std::pair<std::string, std::string>, std::string> known_types_;
   Names types_;
   std::string rows_;
+  std::set<std::string> members_;
   /// For the variable of a weight, each member that shows it.
   std::map<size_t, Words> paths_;
   std::string definitions_;

@@ -165,6 +165,7 @@ Blocks group_residuals(BlockMaker& maker, Blocks items, const Path& path) {
                          std::make_move_iterator(rest.begin() + static_cast<ptrdiff_t>(size))},
                         path);
     inner.insert(inner.begin(), std::move(rest.front()));
+    if (2 * size > longest_residual) inner = group_repeats(maker, std::move(inner), path);
     result.push_back(maker.join(inner, Reason::shape, path));
     rest = rest.subspan(size);
   }

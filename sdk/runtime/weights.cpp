@@ -113,7 +113,8 @@ void destroy_weights(void* weights, size_t offset) {
 
 void place(const WeightRow& row, const WeightFile& file, std::byte* weights) {
   size_t offset = row.offset;
-  Shape shape(row.shape);
+  Shape shape;
+  shape.append(row.shape.dims.data(), row.shape.dims.data() + row.shape.rank);
   if (row.stored == Stored::as_table) {
     const View<int64_t> head = file.tensor<int64_t>(offset, {2});
     const View<int64_t> dims = file.tensor<int64_t>(offset + 2 * sizeof(int64_t), {head[1]});

@@ -1,6 +1,8 @@
 // Access to a model's weights file. The generated code knows every offset, so nothing is parsed.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -86,12 +88,23 @@ enum class Stored : uint8_t {
   nowhere,
 };
 
+/// A shape in a constant table. Lists of their own would be many equal objects, which GCC compares
+/// with each other.
+struct StoredShape {
+  constexpr StoredShape(std::initializer_list<int64_t> list) : rank(list.size()) {
+    std::copy(list.begin(), list.end(), dims.begin());
+  }
+
+  std::array<int64_t, max_rank> dims{};
+  size_t rank;
+};
+
 /// One member of a model's struct `Weights`. ONNXCONV_WEIGHT gives the first two fields.
 struct WeightRow {
   size_t member;
   const WeightType* type;
   size_t offset;
-  std::initializer_list<int64_t> shape;
+  StoredShape shape;
   Stored stored = Stored::plainly;
 };
 

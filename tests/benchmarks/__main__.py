@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.benchmarks import chart, decoding, machine, perceptron, scaling, table
+from tests.benchmarks import chart, compiling, decoding, machine, perceptron, scaling, table
 from tests.benchmarks.measure import Comparison, Settings, compare
 from tests.models import catalog, quantized
 from tests.models.generation import PROMPTS
@@ -46,7 +46,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=positive, default=5, help="turns for each side (5)")
     parser.add_argument("--seconds", type=float, default=0.15, help="timed in each turn (0.15)")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups")
-    parser.add_argument("--scaling", action="store_true", help="only time converting huge graphs")
+    parser.add_argument(
+        "--scaling", action="store_true", help="only time converting and compiling huge graphs"
+    )
     parser.add_argument("--trees", action="store_true", help="only time tree ensembles")
     return parser.parse_args()
 
@@ -117,6 +119,8 @@ def main() -> int:
     arguments = parse_arguments()
     if arguments.scaling:
         scaling.report()
+        print()
+        compiling.report()
         return 0
     names = without_second_exports(arguments.names) if arguments.once else arguments.names
     print(f"{machine.describe(arguments.march)}\n")

@@ -123,8 +123,8 @@ def blocks_named_like_kernels():
     steps = [*chain("stem", "x", "a", 22), "stem|b = Concat<axis = 0>(a, a)"]
     steps += ["|c = Max(b, t)", "|d = ReduceMax<axes = [0]>(c)"]
     steps += [*chain("reduce_sum", "d", "e", 3), "|f = Concat<axis = 0>(e, c)"]
-    steps += [*chain("softmax", "f", "g", 3), "|h = Concat<axis = 0>(g, c)"]
-    return graph(steps + chain("htole32", "h", "y", 3), weights=TABLE)
+    steps += [*chain("softmax", "f", "g", 4), "|h = Concat<axis = 0>(g, c)"]
+    return graph(steps + chain("htole32", "h", "y", 5), weights=TABLE)
 
 
 @case

@@ -11,7 +11,7 @@ README = (ROOT / "README.md").read_text()
 
 def test_the_excerpt_is_generated_code(tmp_path):
     excerpt = re.search(r"exactly as it is generated:\n\n```cpp\n(.+?)```", README, re.S)[1]
-    assert "attention(" in excerpt
+    assert re.search(r"::forward\(.+return .+^\}$", excerpt, re.S | re.M)
     model = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
     onnxconv(model, "-o", tmp_path)
     assert excerpt in (tmp_path / "model.cpp").read_text()

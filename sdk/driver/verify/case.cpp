@@ -148,7 +148,12 @@ SourceGraph Case::source_graph() const {
           registry_};
 }
 
-Subject Case::subject() const { return {file_, settings_.options(own_.options).quiet()}; }
+Subject Case::subject() const {
+  core::Options options = settings_.options(own_.options).quiet();
+  // A trace takes other values for the outputs.
+  options.state.clear();
+  return {file_, options};
+}
 
 TrialSettings Case::trial_settings(Builder& builder, size_t data_set) const {
   return {registry_, builder, tolerance_of(data_set).max_error.value_or(usual_max_error),

@@ -144,7 +144,7 @@ TEST_CASE("A float16 network of convolutions has the layers of a float32 one") {
       .with_weights({"u = float16[20, 3, 3, 3]", "s = float16[20]", "t = float16[20] in [1, 2]",
                      "p = float16[20, 20, 1, 1]", "each = float16[20, 1, 3, 3]",
                      "up = float16[40, 4, 2, 2]"})
-      .emits("file.tensor<Float16>(")
+      .emits("View<Float16> u;")
       .emits("expand_and_depthwise_conv(")
       .emits("conv_transpose_channels_last(")
       .emits(".residual =")
