@@ -14,7 +14,8 @@
 namespace onnxconv {
 
 /// It is made from a name such as `relu`, or from a generic lambda without captures. The function
-/// gets the result, and then its channel's number from each list: `{leaky_relu, slopes}`.
+/// gets the result, and then its channel's number from each list: `{leaky_relu, slopes}`. If
+/// each list has one number, that serves all channels.
 class Activation {
  public:
   static constexpr size_t most_lists = 3;
@@ -24,9 +25,13 @@ class Activation {
   template <class Function, class... Lists>
     requires(!std::is_same_v<Function, Activation> && sizeof...(Lists) <= most_lists)
   Activation([[maybe_unused]] Function function, const Lists&... lists)
-      : apply_(&apply<Function, sizeof...(Lists)>),
-        lists_{lists.data()...},
-        channels_(std::min({INT64_MAX, lists.size()...})) {}
+      : apply_(&apply<Function, sizeof...(Lists), true>), lists_{lists.data()...} {
+    if constexpr (sizeof...(Lists) > 0) {
+      if (std::max({lists.size()...}) == 1 && std::min({lists.size()...}) == 1) return;
+      apply_ = &apply<Function, sizeof...(Lists), false>;
+      channels_ = std::min({lists.size()...});
+    }
+  }
 
   explicit operator bool() const { return apply_ != nullptr; }
 
@@ -59,15 +64,21 @@ class Activation {
     int64_t channel;
   };
 
-  template <class Function, size_t Count>
+  // With `IsUniform`, each list is one number.
+  template <class Function, size_t Count, bool IsUniform>
   [[gnu::flatten]] static void apply(const Block& block, const Pointers& lists) {
     using simd::Floats;
     auto [data, rows, columns, stride, channel] = block;
-    if (Count == 0 && stride == columns) columns *= std::exchange(rows, 1);
-    const auto compute = [pointers = lists, first = channel](int64_t i, const float* row,
-                                                             const auto& load) {
+    if (IsUniform && stride == columns) columns *= std::exchange(rows, 1);
+    std::array<float, most_lists> numbers{};
+    for (size_t k = 0; IsUniform && k < Count; ++k) {
+      numbers[k] = *lists[k];
+    }
+    const auto compute = [numbers, pointers = lists, first = channel](int64_t i, const float* row,
+                                                                      const auto& load) {
       return [&]<size_t... K>(std::index_sequence<K...>) {
-        return Floats(Function{}(load(row + i), load(pointers[K] + first + i)...));
+        return Floats(Function{}(
+            load(row + i), (IsUniform ? Floats(numbers[K]) : load(pointers[K] + first + i))...));
       }(std::make_index_sequence<Count>{});
     };
     for (; rows > 0; --rows, data += stride) {

@@ -152,9 +152,11 @@ void absorb_activation(Rewriter& layer, size_t most_lists) {
     if (region.closed()) end = region.last();
   }
   if (!end) return;
+  const bool is_uniform =
+      std::ranges::all_of(end->lists, [](Value list) { return list.size() == 1; });
   for (Value& list : end->lists) {
     const int64_t channels = *layer.output().dim(-1).constant();
-    if (list.size() == channels) continue;
+    if (is_uniform || list.size() == channels) continue;
     const std::vector<double> same(static_cast<size_t>(channels), *list.number());
     list = constant(Element::float32, {channels}, same, list);
   }
