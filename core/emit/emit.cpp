@@ -135,8 +135,8 @@ std::string print_forward_head(const Program& program, const Generated& generate
   const std::string context = print_context(generated.name, "forward_steps");
   if (program.ports->has_adapter()) {
     return fmt::format(
-               "// What `forward` does. That is in {}_ports.hpp, and moves its many inputs and "
-               "outputs through `ports`.\n",
+               "// The whole model. `forward`, in {}_ports.hpp, calls it with its many inputs and "
+               "outputs in `ports`.\n",
                generated.name) +
            lay_out(0, print_inner_head(program, generated, unused) + " {") + context;
   }
@@ -179,8 +179,9 @@ std::string legend_for(const Program& program) {
     for (const Line& line : function.lines) {
       if (function.copies.empty() || !line.shape || std::ranges::none_of(*line.shape, is_vague))
         continue;
-      return "\n// There, n' is a size that follows from n, and 8|16 or 8..64 one that differs "
-             "from call to call.";
+      return "\n// There, each function names the sizes of its own arguments, and n' is another "
+             "size that follows from n."
+             "\n// 8|16 or 8..64 is one that differs between the places that call it.";
     }
   }
   return "";

@@ -41,6 +41,12 @@ void Line::set_code(const Term* new_code) {
   });
 }
 
+const Term* Line::call() const {
+  const bool assigns = code != nullptr && code->kind == Term::Kind::joined && form == Form::step;
+  const Term* value = assigns ? code->parts.back() : code;
+  return value != nullptr && value->kind == Term::Kind::call ? value : nullptr;
+}
+
 size_t Program::variable_of(int atom) {
   const auto [entry, is_new] = atoms.try_emplace(atom);
   if (is_new) entry->second = add({.kind = Variable::Kind::dim, .atom = atom});

@@ -108,6 +108,8 @@ struct Line {
   /// Whether its uses of the context count as steps.
   bool is_counted = false;
 
+  /// The call that gives its results, or whose result it assigns. It may be null.
+  const Term* call() const;
   bool opens() const { return kind != OC_LINE && kind != OC_LINE_CLOSES; }
   bool closes() const { return kind == OC_LINE_CLOSES || kind == OC_LINE_CLOSES_AND_OPENS; }
   void visit(const std::function<void(const Term&)>& visitor) const {

@@ -21,14 +21,6 @@ std::string word_at(const Words& words, size_t index) {
   return index < words.size() ? words[index] : "";
 }
 
-// That of a step whose result goes straight into a slot lies after the `=`.
-const Term* call_of(const Line& line) {
-  const bool is_store =
-      line.code != nullptr && line.code->kind == Kind::joined && line.form == Line::Form::step;
-  const Term* code = is_store ? line.code->parts.back() : line.code;
-  return code != nullptr && code->kind == Kind::call ? code : nullptr;
-}
-
 }  // namespace
 
 Roles::Roles(const Program& program, const Library& library) : program_(program) {
@@ -80,7 +72,7 @@ const Roles::Kernel& Roles::kernel_of(const Term& call) const {
 }
 
 std::string Roles::word_of(const Line& line) const {
-  const Term* call = call_of(line);
+  const Term* call = line.call();
   if (call == nullptr) return "";
   if (std::string word = word_at(kernel_of(*call).results, 0); !word.empty()) return word;
   if (call->parts.size() > 2 && call->parts[2]->kind == Kind::function)
@@ -90,7 +82,7 @@ std::string Roles::word_of(const Line& line) const {
 }
 
 void Roles::add_line(const Line& line) {
-  const Term* call = call_of(line);
+  const Term* call = line.call();
   if (call == nullptr || program_.callee_of(line) != nullptr || call->parts.front()->is_variable())
     return;
   const Kernel& kernel = kernel_of(*call);

@@ -97,8 +97,9 @@ WeightsHeader::WeightsHeader(const Program& program, const ProgramPrinter& print
   definitions_ = fmt::format("struct Weights {{\n{}{}}};\n", structs_, members);
   if (!rows_.empty()) {
     definitions_ += fmt::format(
-        "\n// Each member, its offset and its stored shape. That of a packed matrix or filter is "
-        "not the model's.\n"
+        "\n// Each member, its offset and its stored shape. Most matrices and filters are packed "
+        "in panels of 16 outputs:\n"
+        "// {{panels, inputs, 16}} or {{groups, panels, height, width, inputs, 16}}.\n"
         "constexpr onnxconv::WeightRow weight_rows[] = {{\n{}}};\n",
         rows_);
   }
@@ -179,7 +180,9 @@ void WeightsHeader::add_row(const std::string& path, size_t weight) {
     place = fmt::format("{}, {{{}}}{}", offset, fmt::join(shape, ", "),
                         variable.value->is_table ? ", onnxconv::Stored::as_table" : "");
   }
-  rows_ += lay_out(2, fmt::format("{{ONNXCONV_WEIGHT({}), {}}},", path, place));
+  const std::string& first = paths_[weight].front();
+  rows_ += lay_out(2, fmt::format("{{ONNXCONV_WEIGHT({}), {}}},", path, place),
+                   first == path ? "" : "tied to " + first);
 }
 
 // The weights that only the steps at load time read.

@@ -26,7 +26,9 @@ void separate_weights(Program& program, Line& line) {
     if (is_new) {
       Variable use = program.variables[term.number];
       use.index = term.number;
-      use.callee = is_identifier(line.code->callee()) ? line.code->callee() : "";
+      use.callee = line.call() != nullptr && is_identifier(line.call()->callee())
+                       ? line.call()->callee()
+                       : "";
       entry->second = program.add(std::move(use));
     }
     return program.terms->variable(entry->second);

@@ -127,6 +127,11 @@ bool is_worthwhile(const Flow& flow, std::span<const Block> items, size_t period
   const std::span first = items.first(period);
   if (period == 1) return !first.front().is_step || (is_chain && count >= fewest_single_steps);
   const bool has_blocks = !std::ranges::all_of(first, &Block::is_step);
+  size_t steps = 0;
+  for (const Block& item : first) {
+    steps += item.steps;
+  }
+  if (has_blocks && count == 2 && steps < shortest_unmistakable) return false;
   return has_blocks ? is_chain && (has_same_numbers || count >= fewest_single_steps)
                     : has_same_numbers || count > 2 || period >= shortest_unmistakable;
 }
