@@ -61,12 +61,12 @@ void add_ports(const Model& model, const Program& program, const ProgramPrinter&
     const std::string plain = snake_case(name);
     const bool serves = is_identifier(plain) && Identifiers().is_free(plain);
     const Type& type = output->type;
-    const auto empty = program.empty_outputs.find(slot);
-    generated.outputs.push_back(
-        {name, fields.take(serves ? plain : "output_" + plain), type,
-         type.is_tensor() ? fmt::format("Tensor<{}>", element_type(type.element).spelled)
-                          : spell_type(type),
-         member(slot), empty != program.empty_outputs.end() ? empty->second : ""});
+
+    generated.outputs.push_back({name, fields.take(serves ? plain : "output_" + plain), type,
+                                 type.is_tensor()
+                                     ? fmt::format("Tensor<{}>", element_type(type.element).spelled)
+                                     : spell_type(type),
+                                 member(slot), slot != nullptr ? slot->unchanged : ""});
   }
 }
 

@@ -17,6 +17,14 @@ bool may_declare(const Library& library, const std::string& function) {
   });
 }
 
+// What the class and the other files of the folder declare.
+bool is_ours(const std::string& name) {
+  static const std::set<std::string> names{"as_tuple",      "derive_weights", "hand_over",
+                                           "keep_member",   "keep_state",     "metadata",
+                                           "weight_layout", "weight_rows"};
+  return names.contains(without_numbers(name));
+}
+
 std::string singular(const std::string& word) {
   if (word.ends_with("ches")) return word.substr(0, word.size() - 2);
   const bool is_plural = word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("res");
@@ -73,7 +81,7 @@ class FunctionNamer {
     for (size_t i = 0; i < names_.size(); ++i) {
       const std::string& wanted = names_[i];
       const bool serves =
-          is_identifier(wanted) && scope.is_free(wanted) &&
+          is_identifier(wanted) && scope.is_free(wanted) && !is_ours(wanted) &&
           (functions_[i]->reason == Reason::length || !may_declare(library, wanted));
       names[functions_[i]->original] = scope.take(serves ? wanted : "block_" + wanted);
     }

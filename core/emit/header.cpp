@@ -51,8 +51,7 @@ std::string print_state(const Model& model, const Ports& ports) {
     const std::string& output = model.output_names[model.state_outputs.at(slot.input)];
     return fmt::format("{}, from {} to {}{}. It starts as zeros of {}.",
                        print_type(model.dims, slot.type), quote(output), quote(slot.input->name),
-                       slot.layer ? " and so on" : "",
-                       print_dims(model.dims, starting_shape(model, *slot.input)));
+                       slot.layer ? " and so on" : "", print_dims(model.dims, slot.start));
   };
   return fmt::format(
       R"(  /// What one call hands to the next. A copy is cheap, and goes on by itself.

@@ -29,6 +29,8 @@ class VariableNamer {
         function_(function),
         is_shared_(function.copies.size() > 1),
         names_(std::move(given)) {
+    std::ranges::copy_if(function.parameters, std::back_inserter(tensors_),
+                         [&](size_t each) { return program_.is_value(each); });
     for (const Line& line : function.lines) {
       if (line.shown == nullptr || line.path == nullptr) continue;
       for (Path path = *line.path; !path.empty(); path.pop_back()) {
@@ -90,12 +92,8 @@ class VariableNamer {
   Words parameter_words(size_t index) const {
     const Variable& variable = program_.variables[index];
     if (variable.kind != Kind::value) return integer_words(variable);
-    const auto first = std::ranges::find_if(function_.parameters,
-                                            [&](size_t each) { return program_.is_value(each); });
-    const auto tensors = std::ranges::count_if(
-        function_.parameters, [&](size_t each) { return program_.is_value(each); });
-    const bool is_one_of_many = tensors > 2 && !source_name(index).empty();
-    if (index == *first && !variable.is_shared && !is_one_of_many &&
+    const bool is_one_of_many = tensors_.size() > 2 && !source_name(index).empty();
+    if (index == tensors_.front() && !variable.is_shared && !is_one_of_many &&
         (variable.node != nullptr || is_shared_))
       return {"x"};
     if (variable.node == nullptr && !own_name(variable).empty()) return {own_name(variable)};
@@ -378,6 +376,8 @@ class VariableNamer {
   const Function& function_;
   bool is_shared_;
   Names names_;
+  /// The parameters that are values.
+  std::vector<size_t> tensors_;
   std::map<Path, Module> modules_;
   std::vector<size_t> order_;
   std::unordered_map<size_t, Words> wanted_;

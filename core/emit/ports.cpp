@@ -1,12 +1,14 @@
 #include "core/emit/ports.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "core/emit/literals.hpp"
 #include "core/emit/names.hpp"
+#include "core/emit/state_start.hpp"
 #include "core/error.hpp"
 #include "core/ir/printer.hpp"
 
@@ -29,7 +31,7 @@ constexpr size_t fewest_numbered = 8;
 constexpr size_t most_plain_outputs = 16;
 constexpr size_t most_inputs_beside_holders = 4;
 
-// A number that counts layers lies inside the name, or is in the names of inputs and of outputs.
+// A number that counts layers is a word of its own, or is in the names of inputs and of outputs.
 void find_layers(auto& members) {
   std::map<std::string, size_t> sizes;
   bool has_input = false;
@@ -53,7 +55,11 @@ void find_layers(auto& members) {
   std::set<std::pair<std::string, size_t>> taken;
   for (auto& member : members) {
     if (!member.layer) continue;
-    const bool is_inside = !is_digit(member.name.back());
+    const size_t digits = member.name.find_last_not_of("0123456789");
+    const bool is_inside = !is_digit(member.name.back()) ||
+                           (digits != std::string::npos &&
+                            !std::isalpha(static_cast<unsigned char>(member.name[digits])) &&
+                            sizes[member.family] > 2);
     const bool counts = is_inside || (has_input && has_output && sizes[member.family] > 1);
     if (!counts || !taken.emplace(member.family, *member.layer).second) member.layer.reset();
   }
@@ -75,14 +81,34 @@ void check_pair(const Model& model, const Value& input, size_t position) {
   }
 }
 
-// Axis 0 of the first input that the caller gives.
-Dim batch_of(const Model& model) {
-  for (const Value* input : model.main.inputs) {
-    const bool has_batch =
-        input->type.is_tensor() && input->type.shape && input->type.shape->size() > 1;
-    if (has_batch && !model.state_outputs.contains(input)) return input->type.shape->front();
+// A merged decoder gives an empty constant for each part of its cache that has not changed. No real
+// cache has that shape, since it is empty on an axis that does not grow.
+std::string unchanged_shape(const Value& output, const std::vector<Dim>& start) {
+  if (output.producer == nullptr) return "";
+  const std::vector<Value*>& all = output.producer->outputs;
+  const auto position = static_cast<size_t>(std::ranges::find(all, &output) - all.begin());
+  for (const Graph* body : output.producer->bodies()) {
+    const Value* given = body->outputs().size() == all.size() ? body->output(position) : nullptr;
+    if (given == nullptr || !given->constant || given->type.shape->size() != start.size()) continue;
+    std::vector<int64_t> sizes;
+    bool is_impossible = false;
+    for (const Dim size : *given->type.shape) {
+      is_impossible = is_impossible || (size.constant == 0 && start[sizes.size()] != size);
+      sizes.push_back(size.constant);
+    }
+    if (is_impossible) return fmt::format("{{{}}}", fmt::join(sizes, ", "));
   }
-  return Dim::of(1);
+  return "";
+}
+
+// Whether it never grows, and copying it costs next to nothing.
+bool is_small(const std::vector<Dim>& start) {
+  constexpr double most_elements = 1 << 14;
+  double count = 1;
+  for (const Dim size : start) {
+    count *= size.is_constant() ? static_cast<double>(size.constant) : 1;
+  }
+  return count > 0 && count <= most_elements;
 }
 
 std::string guess_name(const std::vector<Dim>& shape, size_t axis, bool has_batch) {
@@ -126,6 +152,7 @@ Ports::Ports(const Model& model) : model_(model) {
   }
   find_layers(state);
   if (!state.empty()) add_holder(true, state);
+  describe_state();
 
   find_layers(others);
   const auto is_plain_input = [](const Member& each) {
@@ -142,6 +169,21 @@ Ports::Ports(const Model& model) : model_(model) {
     std::erase_if(others, is_plain_input);
   }
   add_holder(false, others);
+}
+
+void Ports::describe_state() {
+  const StateStart starts(model_);
+  for (Slot& slot : slots_) {
+    slot.start = starts.shape_of(*slot.input);
+    slot.unchanged =
+        unchanged_shape(*model_.main.output(model_.state_outputs.at(slot.input)), slot.start);
+    slot.is_set_last = !slot.layer && is_small(slot.start);
+  }
+}
+
+bool Ports::may_be_interrupted() const {
+  return std::ranges::any_of(
+      slots_, [&](const Slot& slot) { return is_state(&slot) && !slot.is_set_last; });
 }
 
 void Ports::add_holder(bool is_state, const std::vector<Member>& members) {
@@ -178,23 +220,6 @@ const Slot* Ports::of_input(const Value& input) const {
 const Slot* Ports::of_output(size_t position) const {
   const auto found = outputs_.find(position);
   return found != outputs_.end() ? found->second : nullptr;
-}
-
-std::vector<Dim> starting_shape(const Model& model, const Value& input) {
-  const Type& next = model.main.output(model.state_outputs.at(&input))->type;
-  const Dim batch = batch_of(model);
-  std::vector<Dim> shape = *input.type.shape;
-  bool has_batch = std::ranges::count(shape, batch) > 0;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const std::optional<int> symbol = model.dims.as_atom(shape[axis]);
-    if (!symbol || !model.state_outputs.contains(model.dims.atom(*symbol).source)) continue;
-    const Dim after = next.shape ? (*next.shape)[axis] : Dim();
-    const bool grows =
-        after != shape[axis] && std::ranges::count(model.dims.symbols(after), *symbol) > 0;
-    // Exporters often leave the batch unnamed, or name it anew in each input.
-    shape[axis] = grows || std::exchange(has_batch, true) ? Dim::of(0) : batch;
-  }
-  return shape;
 }
 
 void name_input_dims(Model& model) {

@@ -21,6 +21,12 @@ struct Slot {
   /// Null if it is only an output.
   const Value* input;
   Type type;
+  /// Of a member of the state: its shape before the first call.
+  std::vector<Dim> start{};
+  /// The empty shape that a branch gives in its place where it stays as it is, or nothing.
+  std::string unchanged{};
+  /// Whether it is small and alone, and so is simply replaced once all steps have succeeded.
+  bool is_set_last = false;
 
   /// After the holder's name: `layers[3].key`.
   std::string path() const;
@@ -52,6 +58,8 @@ class Ports {
   }
   /// Whether an input's dims are compared with the others' only in the one body that reads it.
   bool is_checked_in_body(const Value& input) const { return model_.only_reader.contains(&input); }
+  /// Whether a call that fails may have changed a part of the state.
+  bool may_be_interrupted() const;
   bool has_state() const { return !holders_.empty() && holders_.front().is_state; }
   /// Whether `forward` only fills a struct, calls the function with the steps, and empties it.
   bool has_adapter() const { return !holders_.empty() && !holders_.back().is_state; }
@@ -59,6 +67,7 @@ class Ports {
  private:
   struct Member;
 
+  void describe_state();
   void add_holder(bool is_state, const std::vector<Member>& members);
 
   const Model& model_;
@@ -67,9 +76,6 @@ class Ports {
   std::map<const Value*, const Slot*> inputs_;
   std::map<size_t, const Slot*> outputs_;
 };
-
-/// The shape that a member of the state has before the first call. It rests on other inputs' dims.
-std::vector<Dim> starting_shape(const Model& model, const Value& input);
 
 /// Gives a name to each dim of the inputs that has none, for variables and comments.
 void name_input_dims(Model& model);

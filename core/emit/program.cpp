@@ -53,6 +53,15 @@ size_t Program::variable_of(int atom) {
   return entry->second;
 }
 
+std::vector<size_t> Program::proofs_of(int atom) const {
+  if (const auto found = proofs.find(atom); found != proofs.end()) return {found->second};
+  std::vector<size_t> all;
+  for (const int inner : dims->operands(atom)) {
+    std::ranges::copy(proofs_of(inner), std::back_inserter(all));
+  }
+  return all;
+}
+
 const Function* Program::callee_of(const Line& line) const {
   if (line.code == nullptr || line.code->kind != Term::Kind::call) return nullptr;
   const Term& callee = *line.code->parts.front();

@@ -184,8 +184,8 @@ struct Program {
   std::set<std::string> kernels{};
   /// The variable of each symbol, and of each atom that a function works out where it needs it.
   std::map<int, size_t> atoms{};
-  /// For the outputs that a branch leaves empty, so that the state stays as it is: that shape.
-  std::map<const Slot*, std::string> empty_outputs{};
+  /// For an atom that could fail, the first value that has it as a size. After that it cannot.
+  std::map<int, size_t> proofs{};
   std::deque<Path> paths{};
   std::vector<NumberRole> number_roles{};
 
@@ -195,6 +195,8 @@ struct Program {
   }
   /// The entry of `atoms`, which it adds if there is none.
   size_t variable_of(int atom);
+  /// The entries of `proofs` for an atom and those inside it.
+  std::vector<size_t> proofs_of(int atom) const;
   /// Whether a line does nothing but define a dim.
   bool is_dim(const Line& line) const {
     return line.is_pure && variables[line.results.front()].kind == Variable::Kind::dim;

@@ -39,6 +39,17 @@ bool uses_context(const Line& line) {
   return uses;
 }
 
+// In PascalCase, but no two identifiers give the same: `Stage1_1` and `Stage11`.
+std::string type_name(const std::string& identifier) {
+  std::string name = identifier;
+  for (size_t i = name.size(); i-- > 0;) {
+    if (i > 0 && (name[i - 1] != '_' || is_digit(name[i]))) continue;
+    name[i] = static_cast<char>(std::toupper(name[i]));
+    if (i > 0) name.erase(--i, 1);
+  }
+  return name;
+}
+
 std::string print_shape(const Line& line) {
   if (!line.shape) return "";
   Words texts;
@@ -53,7 +64,7 @@ std::string print_shape(const Line& line) {
 struct ProgramPrinter::Scope {
   const Names& names;
   std::set<size_t> carried{};
-  std::vector<size_t> packed{};
+  std::set<size_t> packed{};
 };
 
 ProgramPrinter::ProgramPrinter(const Program& program, const Library& library)
@@ -174,9 +185,7 @@ std::string ProgramPrinter::print_code(const Line& line, const Scope& scope) con
   const auto name_of_variable = [&](size_t index) {
     const Variable& variable = program_.variables[index];
     if (variable.kind == Kind::function) return name_of(program_.functions[variable.index]);
-    const char* owner = variable.is_member()                          ? "w."
-                        : std::ranges::count(scope.packed, index) > 0 ? "in."
-                                                                      : "";
+    const char* owner = variable.is_member() ? "w." : scope.packed.contains(index) ? "in." : "";
     const std::string name = owner + scope.names.at(index);
     return moved.contains(index) ? fmt::format("std::move({})", name) : name;
   };
@@ -244,7 +253,8 @@ std::string ProgramPrinter::print_struct(const std::string& name,
 }
 
 std::string ProgramPrinter::print(const Function& function, const std::string& weights) const {
-  const Scope scope{names_in(function), function.carried, packed_parameters(function)};
+  const std::vector<size_t> packed = packed_parameters(function);
+  const Scope scope{names_in(function), function.carried, {packed.begin(), packed.end()}};
   const std::string& name = name_of(function);
   std::string text;
   Words parameters{std::ranges::any_of(function.lines, uses_context)
@@ -256,19 +266,19 @@ std::string ProgramPrinter::print(const Function& function, const std::string& w
     parameters.push_back(fmt::format("{} {}", type_of(parameter), scope.names.at(parameter)));
   }
   if (!scope.packed.empty()) {
-    text += print_struct(pascal_case(name) + "Inputs", scope.packed, scope.names);
-    parameters.push_back(pascal_case(name) + "Inputs in");
+    text += print_struct(type_name(name) + "Inputs", packed, scope.names);
+    parameters.push_back(type_name(name) + "Inputs in");
   }
 
   Lines lines = function.lines;
   std::string type = function.results.empty() ? "void" : type_of(function.results.front());
   Terms results;
   for (const size_t result : function.results) {
-    const bool moves = function.results.size() > 1 || std::ranges::count(scope.packed, result) > 0;
+    const bool moves = function.results.size() > 1 || scope.packed.contains(result);
     results.push_back(program_.terms->variable(result, moves && program_.is_value(result)));
   }
   if (results.size() > 1) {
-    type = pascal_case(name) + "Results";
+    type = type_name(name) + "Results";
     text += print_struct(type, function.results, scope.names);
   }
   if (results.size() == 1 && lines.back().results == function.results &&

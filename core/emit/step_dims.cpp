@@ -60,7 +60,7 @@ bool StepWriter::may_wait(int atom) const {
       !std::ranges::all_of(table.symbols(given.b), is_known)) {
     return false;
   }
-  if (computed_atoms_.contains(atom)) return true;
+  if (program_.proofs.contains(atom)) return true;
   const bool is_safe = given.operation == OC_MIN || given.operation == OC_MAX ||
                        (given.operation == OC_FLOOR_DIV && table.lowest(given.b) >= 1);
   return is_safe && std::ranges::all_of(table.operands(atom), [&](int a) { return may_wait(a); });
@@ -79,7 +79,7 @@ std::string StepWriter::atom_name(int atom) {
   const bool divides = given.operation == OC_FLOOR_DIV || given.operation == OC_TRUNCATED_DIV ||
                        given.operation == OC_RATIO;
   if (divides && !given.b.is_constant() && table.lowest(given.b) < 1) may_fail_early_ = true;
-  if (given.operation == OC_BROADCAST && !computed_atoms_.contains(atom)) may_fail_early_ = true;
+  if (given.operation == OC_BROADCAST) may_fail_early_ = true;
   const bool is_real =
       given.operation == OC_RATIO || (given.operation == OC_TO_FLOAT32 && table.is_real(given.a));
   const Term* code = terms_.read(text);
@@ -150,10 +150,12 @@ void StepWriter::define_symbols(const Value& value) {
 void StepWriter::settle(const Value& value) {
   if (!variables_.contains(&value)) return;
   const Term* tensor = operand(value, false);
-  for (const Dim axis : value.type.shape.value_or(std::vector<Dim>())) {
-    if (const std::optional<int> atom = model_.dims.as_atom(axis)) computed_atoms_.insert(*atom);
-  }
   define_symbols(value);
+  for (const Dim axis : value.type.shape.value_or(std::vector<Dim>())) {
+    const std::optional<int> atom = model_.dims.as_atom(axis);
+    if (atom && model_.dims.atom(*atom).operation != Atom::symbol && !may_wait(*atom))
+      program_.proofs.try_emplace(*atom, variables_.at(&value));
+  }
   if (options_.check_shapes && value.type.is_tensor() && value.type.shape) {
     add_line(
         Line(call("check_inferred", {name_for_messages(value.name), member_call(tensor, "shape()"),

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "core/emit/step_writer.hpp"
 
@@ -49,19 +50,22 @@ void StepWriter::write_slot_inputs() {
   for (const Value* input : model_.main.inputs) {
     if (ports_.of_input(*input) != nullptr && input->type.is_tensor()) inputs.push_back(input);
   }
-  // The state starts with the sizes of the others.
-  std::ranges::stable_partition(
+  const std::span<const Value*> state = std::ranges::stable_partition(
       inputs, [&](const Value* input) { return !model_.state_outputs.contains(input); });
   is_glue_ = true;
   if (ports_.has_state()) add_line(Line(call("check_whole", {interruption()})));
-  for (const Value* input : inputs) {
-    if (model_.state_outputs.contains(input)) start_member(*input);
-    check_rank(*input);
+  // The state starts with the sizes of the others, once those are found to agree.
+  for (const std::span group : {std::span(inputs).first(inputs.size() - state.size()), state}) {
+    for (const Value* input : group) {
+      if (model_.state_outputs.contains(input)) start_member(*input);
+      check_rank(*input);
+    }
+    for (const Value* input : group) {
+      if (only_body_of(*input) == nullptr) check_ties(*input);
+    }
   }
-  for (const Value* input : inputs) {
-    if (only_body_of(*input) == nullptr) check_ties(*input);
-  }
-  if (ports_.has_state()) add_line(Line(assignment(terms_, interruption(), terms_.text("true"))));
+  if (ports_.may_be_interrupted())
+    add_line(Line(assignment(terms_, interruption(), terms_.text("true"))));
   is_glue_ = false;
   for (const Value* input : inputs) {
     define_symbols(*input);
@@ -78,7 +82,7 @@ void StepWriter::check_rank(const Value& input) {
 
 void StepWriter::start_member(const Value& input) {
   Terms shape;
-  for (const Dim size : starting_shape(model_, input)) {
+  for (const Dim size : ports_.of_input(input)->start) {
     shape.push_back(input_size(size));
   }
   add_line(Line(call("zeros_if_absent", {terms_.add({Term::Kind::context}), operand(input, false),

@@ -114,12 +114,15 @@ void StepWriter::add_line(Line line, const Value* shown, bool is_pure) {
   line.is_pure = is_pure;
   line.may_fail_early = std::exchange(may_fail_early_, false);
   line.visit([&](const Term& term) { line.may_fail_early |= may_be_no_scalar(program_, term); });
-  // An atom that waits for its function to work it out keeps its symbols alive.
+  // An atom that waits for its function to work it out needs its symbols, and its proofs before it.
   for (const Mark mark : std::vector(line.marks)) {
     const int atom = program_.variables[mark.variable].atom;
     if (atom < 0 || atoms_.contains(atom)) continue;
     for (const int symbol : model_.dims.symbols_of(atom)) {
       line.marks.push_back({atoms_.at(symbol)});
+    }
+    for (const size_t proof : program_.proofs_of(atom)) {
+      line.marks.push_back({proof});
     }
   }
   lines_->push_back(std::move(line));

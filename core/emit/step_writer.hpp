@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
+
 #include <vector>
 
 #include "core/emit/program.hpp"
@@ -96,8 +96,6 @@ class StepWriter {
   /// The variable of each atom that has one, and the atoms that each open block defined.
   std::unordered_map<int, size_t> atoms_;
   std::vector<std::vector<int>> blocks_{{}};
-  /// Those that a step has given as the size of an axis, so that they can no longer fail.
-  std::unordered_set<int> computed_atoms_;
 };
 
 }  // namespace onnxconv::core

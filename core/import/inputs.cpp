@@ -229,7 +229,7 @@ void Importer::import_inputs(const Options& options, const std::map<std::string,
              suggest(name, names));
     }
   }
-  pair_state(model_, options.state);
+  pair_state(model_, options.state, dropped_inputs_);
   InputShapes shapes(model_, options);
   // A dim that the state shares with another input is read from that one.
   std::ranges::stable_partition(

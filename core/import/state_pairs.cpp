@@ -107,7 +107,8 @@ std::vector<StatePattern> generalizations(const std::string& input, const std::s
 
 }  // namespace
 
-void pair_state(Model& model, const std::vector<StatePattern>& patterns) {
+void pair_state(Model& model, const std::vector<StatePattern>& patterns,
+                const std::vector<DroppedInput>& dropped) {
   std::map<std::string, size_t> outputs;
   for (size_t i = 0; i < model.output_names.size(); ++i) {
     outputs.try_emplace(model.output_names[i], i);
@@ -117,6 +118,14 @@ void pair_state(Model& model, const std::vector<StatePattern>& patterns) {
     const std::string option = "--state " + quote(pattern.first + "=" + pattern.second);
     if (std::ranges::count(pattern.first, '*') != std::ranges::count(pattern.second, '*')) {
       refuse("{} must have as many * on both sides", option);
+    }
+    for (const DroppedInput& input : dropped) {
+      if (input.reason == DroppedInput::Reason::cut_off || !output_for(pattern, input.name))
+        continue;
+      refuse("{} matches the input {}, which {}", option, quote(input.name),
+             input.reason == DroppedInput::Reason::fixed
+                 ? "--value fixes"
+                 : "has a default: add --as-input, and it starts as zeros");
     }
     std::set<std::string> others;
     for (const Value* input : model.main.inputs) {

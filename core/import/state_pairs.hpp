@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/import/dropped_input.hpp"
 #include "core/ir/graph.hpp"
 
 namespace onnxconv::core {
@@ -14,7 +15,8 @@ using StatePattern = std::pair<std::string, std::string>;
 
 /// Sets `state_outputs`. Refuses a pattern that matches no input, or names an output that is
 /// missing.
-void pair_state(Model& model, const std::vector<StatePattern>& patterns);
+void pair_state(Model& model, const std::vector<StatePattern>& patterns,
+                const std::vector<DroppedInput>& dropped);
 
 /// Patterns for the inputs and outputs whose names and types suggest that they are pairs.
 std::vector<StatePattern> suggest_state(const Model& model);

@@ -93,8 +93,9 @@ class Binder {
     const auto is_own = [&](int symbol) { return is_own_(program_.variable_of(symbol)); };
     const bool is_integer = given.operation != OC_RATIO &&
                             !(given.operation == OC_TO_FLOAT32 && table_.is_real(given.a));
-    const bool is_inner =
-        frame_.gives(atom) || std::ranges::any_of(table_.symbols_of(atom), is_own);
+    const bool is_inner = frame_.gives(atom) ||
+                          std::ranges::any_of(table_.symbols_of(atom), is_own) ||
+                          std::ranges::any_of(program_.proofs_of(atom), is_own_);
     if (given.operation == Atom::symbol || (!is_inner && is_integer))
       return piece(program_.variable_of(atom));
     const std::string text = print_atom(table_, atom, [&](int inner) { return bind(inner); });

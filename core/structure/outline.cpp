@@ -227,6 +227,12 @@ class Outliner {
     }
     for (Function& function : functions) {
       remove_unread_dims(function);
+      // A dim may only pass through it, from a callee to the caller.
+      for (const size_t result : function.results) {
+        const Variable& variable = program_.variables[result];
+        if (variable.kind == Kind::dim)
+          function.dim_names.try_emplace(variable.atom, variable.word);
+      }
     }
   }
 

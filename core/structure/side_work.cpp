@@ -166,14 +166,15 @@ class Hoister {
     return place;
   }
 
-  size_t earliest(const std::vector<size_t>& group, const Path& module) const {
-    const size_t limit = latest_need(group);
-    if (module.empty()) return limit;
-    size_t place = std::max(group.front(), limit);
-    while (place > limit && lies_in(items_[place - 1].node->path, module)) {
+  size_t earliest(const std::vector<size_t>& group, const Path& module) {
+    size_t place = module.empty() ? 0 : group.front();
+    // The groups come in order, so no step is passed twice for one module.
+    Range& known = module_runs_[module];
+    while (place > known.end && lies_in(items_[place - 1].node->path, module)) {
       --place;
     }
-    return place;
+    known = {place == known.end ? known.begin : place, module.empty() ? 0 : group.front()};
+    return std::max(known.begin, latest_need(group));
   }
 
   void move_to(const std::vector<size_t>& places) {
@@ -190,6 +191,8 @@ class Hoister {
   const std::vector<Step>& steps_;
   std::vector<Item> items_;
   std::unordered_map<size_t, size_t> first_readers_;
+  /// For a module, the last run of items that was found to lie in it.
+  std::map<Path, Range> module_runs_;
 };
 
 }  // namespace

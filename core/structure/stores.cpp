@@ -3,7 +3,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "core/ir/term_printer.hpp"
 #include "core/structure/steps.hpp"
 #include "core/structure/structure.hpp"
 
@@ -34,7 +33,9 @@ class Placer {
   explicit Placer(Program& program)
       : program_(program), terms_(*program.terms), lines_(program.forward) {
     for (const size_t input : program.inputs) {
-      if (const Slot* slot = program.variables[input].slot) input_of_[slot] = input;
+      const Slot* slot = program.variables[input].slot;
+      if (slot != nullptr) input_of_[slot] = input;
+      if (slot != nullptr && slot->is_set_last) never_moved_.insert(input);
     }
   }
 
@@ -70,7 +71,7 @@ class Placer {
     return mentions;
   }
 
-  // A merged decoder gives an empty constant for each part of its cache that has not changed.
+  // See Slot::unchanged.
   void keep_what_branches_leave_empty() {
     const auto mentions = find_mentions();
     for (const Line& line : lines_) {
@@ -82,10 +83,11 @@ class Placer {
       for (const size_t at : mentions[variable]) {
         const std::optional<Assignment> given = as_assignment(terms_, lines_[at]);
         if (!given || given->target != variable || given->value->callee() != "tensor" ||
-            given->value->parts.back() != terms_.text("{}")) {
+            given->value->parts.back() != terms_.text("{}") ||
+            given->value->parts[2] != terms_.text(slot_of(store->target)->unchanged)) {
           continue;
         }
-        program_.empty_outputs[slot_of(store->target)] = print_term(*given->value->parts[2]);
+
         lines_[at].form = Line::Form::step;
         lines_[at].set_code(assignment(terms_, terms_.variable(variable),
                                        terms_.variable(*paired_input(store->target))));
@@ -124,7 +126,7 @@ class Placer {
     std::vector<bool> is_dropped(lines_.size());
     for (size_t i = 0; i < lines_.size(); ++i) {
       const std::optional<Assignment> store = as_store(lines_[i]);
-      if (!store || !store->value->is_variable()) continue;
+      if (!store || !store->value->is_variable() || slot_of(store->target)->is_set_last) continue;
       const std::vector<size_t>& all = mentions[store->value->number];
       if (all.size() < 3 || lines_[all.front()].code != nullptr || all.back() != i) continue;
       const std::span between(all.begin() + 1, all.end() - 1);
@@ -208,6 +210,7 @@ class Placer {
         }
         continue;
       }
+      if (slot_of(store->target)->is_set_last) continue;
       size_t at = starts.back();
       for (const Mark mark : line.marks) {
         // A dim is worked out where it is needed, from symbols that may come later.
@@ -277,7 +280,7 @@ class Placer {
   TermTable& terms_;
   Lines& lines_;
   std::unordered_map<const Slot*, size_t> input_of_;
-  /// The inputs that some path leaves in the state.
+  /// The inputs that some path, or a failure, leaves in the state.
   std::unordered_set<size_t> never_moved_;
 };
 

@@ -78,7 +78,7 @@ def residual_network(named, counts=(3, 4, 3), seed=0):
     return net.model()
 
 
-def transformer(named, layers, cached=False, heads=(2,), seed=0):
+def transformer(named, layers, cached=False, heads=(2,), taps=False, seed=0):
     """The first layer works out the mask for all, as it does after an exporter has merged nodes."""
     net = Builder(named, seed)
     ids = net.input("input_ids", ["batch", "sequence"], INT64)
@@ -112,6 +112,8 @@ def transformer(named, layers, cached=False, heads=(2,), seed=0):
         x = net.add("Add", x, y)
         y = net.add("Relu", net.linear("up", net.norm("norm2", x, 16), 16, 32))
         x = net.add("Add", x, net.linear("down", y, 32, 16))
+        if taps:
+            presents[f"hidden_states.{layer}"] = x
     net.module = ""
     net.output("logits", net.linear("head", x, 16, 10))
     for name, value in presents.items():

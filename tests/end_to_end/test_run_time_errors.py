@@ -43,3 +43,19 @@ def test_the_source_names_no_node_and_counts_no_step(tmp_path):
     assert "Look" not in source
     assert "ctx.step" not in source
     assert "Look" in (tmp_path / "out/tower_steps.hpp").read_text()
+
+
+def test_a_size_that_cannot_be_is_blamed_on_the_step_that_makes_it(tmp_path):
+    """The table needs the size of the sum, and would otherwise be made before that."""
+    graph = """g (float[n] a, float[m] b) => (float[] y, float[] sum) {
+      ["/first/Softmax"] shares = Softmax(a)
+      ["/second/Add"] sum = Add(shares, b)
+      ["/second/Shape"] size = Shape(sum)
+      ["/second/Fill"] t0 = ConstantOfShape(size)
+      %s
+      ["/second/Mul"] y = Mul(sum, t6)
+    }""" % " ".join(f'["/second/Table{i}"] t{i + 1} = Softmax(t{i})' for i in range(6))
+    onnx.save(parse(graph), tmp_path / "m.onnx")
+    np.savez(tmp_path / "in.npz", a=np.ones(3, np.float32), b=np.ones(4, np.float32))
+    arguments = "--inputs", tmp_path / "in.npz", "--outputs", tmp_path / "outputs"
+    assert '"/second/Add"' in onnxconv("run", tmp_path / "m.onnx", *arguments, status=None).stderr

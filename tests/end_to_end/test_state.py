@@ -224,3 +224,74 @@ def test_inspect_suggests_the_option(tmp_path, pairs, expected):
     assert [line.strip() for line in printed.splitlines() if "--state" in line] == [
         f"--state '{pattern}'" for pattern in expected
     ]
+
+
+def grows_in_a_branch(other):
+    return f"""g (float[t, 2] x, bool flag, float[?, 2] h) => (float[] y, float[] hn) {{
+      hn = If(flag) <then_branch = a () => (float[] p) {{ p = Concat<axis = 0>(h, x) }},
+                     else_branch = b () => (float[] q) {{ q = {other} }}>
+      y = Concat<axis = 0>(h, hn) }}"""
+
+
+@pytest.mark.parametrize(
+    ("graph", "start"),
+    [
+        (grows_in_a_branch("Identity(h)"), "[0, 2]"),
+        (
+            "g (float[t, b, 4] x, float[?, 4] h) => (float[] y, float[] hn) { y = Add(x, h) hn = Neg(h) }",
+            "[b, 4]",
+        ),
+        (
+            """g (float[t, b, 1] x, float[1, ?, 1] h) => (float[] hn) <float[1, 1, 1] w = {1}> {
+              y, hn = RNN<hidden_size = 1>(x, w, w, , , h) }""",
+            "[1, b, 1]",
+        ),
+        ("g (float[b, 3] x, float[b, ?] h) => (float[] hn) { hn = Neg(x) }", "[b, 3]"),
+        ("g (float[b, 3] x, float[2, ?, 3] h) => (float[] hn) { hn = Neg(h) }", "[2, b, 3]"),
+    ],
+)
+def test_a_member_starts_at_the_size_that_the_model_implies(convert, graph, start):
+    header = (convert(graph, "--state=h=hn") / "net.hpp").read_text()
+    assert f"It starts as zeros of {start}." in header
+
+
+def test_a_size_that_nothing_implies_is_asked_for(tmp_path):
+    graph = "g (float[b, 3] x, float[b, room] h) => (float[] hn) { hn = Neg(h) }"
+    onnx.save(parse(graph), tmp_path / "m.onnx")
+    result = onnxconv(tmp_path / "m.onnx", "-o", tmp_path / "out", "--state=h=hn", status=1)
+    assert (
+        'axis 1 of the input "h" starts, which is float[b, room]: give it with --dim room=N'
+        in result.stderr
+    )
+
+
+def test_an_input_with_a_default_is_named_as_such(tmp_path):
+    graph = "g (float[2] x, float[2] h) => (float[] hn) <float[2] h = {5, 6}> { hn = Add(h, x) }"
+    onnx.save(parse(graph), tmp_path / "m.onnx")
+    result = onnxconv(tmp_path / "m.onnx", "-o", tmp_path / "out", "--state=h=hn", status=1)
+    assert 'the input "h", which has a default: add --as-input' in result.stderr
+
+
+def test_a_branch_may_clear_a_cache(package, tmp_path):
+    onnx.save(parse(grows_in_a_branch("Constant<value = float[0, 2] {}>()")), tmp_path / "m")
+    model = package.Model(package.build(tmp_path / "m", tmp_path, "--state=h=hn"))
+    state, past = model.new_state(), np.zeros((0, 2), np.float32)
+    session = onnxruntime.InferenceSession(tmp_path / "m")
+    for step, flag in enumerate([True, True, False, True]):
+        inputs = {"x": np.full((1, 2), step, np.float32), "flag": np.array(flag)}
+        expected, past = session.run(None, inputs | {"h": past})
+        np.testing.assert_array_equal(model.run(inputs, state)["y"], expected)
+
+
+def test_a_small_state_survives_any_failure(package, tmp_path):
+    graph = """g (int64 i, float[3] h) => (float y, float[3] hn) <float[3] step = {1, 2, 3}> {
+      hn = Add(h, step)  y = Gather(hn, i) }"""
+    onnx.save(parse(graph), tmp_path / "m")
+    model = package.Model(package.build(tmp_path / "m", tmp_path, "--state=h=hn"))
+    state = model.new_state()
+    assert model(2, state=state) == [3]
+    with pytest.raises(package.Error, match="out of range"):
+        model(7, state=state)
+    assert model(2, state=state) == [6]
+    with pytest.raises(package.Error, match="must come from new_state"):
+        model(2, state=3)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 
 import numpy as np
 import onnx
@@ -11,6 +10,7 @@ import pytest
 
 from tests.end_to_end.stacks import Builder, random_stack, residual_network, transformer
 from tests.end_to_end.support import onnxconv
+from tests.models.source import parameter_counts
 
 # For a longer search: STACK_SEEDS=100:400
 SEEDS = range(*map(int, os.environ.get("STACK_SEEDS", "0:16").split(":")))
@@ -54,7 +54,47 @@ def wide_blocks(named):
     return net.model()
 
 
+def sized_by_data(named):
+    """A size that an inner block finds is read after the layers."""
+    net = Builder(named)
+    x = net.input("x", ["batch", 8])
+    sizes = []
+    for index in range(3):
+        for part in "first", "second":
+            net.module = f"blocks.{index}/{part}"
+            x = net.add("Softmax", net.linear("mix", x, 8, 8))
+            found = net.add("NonZero", net.add("Greater", x, net.constant(0.125, np.float32)))
+            sizes.append(net.add("Shape", found))
+        net.module = f"blocks.{index}"
+        x = net.norm("norm", net.add("Tanh", net.linear("out", x, 8, 8)), 8)
+    net.module = ""
+    net.output(
+        "sizes", net.add("Cast", net.add("Concat", *sizes, axis=0), to=onnx.TensorProto.FLOAT)
+    )
+    net.output("y", x)
+    return net.model()
+
+
+def awkward_modules(named):
+    """Their names are those of what the other files declare, or differ only in an underscore."""
+    net = Builder(named)
+    x = net.input("x", ["batch", 8])
+    modules = ["metadata", "weight_layout", "weight_rows", "derive_weights", "stage1.1", "stage11"]
+    taps = []
+    for length, module in enumerate(modules, start=4):
+        net.module = module
+        taps.append(net.linear("tap", x, 8, 8))
+        for step in range(length):
+            x = net.add(["Softmax", "LogSoftmax", "LpNormalization"][step % 3], x)
+    net.module = ""
+    net.output("y", net.add("Concat", x, *taps, axis=1))
+    return net.model()
+
+
 NETWORKS = {
+    "sized_by_data": sized_by_data,
+    "awkward": awkward_modules,
+    "hidden_states": lambda named: transformer(named, 9, taps=True),
     "residual": residual_network,
     "encoder": lambda named: transformer(named, 4),
     "decoder": lambda named: transformer(named, 4, cached=True),
@@ -114,11 +154,6 @@ def source_of(convert):
     return lambda model, *options: (convert(model, *options) / "net.cpp").read_text()
 
 
-def parameter_counts(source):
-    heads = re.findall(r"^(?!.*::forward)\S[^\n(]* \w+\(([^{;]*)\) \{$", source, re.M)
-    return [head.count(",") + 1 for head in heads]
-
-
 @pytest.mark.parametrize("name", MODELS)
 def test_it_matches_onnx_runtime(verdicts, name):
     assert verdicts[name]["passed"], verdicts[name]["message"]
@@ -135,6 +170,12 @@ def test_more_layers_add_no_line(source_of, style, cached, options):
     assert len({source.count("\n") for source in sources}) == 1
     assert sources[0].count("  for (") == 1
     assert sources[0].count("layer_norm(") == 2
+
+
+@either_style
+def test_more_layers_add_no_line_if_each_is_an_output(source_of, style):
+    models = (transformer(style == "named", layers, taps=True) for layers in (12, 24, 48))
+    assert len({source_of(model).count("\n") for model in models}) == 1
 
 
 @either_style

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from tests.models import catalog, detections, generation, large, rounding, stream
+from tests.models import catalog, detections, generation, large, rounding, source, stream
 from tests.models.generation import PROMPTS
 from tests.models.layout import MODELS, ONNXCONV
 from tests.models.reference import MAX_ERROR
@@ -77,6 +77,7 @@ def check(name: str, make_only: bool) -> Iterator[Verdict]:
         yield attempt(name, partial(detections.judge, MODELS / name))
     else:
         yield verify(name)
+    yield attempt(f"{name}, source", partial(source.judge, name))
     if name == stream.MODEL:
         yield attempt(f"{name}, {stream.CHUNKS} chunks", judge_stream)
     if name in PROMPTS and name in catalog.ROUNDING:

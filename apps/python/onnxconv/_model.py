@@ -136,6 +136,8 @@ class Model:
         if len(inputs) != len(self.inputs):
             counts = f"the model has {len(self.inputs)} inputs, but the call has {len(inputs)}"
             raise Error(counts + (_DEFAULTS if len(inputs) > len(self.inputs) else ""))
+        if not isinstance(state, State | None):
+            raise Error(f"the state is {type(state).__name__}, but must come from new_state()")
         api = self._api
         borrowed = [
             to_tensor(self.inputs[i].name, api.inputs[i].element, value)

@@ -20,7 +20,8 @@ Code Outputs::transform_code() const {
 void Outputs::emit(Emitter& code, const Code& scores, Element raw) const {
   if (labels) {
     code.call_tuple(2, "classify", scores, labels,
-                    Options("transform", transform_code()).add("complement", complement, false));
+                    Options("transform", transform_code())
+                        .add("complement", complement ? item(complement) : Code()));
     return;
   }
   Code y = scores;

@@ -18,8 +18,8 @@ struct Outputs {
   std::string transform = "none";
   /// Absent for a regressor.
   Value labels = {};
-  /// See ClassifyOptions.
-  bool complement = false;
+  /// See ClassifyOptions. It is a weight, since it depends on what was learned.
+  Value complement = {};
   Element element = Element::float32;
 
   void infer(Inference& node) const;

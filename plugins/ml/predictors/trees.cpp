@@ -80,8 +80,9 @@ struct TreeEnsembleClassifier : Trees {
               "its leaves give one score for two classes, but base_values gives two: keep one");
       forest.base = {forest.base[*classes.begin()]};
     }
-    outputs.complement =
-        !any_negative && (outputs.transform == "none" || outputs.transform == "probit");
+    if (outputs.transform == "none" || outputs.transform == "probit") {
+      outputs.complement = new_weight("complement", {}, std::vector{!any_negative});
+    }
     return true;
   }
 
