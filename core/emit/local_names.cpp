@@ -1,8 +1,7 @@
-// A step's result and its weights are named after its module or, without one, after its role.
-#include <fmt/format.h>
-
+// A step's result is named after its module or, without one, after its role.
 #include <algorithm>
 
+#include "core/emit/line_words.hpp"
 #include "core/emit/names.hpp"
 #include "core/emit/naming.hpp"
 #include "core/structure/steps.hpp"
@@ -12,14 +11,6 @@ namespace {
 
 using Kind = Variable::Kind;
 
-bool moves_data(const Line& line) {
-  return line.node != nullptr && (line.node->traits & OC_MOVES_DATA) != 0;
-}
-
-bool is_plain_name(const std::string& name) { return is_identifier(name) && !is_made_up(name); }
-
-std::string plural(const std::string& word) { return word.ends_with('s') ? word : word + "s"; }
-
 class VariableNamer {
  public:
   VariableNamer(const Naming& naming, const Function& function, Names given)
@@ -28,18 +19,10 @@ class VariableNamer {
         roles_(naming.roles),
         function_(function),
         is_shared_(function.copies.size() > 1),
+        words_(naming, function),
         names_(std::move(given)) {
     std::ranges::copy_if(function.parameters, std::back_inserter(tensors_),
                          [&](size_t each) { return program_.is_value(each); });
-    for (const Line& line : function.lines) {
-      if (line.shown == nullptr || line.path == nullptr) continue;
-      for (Path path = *line.path; !path.empty(); path.pop_back()) {
-        Module& module = modules_[path];
-        ++module.steps;
-        module.working += moves_data(line) ? 0 : 1;
-        module.layers += has_matrix(program_, line) ? 1 : 0;
-      }
-    }
   }
 
   Names run(const Identifiers& outer) {
@@ -56,17 +39,11 @@ class VariableNamer {
       want(variable, {program_.variables[variable].word});
     }
     name_locals(outer);
-    name_members();
+    names_.merge(name_members(naming_, function_, words_, bases_));
     return std::move(names_);
   }
 
  private:
-  struct Module {
-    size_t steps = 0;
-    size_t working = 0;
-    size_t layers = 0;
-  };
-
   void want(size_t variable, Words words) {
     if (!program_.variables[variable].is_local() || names_.contains(variable)) return;
     std::erase(words, "");
@@ -77,7 +54,7 @@ class VariableNamer {
   std::string own_name(const Variable& variable) const {
     const bool has_module = variable.node != nullptr && !variable.node->path.empty();
     if (has_module || has_made_up_name(*variable.value)) return "";
-    const std::string name = snake_case(variable.value->name);
+    std::string name = snake_case(variable.value->name);
     if (!is_shared_) return name;
     // A number in it is that of one copy.
     const std::string stem = without_numbers(name);
@@ -119,80 +96,6 @@ class VariableNamer {
     return "";
   }
 
-  // The module of a step that does that module's work.
-  Words module_words(const Line& line) const {
-    if (line.path == nullptr || line.shown == nullptr || line.path->empty() || line.side != 0)
-      return {};
-    const Module& module = modules_.at(*line.path);
-    const bool is_main = module.steps == 1 || (module.working == 1 && !moves_data(line)) ||
-                         (module.layers == 1 && has_matrix(program_, line));
-    const Words words = words_inside(*line.path, function_.path, is_shared_);
-    return is_main && !words.empty() && words.back() != "self" &&
-                   is_alike_in_copies(line, words.back())
-               ? words
-               : Words();
-  }
-
-  // A name that holds for one copy alone would mislead in the others.
-  bool is_alike_in_copies(const Line& line, const std::string& word) const {
-    if (!is_shared_) return true;
-    const Function& last = program_.functions[function_.copies.back()];
-    // Only the original may have more lines, at its start.
-    const Line& other =
-        *(last.lines.end() - (function_.lines.data() + function_.lines.size() - &line));
-    const Words words = words_inside(*other.path, last.path, true);
-    return !words.empty() && words.back() == word;
-  }
-
-  // The module that a step's weights are named after, if it lies inside the step's own.
-  Words weights_words(const Line& line) const {
-    const Words own = line.path != nullptr ? to_words(*line.path) : Words();
-    for (const Mark mark : line.marks) {
-      const Variable& variable = program_.variables[mark.variable];
-      if (variable.kind != Kind::weight || is_made_up(variable.value->name)) continue;
-      Words words = to_words({variable.value->name});
-      if (words.size() < 2 || (words.back() != "weight" && words.back() != "bias")) continue;
-      words.pop_back();
-      if (own.empty()) return is_shared_ ? Words{words.back()} : words;
-      if (words.size() > 1 && words[words.size() - 2] == own.back()) return {words.back()};
-    }
-    return {};
-  }
-
-  Words step_words(const Line& line) const {
-    Words words = module_words(line);
-    return words.empty() ? weights_words(line) : words;
-  }
-
-  Words call_words(const Function& callee) const {
-    const Words words = words_inside(callee.path, function_.path, is_shared_);
-    if (callee.reason == Reason::module && !words.empty()) return words;
-    if (callee.reason == Reason::stage) return {callee.label};
-    // Without what tells the function from its namesakes.
-    std::string name = naming_.functions.at(callee.original);
-    name.resize(std::min(name.find("_with_"), name.size()));
-    if (name.size() > 2 && name[name.size() - 2] == '_' && !is_digit(name.back()))
-      name.resize(name.size() - 2);
-    return {name};
-  }
-
-  // `layers`, or `layer1_1_to_3` if the list has more entries than the loop.
-  Words loop_words(const std::vector<size_t>& callees) const {
-    Words words = call_words(program_.functions[callees.front()]);
-    const std::string last = call_words(program_.functions[callees.back()]).back();
-    std::string& first = words.back();
-    const size_t digits = first.find_last_not_of("0123456789") + 1;
-    if (first == last || digits == first.size() || !last.starts_with(first.substr(0, digits))) {
-      first = plural(first);
-    } else if (first.substr(digits) == "0") {
-      first.resize(digits);
-      first = first.ends_with('_') ? first + "blocks" : plural(first);
-    } else {
-      first += "_to_" + last.substr(digits);
-    }
-    return words;
-  }
-
   Words result_words(const Line& line, size_t position) const {
     const size_t index = line.results[position];
     const Variable& variable = program_.variables[index];
@@ -205,12 +108,12 @@ class VariableNamer {
     const std::string& role = roles_.read_as(index);
     if (const Function* callee = program_.callee_of(line)) {
       if (!role.empty()) return {role};
-      if (line.results.size() == 1) return call_words(*callee);
+      if (line.results.size() == 1) return words_.of_call(*callee);
       return {without_numbers(naming_.locals.at(callee->original)
                                   .at(program_.functions[callee->original].results[position]))};
     }
     if (std::string name = own_name(variable); !name.empty()) return {name};
-    if (Words words = step_words(line); position == 0 && !words.empty() && !variable.is_shared)
+    if (Words words = words_.of_step(line); position == 0 && !words.empty() && !variable.is_shared)
       return words;
     if (!role.empty()) return {role};
     const std::string& made = roles_.made_as(index);
@@ -238,7 +141,7 @@ class VariableNamer {
   std::string carried_name(const Line& line) const {
     if (function_.carried.size() == 1 && !has_x()) return "x";
     const Function* callee = program_.callee_of(line);
-    const std::string first = callee != nullptr ? call_words(*callee).back() : "";
+    const std::string first = callee != nullptr ? words_.of_call(*callee).back() : "";
     return first.ends_with("_0") ? first.substr(0, first.size() - 2) : "hidden";
   }
 
@@ -293,81 +196,6 @@ class VariableNamer {
     }
   }
 
-  std::string field_name(size_t index) const {
-    const Variable& weight = program_.variables[index];
-    const Words words = weight.kind == Kind::weight ? to_words({weight.value->name}) : Words();
-    const bool is_matrix = weight.value->type.shape && weight.value->type.shape->size() > 1;
-    std::string name = roles_.read_as(index);
-    if (name.empty() && !words.empty()) name = without_numbers(words.back());
-    if (name.size() < 2 || name == "constant")
-      name = is_matrix && weight.value->learned ? "weight" : "constant";
-    const std::string& operand = roles_.lies_in(index);
-    return operand.empty() ? name : operand + "_" + name;
-  }
-
-  // Weights with plain names of their own, such as `w1`, keep them. All their uses are one member.
-  bool keeps_names(const std::vector<size_t>& weights) const {
-    return !is_shared_ && std::ranges::all_of(weights, [&](size_t index) {
-      const Variable& weight = program_.variables[index];
-      return weight.kind == Kind::weight && is_plain_name(weight.value->name);
-    });
-  }
-
-  void name_members() {
-    std::vector<std::vector<size_t>> groups;
-    std::vector<Words> paths;
-    std::set<size_t> seen;
-    Identifiers scope;
-    scope.reserve("sources");
-    Names plain;
-    for (const Line& line : function_.lines) {
-      std::vector<size_t> weights;
-      for (const Mark mark : line.marks) {
-        if (program_.variables[mark.variable].is_member() && seen.insert(mark.variable).second)
-          weights.push_back(mark.variable);
-      }
-      if (weights.empty() || function_.members.empty()) continue;
-      const std::vector<size_t>& callees = program_.variables[weights.front()].callees;
-      if (callees.empty() && keeps_names(weights)) {
-        for (const size_t weight : weights) {
-          const Variable& variable = program_.variables[weight];
-          const auto [entry, is_new] = plain.try_emplace(variable.index);
-          if (is_new) entry->second = scope.take(variable.value->name);
-          names_[weight] = entry->second;
-        }
-        continue;
-      }
-      groups.push_back(weights);
-      paths.push_back(callees.size() > 1 ? loop_words(callees)
-                      : callees.empty()  ? group_words(line)
-                                         : call_words(program_.functions[callees.front()]));
-    }
-    std::vector<std::string> wanted = short_names(paths, 1, true);
-    number_repeats(wanted);
-    for (size_t i = 0; i < groups.size(); ++i) {
-      name_group(groups[i], scope.take(wanted[i]));
-    }
-  }
-
-  Words group_words(const Line& line) const {
-    if (Words words = step_words(line); !words.empty()) return words;
-    const auto base = line.results.empty() ? bases_.end() : bases_.find(line.results.front());
-    const bool has_name = base != bases_.end() && !function_.carried.contains(base->first);
-    const std::string name = has_name ? base->second : roles_.word_of(line);
-    return {name.empty() ? "step" : name};
-  }
-
-  void name_group(const std::vector<size_t>& weights, const std::string& name) {
-    if (program_.variables[weights.front()].kind == Kind::part) {
-      names_[weights.front()] = name;
-      return;
-    }
-    Identifiers scope;
-    for (const size_t weight : weights) {
-      names_[weight] = name + "." + scope.take(field_name(weight));
-    }
-  }
-
   static constexpr size_t farthest_source = 200;
 
   const Naming& naming_;
@@ -375,10 +203,10 @@ class VariableNamer {
   const Roles& roles_;
   const Function& function_;
   bool is_shared_;
+  LineWords words_;
   Names names_;
   /// The parameters that are values.
   std::vector<size_t> tensors_;
-  std::map<Path, Module> modules_;
   std::vector<size_t> order_;
   std::unordered_map<size_t, Words> wanted_;
   /// The names of the locals before they avoid those of kernels.

@@ -116,7 +116,7 @@ std::string print_holder(const Ports& ports, const Holder& holder, size_t depth,
     }
     return fields;
   };
-  const std::string head = lay_out_struct(depth, holder.type(), print_fields(false));
+  std::string head = lay_out_struct(depth, holder.type(), print_fields(false));
   if (holder.layers == 0) return head;
   return head + lay_out_struct(depth + 1, "Layer", print_fields(true)) + lay_out(depth + 1, "};") +
          "\n" + lay_out(depth + 1, fmt::format("std::array<Layer, {}> layers;", holder.layers));

@@ -37,7 +37,7 @@ class ProgramPrinter {
   struct Scope;
 
   void name_formulas();
-  std::string type_of(size_t variable) const;
+  std::string type_of(size_t index) const;
   /// The parameters that come in a struct, of a function that would have too many.
   std::vector<size_t> packed_parameters(const Function& function) const;
   const Term* with_named_arguments(const Term& call) const;

@@ -60,10 +60,10 @@ class DimTable {
   std::optional<int> as_atom(Dim dim) const;
   /// The atoms of the symbols in a dim, sorted.
   const std::vector<int>& symbols(Dim dim) const;
-  /// The atoms that an atom is made of.
-  std::vector<int> operands(int atom) const;
+  /// The atoms that the one at `index` is made of.
+  std::vector<int> operands(int index) const;
   /// The symbols that it rests on, sorted.
-  std::vector<int> symbols_of(int atom) const;
+  std::vector<int> symbols_of(int index) const;
   /// The dim, or unknown if it rests on more than the inputs' named dims, and so tells a user
   /// nothing.
   Dim if_named(Dim dim) const;

@@ -32,7 +32,7 @@ bool is_checked(const DimTable& table, int atom) {
 }  // namespace
 
 std::string Frame::Quotient::print(const std::string& base_name) const {
-  const std::string sum =
+  std::string sum =
       added == 0 ? base_name
                  : fmt::format("{} {} {}", base_name, added < 0 ? '-' : '+', std::abs(added));
   if (divisor == 1) return sum;

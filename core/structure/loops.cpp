@@ -6,6 +6,7 @@
 
 #include "core/emit/literals.hpp"
 #include "core/structure/merging.hpp"
+#include "core/structure/shape_comments.hpp"
 #include "core/structure/skeleton.hpp"
 
 namespace onnxconv::core {

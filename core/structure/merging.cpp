@@ -1,11 +1,12 @@
 #include "core/structure/merging.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>
 
 #include "core/identifiers.hpp"
+#include "core/structure/shape_comments.hpp"
 #include "core/structure/skeleton.hpp"
 
 namespace onnxconv::core {
@@ -76,24 +77,6 @@ class Family {
   std::vector<size_t> groups_;
 };
 
-// Replaces a whole identifier.
-void rename(std::string& text, const std::string& from, const std::string& to) {
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + 1)) {
-    const size_t end = at + from.size();
-    if ((at > 0 && is_word_part(text[at - 1])) || (end < text.size() && is_word_part(text[end])))
-      continue;
-    text.replace(at, from.size(), to);
-  }
-}
-
-void rename_in_comments(Function& function, const std::string& from, const std::string& to) {
-  for (Line& line : function.lines) {
-    for (AxisText& axis : line.shape ? std::span(*line.shape) : std::span<AxisText>()) {
-      rename(axis.text, from, to);
-    }
-  }
-}
-
 class Merger {
  public:
   Merger(Program& program, const Family& family)
@@ -108,7 +91,7 @@ class Merger {
       original_.copies.push_back(instance.function);
     }
     if (original_.copies.size() == 1) return;
-    unify_dim_names();
+    unify_dim_names(program_, original_);
     for (const auto& [atom, name] : original_.dim_names) {
       scope_.reserve(name);
     }
@@ -127,41 +110,6 @@ class Merger {
   }
 
  private:
-  std::vector<int> atoms_in(const Function& function) const {
-    std::vector<int> atoms;
-    for (const size_t index : variables_in(function.lines, function.parameters)) {
-      if (program_.variables[index].kind == Kind::dim)
-        atoms.push_back(program_.variables[index].atom);
-    }
-    return atoms;
-  }
-
-  // `height_by_28` in one copy and `height_by_56` in another is `height_by_n` in all.
-  void unify_dim_names() {
-    std::vector<Words> names;
-    for (const size_t copy : original_.copies) {
-      const Function& function = program_.functions[copy];
-      names.emplace_back();
-      for (const int atom : atoms_in(function)) {
-        names.back().push_back(function.dim_names.at(atom));
-      }
-    }
-    Identifiers scope;
-    for (size_t i = 0; const int atom : atoms_in(original_)) {
-      const std::string& first = names.front()[i];
-      const auto is_same = [&](const Words& other) { return other[i] == first; };
-      const size_t divides = first.rfind("_by_");
-      const bool varies = divides != std::string::npos && !std::ranges::all_of(names, is_same);
-      const std::string name = original_.dim_names[atom] =
-          varies ? scope.take(first.substr(0, divides) + "_by_n") : first;
-      for (size_t copy = 0; copy < names.size(); ++copy) {
-        if (names[copy][i] != name)
-          rename_in_comments(program_.functions[original_.copies[copy]], names[copy][i], name);
-      }
-      ++i;
-    }
-  }
-
   const Term* fill(const Term& term, const Terms& replacements, size_t& next) const {
     if (term.kind == Term::Kind::number) return replacements[next++];
     if (term.kind == Term::Kind::function) return &term;
@@ -314,44 +262,7 @@ std::vector<std::vector<size_t>> by_depth(const Program& program) {
   return levels;
 }
 
-// What to say of an axis whose sizes differ.
-std::string summarize(const Words& texts, const std::string& vague,
-                      const std::map<Words, std::string>& names) {
-  constexpr size_t widest = 24;
-  if (const auto found = names.find(texts); found != names.end()) return found->second;
-  std::set<int64_t> numbers;
-  for (const std::string& text : texts) {
-    if (text.find_first_not_of("0123456789.|") != std::string::npos) return vague;
-    numbers.insert(std::stol(text));
-    numbers.insert(std::stol(text.substr(text.find_last_of(".|") + 1)));
-  }
-  const std::string all = fmt::format("{}", fmt::join(numbers, "|"));
-  return numbers.size() <= 2 && all.size() <= widest
-             ? all
-             : fmt::format("{}..{}", *numbers.begin(), *numbers.rbegin());
-}
-
 }  // namespace
-
-std::optional<std::vector<AxisText>> common_shape(std::span<const Line* const> lines,
-                                                  const std::map<Words, std::string>& names) {
-  std::optional<std::vector<AxisText>> shape = lines.front()->shape;
-  const auto has_rank = [&](const Line* line) {
-    return line->shape && line->shape->size() == shape->size();
-  };
-  if (!shape || !std::ranges::all_of(lines, has_rank)) return std::nullopt;
-  for (size_t axis = 0; axis < shape->size(); ++axis) {
-    AxisText& common = (*shape)[axis];
-    Words texts;
-    for (const Line* line : lines) {
-      texts.push_back((*line->shape)[axis].text);
-      if ((*line->shape)[axis].vague != common.vague) common.vague = "?";
-    }
-    if (std::ranges::count(texts, common.text) != std::ssize(texts))
-      common.text = summarize(texts, common.vague, names);
-  }
-  return shape;
-}
 
 void merge_functions(Program& program) {
   for (const std::vector<size_t>& level : by_depth(program)) {

@@ -1,8 +1,6 @@
 // Equal functions become one, and a run of their calls becomes a loop.
 #pragma once
 
-#include <span>
-
 #include "core/emit/program.hpp"
 
 namespace onnxconv::core {
@@ -13,9 +11,5 @@ void merge_functions(Program& program);
 
 /// Rolls up the runs of calls in a function whose callees are merged. In loops.cpp.
 void roll_loops(Program& program, Function& function);
-
-/// One comment for several lines. `names` has the variables for some lists of numbers.
-std::optional<std::vector<AxisText>> common_shape(std::span<const Line* const> lines,
-                                                  const std::map<Words, std::string>& names = {});
 
 }  // namespace onnxconv::core

@@ -87,7 +87,6 @@ class Placer {
             given->value->parts[2] != terms_.text(slot_of(store->target)->unchanged)) {
           continue;
         }
-
         lines_[at].form = Line::Form::step;
         lines_[at].set_code(assignment(terms_, terms_.variable(variable),
                                        terms_.variable(*paired_input(store->target))));

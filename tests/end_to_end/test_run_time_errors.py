@@ -47,14 +47,15 @@ def test_the_source_names_no_node_and_counts_no_step(tmp_path):
 
 def test_a_size_that_cannot_be_is_blamed_on_the_step_that_makes_it(tmp_path):
     """The table needs the size of the sum, and would otherwise be made before that."""
-    graph = """g (float[n] a, float[m] b) => (float[] y, float[] sum) {
+    table = " ".join(f'["/second/Table{i}"] t{i + 1} = Softmax(t{i})' for i in range(6))
+    graph = f"""g (float[n] a, float[m] b) => (float[] y, float[] sum) {{
       ["/first/Softmax"] shares = Softmax(a)
       ["/second/Add"] sum = Add(shares, b)
       ["/second/Shape"] size = Shape(sum)
       ["/second/Fill"] t0 = ConstantOfShape(size)
-      %s
+      {table}
       ["/second/Mul"] y = Mul(sum, t6)
-    }""" % " ".join(f'["/second/Table{i}"] t{i + 1} = Softmax(t{i})' for i in range(6))
+    }}"""
     onnx.save(parse(graph), tmp_path / "m.onnx")
     np.savez(tmp_path / "in.npz", a=np.ones(3, np.float32), b=np.ones(4, np.float32))
     arguments = "--inputs", tmp_path / "in.npz", "--outputs", tmp_path / "outputs"

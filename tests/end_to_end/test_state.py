@@ -238,7 +238,8 @@ def grows_in_a_branch(other):
     [
         (grows_in_a_branch("Identity(h)"), "[0, 2]"),
         (
-            "g (float[t, b, 4] x, float[?, 4] h) => (float[] y, float[] hn) { y = Add(x, h) hn = Neg(h) }",
+            """g (float[t, b, 4] x, float[?, 4] h) => (float[] y, float[] hn) {
+              y = Add(x, h) hn = Neg(h) }""",
             "[b, 4]",
         ),
         (

@@ -1,32 +1,12 @@
 // Uses a generated model as its header promises, and prints what it finds as JSON.
-#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <thread>
 #include <vector>
 
+#include "../allocations/allocations.hpp"
 #include "net.hpp"
-
-namespace {
-std::atomic<int> allocations{0};
-}  // namespace
-
-// Every way to the heap, operator new included, ends in these.
-extern "C" {
-void* __libc_malloc(size_t size);
-void* __libc_memalign(size_t alignment, size_t size);
-
-void* malloc(size_t size) noexcept {
-  ++allocations;
-  return __libc_malloc(size);
-}
-
-void* aligned_alloc(size_t alignment, size_t size) noexcept {
-  ++allocations;
-  return __libc_memalign(alignment, size);
-}
-}
 
 namespace {
 

@@ -6,27 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "../allocations/allocations.hpp"
 #include "language_model.hpp"
-
-namespace {
-size_t allocations = 0;
-}  // namespace
-
-// Every way to the heap, operator new included, ends in these.
-extern "C" {
-void* __libc_malloc(size_t size);
-void* __libc_memalign(size_t alignment, size_t size);
-
-void* malloc(size_t size) noexcept {
-  ++allocations;
-  return __libc_malloc(size);
-}
-
-void* aligned_alloc(size_t alignment, size_t size) noexcept {
-  ++allocations;
-  return __libc_memalign(alignment, size);
-}
-}
 
 namespace {
 
@@ -48,7 +29,7 @@ struct Text {
       const std::vector<int64_t> ones(tokens.size(), 1);
       std::vector<int64_t> positions(tokens.size());
       std::iota(positions.begin(), positions.end(), 0);
-      const size_t before = allocations;
+      const int before = allocations;
       const auto logits =
           model.forward(ctx, state, {tokens.data() + seen, {1, length - seen}}, {ones, {1, length}},
                         {positions.data() + seen, {1, length - seen}});
