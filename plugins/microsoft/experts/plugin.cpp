@@ -17,22 +17,14 @@ struct Routing {
   Value weights;
 };
 
-// The k highest scores and their experts. In a tie the later expert wins, as in ONNX Runtime.
-Values highest(Rewriter& node, Value scores) {
-  const Value back = constant({-1});
-  const Value reversed = node.add("Slice", {scores, back, constant({INT64_MIN}), back, back});
-  const Values best =
-      node.add_tuple(2, "TopK", {reversed, constant({positive_count(node, "k", 1)})});
-  const Value last = node.add("Add", {axis_size(node, scores, 1), back});
-  return {best[0], node.add("Sub", {last, best[1]})};
-}
-
 // `given` weights, if there are any, stand in for the softmax of the scores.
 Routing route(Rewriter& node, Value given, bool always_normalized) {
   require_default(node, "use_sparse_mixer");
   const Value scores = cast(node, required_input(node, 1), Element::float32);
   require_rank(scores, 2, 2);
-  const Values best = highest(node, scores);
+  // In a tie the later expert wins, as in ONNX Runtime.
+  const Value k = constant({positive_count(node, "k", 1)});
+  const Values best = node.add_tuple(2, "onnxconv::TopKLastWins", {scores, k});
   const bool normalized = node.get<bool>("normalize_routing_weights", false);
   if (!given && (normalized || always_normalized)) return {best[1], node.add("Softmax", {best[0]})};
   const Value all = given ? cast(node, given, Element::float32) : node.add("Softmax", {scores});

@@ -7,6 +7,8 @@ using namespace onnxconv::sdk;
 
 namespace {
 
+/// The private op with `LastWins` takes the later of equal elements first.
+template <bool LastWins>
 struct TopK {
   struct Config {
     Value k;
@@ -38,6 +40,7 @@ struct TopK {
     Options options("k",
                     known_item(config.k).known() ? Code(known_item(config.k)) : item(config.k));
     options.add("axis", config.axis, -1).add("largest", config.largest, true);
+    options.add("last_wins", LastWins, false);
     include_kernel("top_k.hpp");
     code.call_tuple(2, "top_k", code.input(0), options);
   }
@@ -75,5 +78,6 @@ struct Unique {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("sorting", op<TopK>("TopK", since(1), trait::discontinuous),
+ONNXCONV_PLUGIN("sorting", op<TopK<false>>("TopK", since(1), trait::discontinuous),
+                op<TopK<true>>("onnxconv::TopKLastWins", since(1), trait::discontinuous),
                 op<Unique>("Unique", since(11), trait::discontinuous));

@@ -27,6 +27,18 @@ TEST_CASE("MoE sends each token through its best experts") {
       .matches_reference();
 }
 
+TEST_CASE("The later expert wins a tie, also where many are chosen") {
+  Model(21, R"(g (float[n, 8] x, int32[n, 40] whole, float[40, 8, 8] up, float[40, 8, 8] down)
+               => (float[] y) {
+                 r = Cast<to = 1>(whole)
+                 y = com.microsoft.MoE<k = 18>(x, r, up, "", down)
+               })")
+      .with_weights({"up = float[40, 8, 8]", "down = float[40, 8, 8]"})
+      .emits(".last_wins = true")
+      .given({"float[9, 8]", "int32[9, 40] in [0, 2]"})
+      .matches_reference();
+}
+
 TEST_CASE("QMoE takes scales by block or by output, with and without zero points") {
   Model(21, R"(g (float[n, 64] x, float[n, 3] r, float[n, 3] given,
                   uint8[3, 64, 32] up, float[3, 64, 2] us, float[3, 64] ub, uint8[3, 64, 1] uz,

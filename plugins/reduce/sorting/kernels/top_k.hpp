@@ -18,6 +18,8 @@ struct TopKOptions {
   int64_t k = 1;
   int64_t axis = -1;
   bool largest = true;
+  /// Whether the later of two equal elements comes first.
+  bool last_wins = false;
 };
 
 namespace sorting {
@@ -130,7 +132,7 @@ auto selector(int64_t k) {
 }  // namespace sorting
 
 // onnxconv-names: top_k() -> largest, indices
-/// Equal elements keep their order, and a NaN is larger than any number.
+/// A NaN is larger than any number.
 template <class T>
 std::tuple<Tensor<T>, Tensor<int64_t>> top_k(Context& ctx, View<T> x, const TopKOptions& options) {
   const int axis = normalize_axis(options.axis, x.rank());
@@ -154,18 +156,22 @@ std::tuple<Tensor<T>, Tensor<int64_t>> top_k(Context& ctx, View<T> x, const TopK
                      lines.length < min_dim(256 * k, UINT32_MAX);
   const auto ranked = ctx.allocate<Ranked>({ctx.threads(), ranks ? 2 * lines.length : 0});
   const Lines results = Lines::along(shape, axis);
+  // The element that is read first wins a tie.
+  const int64_t direction = options.last_wins ? -1 : 1;
+  const int64_t origin = options.last_wins ? lines.length - 1 : 0;
+  const Lines walk{1, lines.length, direction * lines.inner};
   const auto cost = static_cast<double>(lines.length + 30 * room);
   ctx.parallel_for(lines.count(), cost, [&](int64_t begin, int64_t end, int thread) {
     sorting::Candidate<Number>* pool = pools.data() + thread * pools.dim(1);
     for (int64_t line = begin; line < end; ++line) {
-      const Number* const first = numbers.data() + lines.start(line);
+      const Number* const first = numbers.data() + lines.start(line) + origin * lines.inner;
       if constexpr (std::is_same_v<Number, float>) {
-        if (ranks) sorting::rank_best(first, lines, options, pool, &ranked[thread * ranked.dim(1)]);
+        if (ranks) sorting::rank_best(first, walk, options, pool, &ranked[thread * ranked.dim(1)]);
       }
-      if (!ranks) select(first, lines, k, pool, room);
+      if (!ranks) select(first, walk, k, pool, room);
       for (int64_t i = 0, at = results.start(line); i < k; ++i, at += results.inner) {
         values[at] = pool[i].value;
-        indices[at] = pool[i].index;
+        indices[at] = origin + direction * pool[i].index;
       }
     }
   });
