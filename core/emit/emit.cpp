@@ -61,7 +61,6 @@ void add_ports(const Model& model, const Program& program, const ProgramPrinter&
     const std::string plain = snake_case(name);
     const bool serves = is_identifier(plain) && Identifiers().is_free(plain);
     const Type& type = output->type;
-
     generated.outputs.push_back({name, fields.take(serves ? plain : "output_" + plain), type,
                                  type.is_tensor()
                                      ? fmt::format("Tensor<{}>", element_type(type.element).spelled)
@@ -124,8 +123,7 @@ std::string print_inner_head(const Program& program, const Generated& generated,
                   generated.has_state() ? "State& state, " : "");
   for (size_t i = 0; const Port& port : generated.inputs) {
     if (program.variables[program.inputs[i++]].slot != nullptr) continue;
-    text += fmt::format(", {}{} {}", unused.contains(port.identifier) ? "[[maybe_unused]] " : "",
-                        port.spelled, port.identifier);
+    text += print_parameter(port, unused);
   }
   return text + ")";
 }

@@ -49,6 +49,9 @@ void embed_weights(Generated& generated);
 /// What `forward` returns, as it is written outside the class or inside.
 std::string result_type(const Generated& generated, bool is_outside);
 
+/// An input in a list of parameters, after its comma. `unused` are those that no step reads.
+std::string print_parameter(const Port& input, const std::set<std::string>& unused);
+
 /// The signature of `forward` after its return type. `unused` are the inputs that it ignores.
 std::string forward_signature(const Generated& generated, const std::set<std::string>& unused = {},
                               const std::string& context = "ctx");

@@ -115,8 +115,7 @@ class FunctionNamer {
   std::string first_step(const Function& function) const {
     const auto is_layer = [&](const Line& line) { return has_matrix(program_, line); };
     const auto works = [&](const Line& line) {
-      return line.shown != nullptr && line.node != nullptr &&
-             (line.node->traits & OC_MOVES_DATA) == 0;
+      return line.shown != nullptr && line.node != nullptr && !line.moves_data();
     };
     auto found = std::ranges::find_if(function.lines, is_layer);
     if (found == function.lines.end()) found = std::ranges::find_if(function.lines, works);

@@ -128,13 +128,17 @@ std::string result_type(const Generated& generated, bool is_outside) {
   return is_outside ? generated.class_name + "::Outputs" : "Outputs";
 }
 
+std::string print_parameter(const Port& input, const std::set<std::string>& unused) {
+  return fmt::format(", {}{} {}", unused.contains(input.identifier) ? "[[maybe_unused]] " : "",
+                     input.spelled, input.identifier);
+}
+
 std::string forward_signature(const Generated& generated, const std::set<std::string>& unused,
                               const std::string& context) {
   std::string text =
       "forward(Context& " + context + (generated.has_state() ? ", State& state" : "");
   for (const Port& port : plain_ports(generated.inputs)) {
-    text += fmt::format(", {}{} {}", unused.contains(port.identifier) ? "[[maybe_unused]] " : "",
-                        port.spelled, port.identifier);
+    text += print_parameter(port, unused);
   }
   return text + ") const";
 }

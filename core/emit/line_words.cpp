@@ -9,13 +9,7 @@ namespace {
 
 using Kind = Variable::Kind;
 
-std::string plural(const std::string& word) { return word.ends_with('s') ? word : word + "s"; }
-
 }  // namespace
-
-bool moves_data(const Line& line) {
-  return line.node != nullptr && (line.node->traits & OC_MOVES_DATA) != 0;
-}
 
 LineWords::LineWords(const Naming& naming, const Function& function)
     : naming_(naming),
@@ -27,7 +21,7 @@ LineWords::LineWords(const Naming& naming, const Function& function)
     for (Path path = *line.path; !path.empty(); path.pop_back()) {
       Module& module = modules_[path];
       ++module.steps;
-      module.working += moves_data(line) ? 0 : 1;
+      module.working += line.moves_data() ? 0 : 1;
       module.layers += has_matrix(program_, line) ? 1 : 0;
     }
   }
@@ -38,7 +32,7 @@ Words LineWords::module_words(const Line& line) const {
   if (line.path == nullptr || line.shown == nullptr || line.path->empty() || line.side != 0)
     return {};
   const Module& module = modules_.at(*line.path);
-  const bool is_main = module.steps == 1 || (module.working == 1 && !moves_data(line)) ||
+  const bool is_main = module.steps == 1 || (module.working == 1 && !line.moves_data()) ||
                        (module.layers == 1 && has_matrix(program_, line));
   const Words words = words_inside(*line.path, function_.path, is_shared_);
   return is_main && !words.empty() && words.back() != "self" &&

@@ -8,8 +8,6 @@
 
 namespace onnxconv::core {
 
-bool moves_data(const Line& line);
-
 class LineWords {
  public:
   LineWords(const Naming& naming, const Function& function);

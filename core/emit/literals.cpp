@@ -93,8 +93,8 @@ std::string literal(int32_t element, const void* data) {
 }
 
 std::string spell_weight_type(const Value& weight) {
-  const int bits = element_type(weight.type.element).bits;
-  return bits > 0 && bits < 8 ? "View<uint8_t>" : spell_type(weight.type);
+  return element_type(weight.type.element).shares_bytes() ? "View<uint8_t>"
+                                                          : spell_type(weight.type);
 }
 
 std::string spell_type(const Type& type) {

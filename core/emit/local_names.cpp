@@ -122,7 +122,7 @@ class VariableNamer {
                   ? snake_case(variable.node->op.substr(variable.node->op.rfind(':') + 1))
                   : ""};
     if (const std::string& goal = roles_.leads_to(index); !goal.empty()) return {goal + "_" + made};
-    return {made.ends_with("ed") || moves_data(line) ? stem_of(line, index) + made : made};
+    return {made.ends_with("ed") || line.moves_data() ? stem_of(line, index) + made : made};
   }
 
   // What the callee calls a result of a loop's first pass.

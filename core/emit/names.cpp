@@ -56,7 +56,7 @@ const char* role_of(const Value& constant, bool is_last_operand) {
 
 bool is_made_up(const std::string& name) {
   const std::string plain = snake_case(name);
-  const std::string stem = plain.substr(0, plain.find_last_not_of("0123456789_") + 1);
+  const std::string stem = without_numbers(plain);
   static const std::set<std::string> stems{"", "val", "const", "constant", "const_fold_opt", "v"};
   // Paddle writes conv2d_58.tmp_0 and conv2d_0.w_0, and TorchScript input.4.
   const std::string unnumbered = name.substr(0, name.find_last_not_of("0123456789") + 1);
@@ -105,6 +105,8 @@ Words words_inside(const std::vector<std::string>& path, const std::vector<std::
 std::string without_numbers(const std::string& word) {
   return word.substr(0, word.find_last_not_of("0123456789_") + 1);
 }
+
+std::string plural(const std::string& word) { return word.ends_with('s') ? word : word + "s"; }
 
 void number_repeats(std::vector<std::string>& names) {
   std::unordered_map<std::string, int> counts;

@@ -27,6 +27,7 @@ Words words_inside(const std::vector<std::string>& path, const std::vector<std::
                    bool is_shared);
 /// `layer` for `layer1_0`.
 std::string without_numbers(const std::string& word);
+std::string plural(const std::string& word);
 
 /// Counts from 1 through the names that appear more than once.
 void number_repeats(std::vector<std::string>& names);

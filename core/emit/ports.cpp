@@ -67,16 +67,12 @@ void find_layers(auto& members) {
 
 void check_pair(const Model& model, const Value& input, size_t position) {
   const Type& from = model.main.output(position)->type;
-  const auto may_agree = [](Dim a, Dim b) {
-    return !a.is_constant() || !b.is_constant() || a == b;
-  };
   const std::string pair =
       fmt::format("--state pairs the input {}, which is {}, with the output {}", quote(input.name),
                   print_type(model.dims, input.type), quote(model.output_names[position]));
   if (!input.type.is_tensor()) refuse("{}, but a state holds only tensors", pair);
   if (!input.type.shape) refuse("{}, but cannot start it without a rank: give --shape", pair);
-  if (!from.is_tensor() || from.element != input.type.element ||
-      (from.shape && !std::ranges::equal(*from.shape, *input.type.shape, may_agree))) {
+  if (!from.is_tensor() || certainly_differ(from, input.type)) {
     refuse("{}, which is {}", pair, print_type(model.dims, from));
   }
 }

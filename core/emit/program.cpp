@@ -80,6 +80,16 @@ std::vector<size_t> variables_in(const Lines& lines, std::vector<size_t> first) 
   return first;
 }
 
+std::unordered_map<size_t, size_t> last_uses_in(const Lines& lines) {
+  std::unordered_map<size_t, size_t> places;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    for (const Mark mark : lines[i].marks) {
+      places[mark.variable] = i;
+    }
+  }
+  return places;
+}
+
 const Term* assignment(TermTable& terms, const Term* target, const Term* value) {
   return terms.join({target, terms.text(" = "), value});
 }

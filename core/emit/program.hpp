@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/emit/ports.hpp"
@@ -110,6 +111,7 @@ struct Line {
 
   /// The call that gives its results, or whose result it assigns. It may be null.
   const Term* call() const;
+  bool moves_data() const { return node != nullptr && (node->traits & OC_MOVES_DATA) != 0; }
   bool opens() const { return kind != OC_LINE && kind != OC_LINE_CLOSES; }
   bool closes() const { return kind == OC_LINE_CLOSES || kind == OC_LINE_CLOSES_AND_OPENS; }
   void visit(const std::function<void(const Term&)>& visitor) const {
@@ -208,6 +210,9 @@ struct Program {
 
 /// The variables in some lines, each once, in order, after those in `first`.
 std::vector<size_t> variables_in(const Lines& lines, std::vector<size_t> first = {});
+
+/// For each variable in some lines, the place of the last that names it.
+std::unordered_map<size_t, size_t> last_uses_in(const Lines& lines);
 
 /// Returns one result, or several in braces.
 Line return_line(TermTable& terms, const Terms& results);

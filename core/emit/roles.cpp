@@ -102,8 +102,7 @@ void Roles::add_line(const Line& line) {
 }
 
 void Roles::trace_back(const Line& line) {
-  if (line.node == nullptr || (line.node->traits & OC_MOVES_DATA) == 0 || line.results.size() != 1)
-    return;
+  if (!line.moves_data() || line.results.size() != 1) return;
   const std::string& goal = read_as(line.results.front()).empty() ? leads_to(line.results.front())
                                                                   : read_as(line.results.front());
   const auto is_operand = [&](Mark mark) {

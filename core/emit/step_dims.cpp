@@ -80,10 +80,8 @@ std::string StepWriter::atom_name(int atom) {
                        given.operation == OC_RATIO;
   if (divides && !given.b.is_constant() && table.lowest(given.b) < 1) may_fail_early_ = true;
   if (given.operation == OC_BROADCAST) may_fail_early_ = true;
-  const bool is_real =
-      given.operation == OC_RATIO || (given.operation == OC_TO_FLOAT32 && table.is_real(given.a));
   const Term* code = terms_.read(text);
-  if (width(*code) <= widest || is_real) return text;
+  if (width(*code) <= widest || table.is_real(given)) return text;
   std::set<std::string> names;
   for (const Dim side : {given.a, given.b}) {
     for (const int symbol : table.symbols(side)) {

@@ -223,7 +223,7 @@ const Term* StepWriter::weight(const Value& value) {
   }
   const Term* member = terms_.variable(entry->second);
   const ElementType& type = element_type(value.type.element);
-  if (type.bits == 0 || type.bits >= 8) return member;
+  if (!type.shares_bytes()) return member;
   return make_tensor("unpack", fmt::format("{}, {}", type.spelled, type.bits),
                      {member, dims(shape)});
 }

@@ -5,7 +5,6 @@
 #include <map>
 #include <string>
 #include <unordered_map>
-
 #include <vector>
 
 #include "core/emit/program.hpp"

@@ -85,8 +85,7 @@ WeightsFile::Place WeightsFile::add(const std::string& name, const Value& consta
       stored_.try_emplace({constant.constant.get(), constant.bytes().size()});
   if (is_new) entry->second = store(name, constant);
   const auto [offset, size] = entry->second;
-  const int bits = element_type(constant.type.element).bits;
-  const bool shares_bytes = bits > 0 && bits < 8;
+  const bool shares_bytes = element_type(constant.type.element).shares_bytes();
   return {offset, shares_bytes ? std::vector{static_cast<int64_t>(size)} : shape_of(constant)};
 }
 

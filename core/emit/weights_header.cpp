@@ -25,12 +25,7 @@ std::string member_type(const Variable& weight) {
 
 // The steps at load time, cut where no local lives on.
 std::vector<Lines> cut_load(const Program& program) {
-  std::unordered_map<size_t, size_t> last_uses;
-  for (size_t i = 0; i < program.load.size(); ++i) {
-    for (const Mark mark : program.load[i].marks) {
-      if (program.variables[mark.variable].is_local()) last_uses[mark.variable] = i;
-    }
-  }
+  const auto last_uses = last_uses_in(program.load);
   std::vector<Lines> parts(1);
   size_t depth = 0;
   for (size_t i = 0, needed_until = 0; i < program.load.size(); ++i) {
@@ -40,7 +35,7 @@ std::vector<Lines> cut_load(const Program& program) {
     parts.back().push_back(line);
     depth += static_cast<size_t>(line.opens()) - static_cast<size_t>(line.closes());
     for (const Mark mark : line.marks) {
-      if (last_uses.contains(mark.variable))
+      if (program.variables[mark.variable].is_local())
         needed_until = std::max(needed_until, last_uses.at(mark.variable));
     }
   }

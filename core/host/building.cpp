@@ -112,14 +112,6 @@ void inline_graph(Session& session, oc_text name, oc_value* const* inputs, size_
                                    from_handles(inputs, count));
 }
 
-bool certainly_differ(const Type& a, const Type& b) {
-  const auto may_agree = [](Dim x, Dim y) {
-    return !x.is_constant() || !y.is_constant() || x == y;
-  };
-  return a.element != b.element ||
-         (a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, may_agree));
-}
-
 void replace(Session& session, oc_value* old_handle, oc_value* new_handle) {
   inferrer_of(session);
   Value& old_value = from_handle(old_handle);

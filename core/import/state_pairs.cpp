@@ -61,12 +61,7 @@ std::string timeless(const std::string& name, bool is_input) {
 }
 
 bool may_feed(const Type& output, const Type& input) {
-  const auto may_agree = [](Dim a, Dim b) {
-    return !a.is_constant() || !b.is_constant() || a == b;
-  };
-  return input.is_tensor() && input.shape && output.is_tensor() &&
-         output.element == input.element &&
-         (!output.shape || std::ranges::equal(*output.shape, *input.shape, may_agree));
+  return input.is_tensor() && input.shape && output.is_tensor() && !certainly_differ(output, input);
 }
 
 // For each input, the output that is named like it. PyTorch's h0 and h both become hn.

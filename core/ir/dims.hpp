@@ -71,6 +71,9 @@ class DimTable {
   double lowest(Dim dim) const { return lowest(polynomial(dim)); }
   /// Whether it is a ratio, rounded or not, and so no integer.
   bool is_real(Dim dim) const;
+  bool is_real(const Atom& atom) const {
+    return atom.operation == OC_RATIO || (atom.operation == OC_TO_FLOAT32 && is_real(atom.a));
+  }
 
  private:
   struct Expression {

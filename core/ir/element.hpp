@@ -16,6 +16,8 @@ struct ElementType {
 
   /// The bytes that one element takes in a constant of the IR.
   size_t bytes() const;
+  /// Whether several elements lie in one byte of the weights file.
+  bool shares_bytes() const { return bits > 0 && bits < 8; }
 };
 
 /// The numbers that the core has to tell apart.

@@ -21,6 +21,14 @@ std::optional<int64_t> Type::fixed_size() const {
   return size;
 }
 
+bool certainly_differ(const Type& a, const Type& b) {
+  const auto may_agree = [](Dim x, Dim y) {
+    return !x.is_constant() || !y.is_constant() || x == y;
+  };
+  return a.element != b.element ||
+         (a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, may_agree));
+}
+
 Type fixed_type(int32_t element, std::span<const int64_t> dims) {
   Type type{element, std::vector<Dim>()};
   double bound = 1;

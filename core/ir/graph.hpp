@@ -46,6 +46,9 @@ struct Type {
   bool operator==(const Type&) const = default;
 };
 
+/// Whether their elements, their ranks or two of their numbers disagree.
+bool certainly_differ(const Type& a, const Type& b);
+
 /// The type of a tensor of known size. Refuses a negative dim and an absurd size.
 Type fixed_type(int32_t element, std::span<const int64_t> dims);
 

@@ -91,8 +91,7 @@ class Binder {
     }
     const Atom& given = table_.atom(atom);
     const auto is_own = [&](int symbol) { return is_own_(program_.variable_of(symbol)); };
-    const bool is_integer = given.operation != OC_RATIO &&
-                            !(given.operation == OC_TO_FLOAT32 && table_.is_real(given.a));
+    const bool is_integer = !table_.is_real(given);
     const bool is_inner = frame_.gives(atom) ||
                           std::ranges::any_of(table_.symbols_of(atom), is_own) ||
                           std::ranges::any_of(program_.proofs_of(atom), is_own_);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/emit/literals.hpp"
+#include "core/emit/names.hpp"
 #include "core/structure/merging.hpp"
 #include "core/structure/shape_comments.hpp"
 #include "core/structure/skeleton.hpp"
@@ -46,12 +47,8 @@ class Roller {
       : program_(program),
         terms_(*program.terms),
         function_(function),
-        lines_(std::move(function.lines)) {
-    for (size_t i = 0; i < lines_.size(); ++i) {
-      for (const Mark mark : lines_[i].marks) {
-        last_uses_[mark.variable] = i;
-      }
-    }
+        lines_(std::move(function.lines)),
+        last_uses_(last_uses_in(lines_)) {
     for (const size_t result : function.results) {
       last_uses_[result] = lines_.size();
     }
@@ -233,7 +230,7 @@ class Roller {
       values.push_back(argument(call, place).text);
     }
     const std::string& name = program_.number_roles[first.number].name;
-    const size_t table = program_.add({Kind::helper, name.ends_with('s') ? name : name + "s"});
+    const size_t table = program_.add({Kind::helper, plural(name)});
     add_raw({terms_.text("constexpr std::array "), terms_.variable(table),
              terms_.text(fmt::format("{{{}}};", fmt::join(values, ", ")))},
             {table});

@@ -24,14 +24,15 @@ Path common_module(const Path& a, const Path& b) {
 
 class Hoister {
  public:
-  Hoister(Program& program, const std::vector<size_t>& last_uses, const std::vector<Step>& steps)
+  Hoister(Program& program, const std::unordered_map<size_t, size_t>& last_uses,
+          const std::vector<Step>& steps)
       : program_(program), lines_(program.forward), steps_(steps) {
     std::unordered_map<size_t, size_t> makers;
     for (const Step& step : steps) {
       add(step, makers);
     }
     for (const auto& [variable, maker] : makers) {
-      items_[maker].is_pinned |= last_uses[variable] >= steps.back().lines.end;
+      items_[maker].is_pinned |= last_uses.at(variable) >= steps.back().lines.end;
     }
   }
 
@@ -198,12 +199,7 @@ class Hoister {
 }  // namespace
 
 void hoist_side_work(Program& program) {
-  std::vector<size_t> last_uses(program.variables.size());
-  for (size_t i = 0; i < program.forward.size(); ++i) {
-    for (const Mark mark : program.forward[i].marks) {
-      last_uses[mark.variable] = i;
-    }
-  }
+  const auto last_uses = last_uses_in(program.forward);
   // Steps move only within their body, so a last use stays inside or outside of it.
   for_each_body(program.forward,
                 [&](const std::vector<Step>& steps) { Hoister(program, last_uses, steps).run(); });

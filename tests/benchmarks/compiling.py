@@ -21,10 +21,8 @@ FLAGS = ["-std=c++20", "-O2", "-ftree-vectorize", "-ffp-contract=off", "-march=n
 Step = Callable[[onnx.GraphProto, str, str, int], None]
 
 
-def add_weight(
-    graph: onnx.GraphProto, name: str, shape: list[int], dtype: type = np.float32
-) -> str:
-    graph.initializer.append(numpy_helper.from_array(np.ones(shape, dtype), name))
+def add_weight(graph: onnx.GraphProto, name: str, shape: list[int]) -> str:
+    graph.initializer.append(numpy_helper.from_array(np.ones(shape, np.float32), name))
     return name
 
 

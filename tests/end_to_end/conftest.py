@@ -1,7 +1,11 @@
+import importlib
+import os
+import sys
+
 import onnx
 import pytest
 
-from tests.end_to_end.support import onnxconv, parse
+from tests.end_to_end.support import ROOT, onnxconv, parse
 
 
 @pytest.fixture
@@ -15,3 +19,11 @@ def convert(tmp_path):
         return tmp_path / folder
 
     return into_folder
+
+
+@pytest.fixture(scope="session")
+def package():
+    """The Python package, from its source."""
+    sys.path.insert(0, str(ROOT / "apps/python"))
+    os.environ.setdefault("ONNXCONV", str(ROOT / "build/bin/onnxconv"))
+    return importlib.import_module("onnxconv")

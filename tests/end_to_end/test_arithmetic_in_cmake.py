@@ -3,7 +3,6 @@
 They are joined into one model, since each generated folder compiles the runtime anew.
 """
 
-import importlib
 import json
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import onnx
 import pytest
 
 from tests.end_to_end.cases import CASES, read_model, to_array
-from tests.end_to_end.support import ROOT, cmake_build, onnxconv
+from tests.end_to_end.support import cmake_build, onnxconv
 
 ARITHMETIC = {case.stem: case for case in CASES if case.parent.name == "arithmetic"}
 MODELS = {
@@ -46,16 +45,13 @@ def generated(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=["g++", "clang++"])
-def results(request, generated, tmp_path_factory):
+def results(request, generated, package, tmp_path_factory):
     """The outputs of the joined model in each run."""
     compiler = Path("/usr/bin") / request.param
     if not compiler.exists():
         pytest.skip(f"needs {compiler}")
     project, build = Path(__file__).parent / "library", tmp_path_factory.mktemp("build")
     cmake_build(project, build, CMAKE_CXX_COMPILER=compiler, GENERATED=generated)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(ROOT / "apps/python")
-        package = importlib.import_module("onnxconv")
     model = package.Model(build / "net.so", generated / "net.safetensors")
     return [
         model.run({k: v for name in ARITHMETIC for k, v in tensors(name, "input", number).items()})

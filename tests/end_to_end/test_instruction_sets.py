@@ -1,6 +1,5 @@
 """A family of instructions is one new file, and one line that selects it."""
 
-import importlib
 import shutil
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
 
-from tests.end_to_end.support import ROOT, cmake_build, onnxconv
+from tests.end_to_end.support import cmake_build, onnxconv
 
 HERE = Path(__file__).parent
 KERNELS = Path("onnxconv/kernels")
@@ -78,12 +77,11 @@ def generated(model: onnx.ModelProto, tmp_path_factory: pytest.TempPathFactory) 
 
 
 @pytest.mark.parametrize("left", ["int8_t", "int16_t"])
-def test_a_new_family_gives_the_right_results(model, generated, left, capfd, monkeypatch):
+def test_a_new_family_gives_the_right_results(model, generated, left, capfd, package):
     family = (HERE / "families/odd_bytes.hpp").read_text()
     (generated / KERNELS / "odd_bytes.hpp").write_text(family.replace("= int8_t;", f"= {left};"))
     build = cmake_build(HERE / "library", generated.parent / "build", GENERATED=generated)
-    monkeypatch.syspath_prepend(ROOT / "apps/python")
-    net = importlib.import_module("onnxconv").Model(build / "net.so", generated / "net.safetensors")
+    net = package.Model(build / "net.so", generated / "net.safetensors")
     random = np.random.default_rng(1)
     for rows in (1, 3, 7, 59):
         inputs = {

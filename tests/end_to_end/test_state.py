@@ -1,10 +1,7 @@
 """--state: from C++, from C and from Python, beside ONNX Runtime with the outputs fed back."""
 
 import copy
-import importlib
 import json
-import os
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +10,7 @@ import onnxruntime
 import pytest
 
 from tests.end_to_end.stacks import transformer
-from tests.end_to_end.support import ROOT, cmake_build, onnxconv, parse, run
+from tests.end_to_end.support import cmake_build, onnxconv, parse, run
 from tests.end_to_end.test_structure import write_case
 
 CACHE = "--state=past_key_values.*=present.*"
@@ -95,13 +92,6 @@ def test_c_has_the_state_too(programs):
     assert "out of range" in found["bad_token"]
     assert "an earlier call failed with this state: reset it" in found["after_failure"]
     assert found["no_state"] == "the model has a state, but the call has none"
-
-
-@pytest.fixture(scope="module")
-def package():
-    sys.path.insert(0, str(ROOT / "apps/python"))
-    os.environ.setdefault("ONNXCONV", str(ROOT / "build/bin/onnxconv"))
-    return importlib.import_module("onnxconv")
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,6 @@
 """The weights file is plain safetensors, and a retrained model changes nothing else."""
 
-import importlib
 import json
-import sys
 
 import ml_dtypes
 import numpy as np
@@ -11,7 +9,7 @@ import onnxruntime
 import pytest
 from safetensors.numpy import load_file
 
-from tests.end_to_end.support import ROOT, contents, onnxconv, parse
+from tests.end_to_end.support import contents, onnxconv, parse
 
 PERCEPTRON = """g (float[n, 20] x) => (float[n, 3] y) {
   h = Gemm(x, w1, b1)
@@ -157,13 +155,11 @@ def forest(seed, trees, depth):
     return model
 
 
-def test_other_trees_change_only_the_weights_file(convert, tmp_path):
+def test_other_trees_change_only_the_weights_file(convert, package, tmp_path):
     small, large = forest(0, trees=3, depth=2), forest(1, trees=20, depth=5)
     assert changed_files(convert, small, large) == ["net.safetensors"]
     assert load_file(tmp_path / "retrained/net.safetensors")["tree_nodes"].shape == (20 * 63, 3)
 
-    sys.path.insert(0, str(ROOT / "apps/python"))
-    package = importlib.import_module("onnxconv")
     onnx.save(small, tmp_path / "net.onnx")
     library = onnxconv("compile", tmp_path / "net.onnx", "-o", tmp_path / "library").stdout.strip()
     x = np.random.default_rng(0).normal(size=(9, 6)).astype(np.float32)
