@@ -23,12 +23,17 @@ bool is_matrix(const onnx::TensorProto& tensor) {
          (type == element::float32 || type == element::float16 || type == element::float64);
 }
 
+// Whether a node reads nothing, and has nothing to give but its one attribute.
+bool only_holds(const onnx::NodeProto& node) {
+  return node.input_size() == 0 && node.attribute_size() == 1 && node.output_size() == 1;
+}
+
 void find_matrices(const onnx::GraphProto& graph, Matrices& found) {
   found.in_initializers =
       found.in_initializers || std::ranges::any_of(graph.initializer(), is_matrix);
   for (const onnx::NodeProto& node : graph.node()) {
     for (const onnx::AttributeProto& attribute : node.attribute()) {
-      found.in_nodes = found.in_nodes || (node.op_type() == "Constant" && is_matrix(attribute.t()));
+      found.in_nodes = found.in_nodes || (only_holds(node) && is_matrix(attribute.t()));
       if (attribute.has_g()) find_matrices(attribute.g(), found);
     }
   }
@@ -61,9 +66,7 @@ bool keeps_weights_in_nodes(const onnx::GraphProto& graph) {
 }
 
 bool is_weight_in_a_node(const onnx::NodeProto& node, const Value& constant, bool is_usual) {
-  if (node.op_type() != "Constant" || node.output_size() != 1 ||
-      !element_type(constant.type.element).is_float)
-    return false;
+  if (!only_holds(node) || !element_type(constant.type.element).is_float) return false;
   const std::string& name = node.output(0);
   return is_named_like_a_weight(name) || (is_usual && !is_named_like_a_literal(name));
 }
