@@ -93,6 +93,7 @@ Conversion::Conversion(const ModelFile& file, Options options, const Registry& r
   };
   check_against_plugins(options_, registry);
   model_.plugin_options = &plugin_options_;
+  model_.warn = options_.warn;
   importer_->import_main(options_, cut_types(file, options_, registry));
   dump("import");
   problems_ = inferrer_->infer_main();

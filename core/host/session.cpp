@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/host/plugin_options.hpp"
 #include "core/host/registry.hpp"
+#include "core/ir/printer.hpp"
 #include "onnxconv/extensions.h"
 #include "onnxconv/runtime/shape.hpp"
 
@@ -47,11 +48,19 @@ void note_permutation(Session& session, oc_value* handle, const int64_t* first, 
   }
 }
 
+void warn(Session& session, oc_text message) {
+  std::string line = describe(session.node) + ": " + std::string(to_view(message));
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
+  if (session.model.warnings.insert(line).second) session.model.warn(line);
+}
+
 const void* extension([[maybe_unused]] oc_session* session, oc_text name) {
+  static constexpr oc_warnings_extension warnings{guarded<warn>};
   static constexpr oc_weights_extension weights{guarded<make_weight>};
   static constexpr oc_tables_extension tables{guarded<make_table>};
   static constexpr oc_layout_extension layout{guarded<note_permutation>};
   if (to_view(name) == OC_OPTIONS_EXTENSION) return &options_extension();
+  if (to_view(name) == OC_WARNINGS_EXTENSION) return &warnings;
   if (to_view(name) == OC_TABLES_EXTENSION) return &tables;
   if (to_view(name) == OC_LAYOUT_EXTENSION) return &layout;
   return to_view(name) == OC_WEIGHTS_EXTENSION ? &weights : nullptr;

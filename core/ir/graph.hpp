@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -205,6 +207,9 @@ class Model {
   std::vector<std::pair<std::string, std::string>> metadata;
   /// For the plugins that work on it.
   PluginOptions* plugin_options = nullptr;
+  /// Takes each of their warnings, once.
+  std::function<void(const std::string&)> warn = [](const std::string&) {};
+  std::set<std::string> warnings;
 
  private:
   Storage storage_;

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "host.hpp"
+#include "onnxconv/extensions.h"
 #include "onnxconv/sdk/code.hpp"
 #include "onnxconv/sdk/shapes.hpp"
 
@@ -34,12 +35,26 @@ Phrase::Phrase(const Type& type) : Phrase(type.element) {
   if (type.optional) text = "optional(" + text + ")";
 }
 
-void fail_with(std::initializer_list<Phrase> parts) {
+namespace {
+
+std::string joined(std::initializer_list<Phrase> parts) {
   std::string message;
   for (const Phrase& part : parts) {
     message += part.text;
   }
-  throw std::runtime_error(message);
+  return message;
+}
+
+}  // namespace
+
+void fail_with(std::initializer_list<Phrase> parts) { throw std::runtime_error(joined(parts)); }
+
+void warn_with(std::initializer_list<Phrase> parts) {
+  const auto* warnings = static_cast<const oc_warnings_extension*>(
+      detail::host(&oc_host::extension, detail::to_text(OC_WARNINGS_EXTENSION)));
+  if (warnings == nullptr) return;
+  warnings->warn(detail::session(), detail::to_text(joined(parts)));
+  detail::check_session();
 }
 
 }  // namespace onnxconv::sdk

@@ -34,3 +34,10 @@ typedef struct oc_options_extension {
   /* Whether the user gave the running plugin the option `key`. If so, it sets `value`. */
   int32_t (*option)(oc_session*, oc_text key, oc_text* value);
 } oc_options_extension;
+
+#define OC_WARNINGS_EXTENSION "warnings"
+
+typedef struct oc_warnings_extension {
+  /* Shows the user one line about the current node. A repeated line is shown once. */
+  void (*warn)(oc_session*, oc_text message);
+} oc_warnings_extension;

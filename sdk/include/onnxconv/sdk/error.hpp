@@ -1,4 +1,5 @@
-// How a plugin refuses a node. The host adds the node, the op and the opset to the message.
+// How a plugin refuses a node, or warns. The host adds the node, the op and the opset to the
+// message.
 #pragma once
 
 #include <concepts>
@@ -41,6 +42,14 @@ template <class... Parts>
 template <class... Parts>
 void require(bool condition, const Parts&... parts) {
   if (!condition) fail(parts...);
+}
+
+void warn_with(std::initializer_list<Phrase> parts);
+
+/// Tells the user something about the node, and goes on. The same words are shown only once.
+template <class... Parts>
+void warn(const Parts&... parts) {
+  warn_with({Phrase(parts)...});
 }
 
 }  // namespace onnxconv::sdk
