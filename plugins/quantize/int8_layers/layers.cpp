@@ -77,9 +77,10 @@ struct Layer {
     const Code kernel = config.window ? "quantized_conv" : "quantized_linear";
     const Quantized x{code.input(in::x), code.input(in::x_scale), code.input(in::x_zero)};
     if (config.result == Element::float32) return code.call(kernel, x.code(), weights, options);
-    const Quantized output{{}, code.input(in::output_scale), code.input(in::output_zero)};
+
     code.call(templated(kernel, config.result), x.code(), weights,
-              Code(options).empty() ? Code("{}") : Code(options), output.code());
+              Code(options).empty() ? Code("{}") : Code(options),
+              output_code(code, in::output_scale));
   }
 
   static Dim flops(const Config& config, const Node& node) {
@@ -90,24 +91,27 @@ struct Layer {
 
 void absorb_quantization(Rewriter& layer) {
   const Value y = layer.output();
-  if (!y.has_one_user() || layer.input(in::residual) || LayerFunctions::of(layer).activation)
-    return;
+  if (!y.has_one_user()) return;
   const Node user = y.users().front();
-  const Quantized output = Quantized::made_by(user);
-  if (!output.is_ordered() || (output.zero && !output.zero.is_constant())) return;
+  const Quantized plain = Quantized::made_by(user);
+  if (!(plain.is_ordered() || user.is(quantize_channels_op)) || user.input(0) != y ||
+      (user.input(2) && !user.input(2).is_constant())) {
+    return;
+  }
   Values inputs = layer.inputs();
-  inputs.resize(in::count);
-  inputs[in::output_scale] = output.scale;
-  inputs[in::output_zero] = output.zero;
-  const Attributes type{{"to", static_cast<int64_t>(output.codes.element())}};
-  layer.replace(output.codes, layer.copy(layer, inputs, type).front());
+  inputs.resize(std::max<size_t>(inputs.size(), in::count));
+  for (size_t i = in::output_scale; i < in::count; ++i) {
+    inputs[i] = user.input(1 + i - in::output_scale);
+  }
+  const Attributes type{{"to", static_cast<int64_t>(user.output().element())}};
+  layer.replace(user.output(), layer.copy(layer, inputs, type).front());
 }
 
 void pack(Rewriter& layer) { pack_inputs(layer, {{weights_packing(layer)}}); }
 
 Entries entries_of(const char* name) {
   return {op<Layer>(name, since(1)), rewrite("int8_layer_bias", stage::bias, name, absorb_bias),
-          rewrite("int8_layer_epilogue", stage::epilogue, name, absorb_epilogue),
+          rewrite("int8_layer_epilogue", stage::epilogue, name, absorb_epilogue_by_channel),
           rewrite("requantize_in_layer", stage::requantize, name, absorb_quantization),
           rewrite("pack_int8_layer", stage::pack, name, pack)};
 }

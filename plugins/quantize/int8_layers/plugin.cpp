@@ -52,4 +52,4 @@ Value quantize_like(Rewriter& graph, Value x, const Quantized& like) {
 
 ONNXCONV_PLUGIN("int8_layers", int8::layer_entries(), int8::lowering_entries(),
                 int8::movement_entries(), int8::elementwise_entries(), int8::table_entries(),
-                int8::pooling_entries());
+                int8::pooling_entries(), int8::channel_entries());

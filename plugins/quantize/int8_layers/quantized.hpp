@@ -13,6 +13,9 @@ inline constexpr const char* conv_op = "onnxconv::QuantizedConv";
 /// operand.
 inline constexpr const char* elementwise_op = "onnxconv::QuantizedElementwise";
 
+/// Its inputs are x, the scale, the zero point, and a factor and a shift for each channel.
+inline constexpr const char* quantize_channels_op = "onnxconv::QuantizeChannels";
+
 /// The inputs of the two layers. With an output scale, they give codes in place of floats. The
 /// weights' codes are the file's. Their zero points are int8, for which a uint8 code counts 128
 /// less.
@@ -30,6 +33,8 @@ enum : uint8_t {
   integer_bias,
   output_scale,
   output_zero,
+  output_factors,
+  output_shifts,
   count
 };
 }
@@ -68,6 +73,10 @@ struct Quantized {
 /// Adds a QuantizeLinear that gives codes with the type and the meaning of `like`.
 Value quantize_like(Rewriter& graph, Value x, const Quantized& like);
 
+/// A ChannelQuantization, from the inputs that start with its scale.
+Code output_code(const Node& node, size_t first);
+
+Entries channel_entries();
 Entries layer_entries();
 Entries lowering_entries();
 Entries movement_entries();

@@ -17,6 +17,15 @@ struct Quantization {
   int32_t zero_point = 0;
 };
 
+/// The same, for numbers that are first multiplied by a factor and shifted. Each list has one
+/// number for each channel, or is left out.
+struct ChannelQuantization {
+  float scale = 1;
+  int32_t zero_point = 0;
+  View<float> factors = {};
+  View<float> shifts = {};
+};
+
 /// What the microkernel wants as its left operand: unsigned codes plus `left_shift`.
 using LeftByte = simd::Instructions::Left;
 inline constexpr int left_shift = std::is_same_v<LeftByte, int8_t> ? -128 : 0;
@@ -68,17 +77,24 @@ struct CodeWriter {
   }
 
   void store(simd::Floats steps, void* to, int64_t lanes) const {
-    simd::Instructions::store_bytes(rounded(steps, zero_point), to, lanes);
+    store_bounded(bounded(steps), to, lanes);
   }
   /// Two whole vectors, in little more time than one.
   void store(simd::Floats first, simd::Floats second, uint8_t* to) const {
-    const int32_t origin = zero_point + flip;
-    simd::Instructions::store_codes(rounded(first, origin), rounded(second, origin), flip, to);
+    store_bounded(bounded(first), bounded(second), to);
   }
 
-  simd::Int32s rounded(simd::Floats steps, int32_t origin) const {
-    return simd::round_to_integers(simd::min(simd::max(steps, low), high), origin);
+  /// The same for numbers that lie from `low` to `high` already.
+  void store_bounded(simd::Floats steps, void* to, int64_t lanes) const {
+    simd::Instructions::store_bytes(simd::round_to_integers(steps, zero_point), to, lanes);
   }
+  void store_bounded(simd::Floats first, simd::Floats second, uint8_t* to) const {
+    const int32_t origin = zero_point + flip;
+    simd::Instructions::store_codes(simd::round_to_integers(first, origin),
+                                    simd::round_to_integers(second, origin), flip, to);
+  }
+
+  simd::Floats bounded(simd::Floats steps) const { return simd::min(simd::max(steps, low), high); }
 
   float low = 0;
   float high = 0;

@@ -54,9 +54,11 @@ struct SumTile {
 /// What becomes of sums: less the share of the zero points, they are the result as integers. Scaled
 /// and with their bias, they are that as floats or as codes. The caller sets one of the three.
 struct SumWriter {
-  /// The scales and the bias are divided by `output_scale`.
   SumWriter(Context& ctx, const QuantizedInput& x, const QuantizedWeights& weights,
-            const View<float>& bias = {}, float output_scale = 1);
+            const View<float>& bias = {});
+
+  /// Makes the result codes, of what `epilogue` gives. Set that first, without its `y`.
+  void give_codes(Context& ctx, uint8_t* to, CodeWriter writer, const ChannelQuantization& output);
 
   /// `row_sums` has an entry for each row of the result, or is null if there is nothing to correct.
   void write(const SumTile& tile, const int32_t* row_sums) const;
@@ -73,6 +75,13 @@ struct SumWriter {
   Tensor<int32_t> weight_zeros;
   Tensor<float> scales;
   Tensor<float> shifts;
+
+  /// For codes after a residual or an activation: what turns the floats into steps.
+  Tensor<float> late_scales;
+  Tensor<float> late_shifts;
+  /// For other codes, `scales` and `shifts` give steps at once. These are their bounds.
+  Tensor<float> lows;
+  Tensor<float> highs;
 };
 
 }  // namespace onnxconv

@@ -11,7 +11,7 @@ namespace onnxconv {
 template <class Result = float>
 Tensor<Result> quantized_conv(Context& ctx, const QuantizedInput& x,
                               const QuantizedWeights& weights, const ConvLayerOptions& options = {},
-                              Quantization output = {}) {
+                              const ChannelQuantization& output = {}) {
   const ConvImage image(nullptr, x.bytes.shape(), weights.kernel, weights.outputs(), options);
   const auto compute = [&](const SumWriter& writer) {
     byte_conv(ctx, image.windows(), x, weights, writer);

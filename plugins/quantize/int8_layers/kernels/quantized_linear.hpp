@@ -12,7 +12,7 @@ namespace onnxconv {
 template <class Result = float>
 Tensor<Result> quantized_linear(Context& ctx, const QuantizedInput& x,
                                 const QuantizedWeights& weights, const LinearOptions& options = {},
-                                Quantization output = {}) {
+                                const ChannelQuantization& output = {}) {
   const int64_t inputs = weights.checked_run_length(1, 1);
   if (x.bytes.dim(-1) != inputs) {
     fail("cannot multiply ", x.bytes.shape(), " by weights of ", inputs, " rows");
