@@ -110,7 +110,8 @@ void merge_derived(Model& model, const Graph& graph, Derived& earlier) {
   Derived own;
   for (const Node* node : graph.nodes) {
     for (Value* input : node->inputs) {
-      if (input == nullptr || !input->learned || input->origin == nullptr) continue;
+      if (input == nullptr || input->origin == nullptr || !input->constant || is_literal(*input))
+        continue;
       const std::vector<Value*>& kin = earlier[input->origin];
       if (std::ranges::find(kin, input) != kin.end()) continue;
       const auto twin = std::ranges::find_if(

@@ -1,9 +1,10 @@
-// A language model often uses its table of embeddings again as the weights of its last layer. The
-// Gather then reads the layer's packed weights, so that the file holds the table once.
+// The Gather of a tied table reads the layer's packed weights, so that the file holds it once.
+#include "onnxconv/internal/tied_table.hpp"
+
 #include <algorithm>
-#include <set>
 
 #include "linear.hpp"
+#include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/internal/packing.hpp"
 
 namespace {
@@ -22,7 +23,7 @@ struct GatherPacked {
   static void infer_types(const Config&, Inference& node) {
     MaybeDims shape = node.input(1).shape();
     if (shape) shape->push_back(node.input(0).dim(1));
-    node.set_output(0, Element::float32, shape);
+    node.set_output(0, node.input(0).element(), shape);
   }
 
   static void emit(const Config& config, Emitter& code) {
@@ -32,14 +33,18 @@ struct GatherPacked {
 };
 
 // Exporters often write a transposed copy of the table, so only the elements tell.
+template <class Bits>
 bool holds_table(const Node& layer, Value table) {
   const Node pack = layer.input(1).producer();
-  if (!layer.is(linear_op) || !pack.is(pack_op) || pack.input(1)) return false;
+  if (!(layer.is(linear_op) || layer.is(half_linear_op)) || !pack.is(pack_op) || pack.input(1) ||
+      pack.input(0).element() != table.element()) {
+    return false;
+  }
   const int64_t rows = layer.get<int64_t>("outputs");
   const int64_t length = layer.get<int64_t>("inputs");
   if (table.dim(0) != rows || table.dim(1) != length) return false;
-  const uint32_t* plain = table.data<uint32_t>().data();
-  const uint32_t* weights = pack.input(0).data<uint32_t>().data();
+  const Bits* plain = table.data<Bits>().data();
+  const Bits* weights = pack.input(0).data<Bits>().data();
   if (layer.get<bool>("transposed")) return std::equal(plain, plain + rows * length, weights);
   // Bands of rows, so that each line of the cache is read once.
   for (int64_t band = 0; band < rows; band += 16) {
@@ -52,32 +57,14 @@ bool holds_table(const Node& layer, Value table) {
   return true;
 }
 
-// The first layer that depends on `start` and holds the table.
-Node layer_after(const Node& start, Value table) {
-  std::set<oc_node*> seen;
-  for (std::vector<Node> pending{start}; !pending.empty();) {
-    const Node node = pending.back();
-    pending.pop_back();
-    if (holds_table(node, table)) return node;
-    for (const Value output : node.outputs()) {
-      for (const Node& user : output.users()) {
-        if (user && seen.insert(user.handle()).second) pending.push_back(user);
-      }
-    }
-  }
-  return {};
-}
-
 void share_table(Rewriter& gather) {
-  // A smaller table is not worth a search of the graph.
-  constexpr int64_t smallest = 1 << 16;
   const Value table = gather.input(0);
-  if (!table.is_constant() || table.element() != Element::float32 || table.rank() != 2 ||
-      table.size().constant() < smallest ||
-      normalize_axis(gather.get<int64_t>("axis", 0), 2) != 0) {
+  if (table.rank() != 2 || normalize_axis(gather.get<int64_t>("axis", 0), 2) != 0 ||
+      (table.element() != Element::float32 && !is_half(table))) {
     return;
   }
-  const Node layer = layer_after(gather, table);
+  const auto holds = is_half(table) ? holds_table<uint16_t> : holds_table<uint32_t>;
+  const Node layer = tied_layer(gather, [&](const Node& node) { return holds(node, table); });
   if (!layer) return;
   gather.replace(gather.add(gather_op, {layer.input(1), gather.input(1)},
                             {{"rows", layer.get<int64_t>("outputs")}}));

@@ -7,6 +7,9 @@
 
 inline constexpr const char* matmul_op = "com.microsoft::MatMulNBits";
 
+inline constexpr const char* gather_op = "com.microsoft::GatherBlockQuantized";
+inline constexpr const char* layer_op = "onnxconv::BlockLinear";
+
 /// For a MatMulNBits that a rewrite made: the name of the table in which its codes are looked up.
 inline constexpr const char* table_attribute = "onnxconv_table";
 
@@ -34,6 +37,11 @@ void require_float_scales(onnxconv::sdk::Value scales);
 struct Steps {
   int64_t row = 0;
   int64_t place = 0;
+  /// For a stack of matrices: the rows of each, and the step from one to the next.
+  int64_t rows = INT64_MAX;
+  int64_t matrix = 0;
+
+  int64_t start(int64_t index) const { return index / rows * matrix + index % rows * row; }
 };
 
 /// Bytes of this shape, whose last axis holds `count` codes of `source` as ONNX packs them. Signed
@@ -45,3 +53,4 @@ onnxconv::sdk::Entries bitsandbytes_entries();
 onnxconv::sdk::Entries grouped_entries();
 onnxconv::sdk::Entries gather_blocks_entries();
 onnxconv::sdk::Entries dequantized_weights_entries();
+onnxconv::sdk::Entries tied_table_entries();

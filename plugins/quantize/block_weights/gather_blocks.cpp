@@ -7,8 +7,6 @@ namespace {
 
 using namespace onnxconv::sdk;
 
-constexpr const char* gather_op = "com.microsoft::GatherBlockQuantized";
-
 struct GatherBlockQuantized {
   struct Config {
     int64_t axis;

@@ -48,8 +48,6 @@ Attributes to_attributes(const BlockPacking& packing) {
 
 namespace {
 
-constexpr const char* layer_op = "onnxconv::BlockLinear";
-
 MaybeDims result_shape(Value x, const BlockPacking& packing) {
   require_rank(x, 1, onnxconv::max_rank);
   unify(x.dim(-1), packing.inputs, "the input's last dim and K");
@@ -178,7 +176,9 @@ void lower(Rewriter& node) {
   }
   const auto [packing, int8, table] = Op::extract_config(node);
   const auto rows = [outputs = packing.outputs](Value value) {
-    return value ? reshaped(value, {outputs, *value.size().constant() / outputs}) : value;
+    // A new view would keep layers that share their weights from sharing the packed ones.
+    if (!value || (value.rank() == 2 && value.dim(0) == outputs)) return value;
+    return reshaped(value, {outputs, *value.size().constant() / outputs});
   };
   const Values inputs{widened(node, node.input(Op::x)),    rows(codes),
                       widened(node, node.input(Op::bias)), Value(),
@@ -199,4 +199,5 @@ ONNXCONV_PLUGIN("block_weights", op<MatMulNBits>(matmul_op, since(1)),
                 rewrite("block_linear_bias", stage::lower, layer_op, absorb_bias),
                 rewrite("block_linear_epilogue", stage::epilogue, layer_op, absorb_epilogue),
                 rewrite("pack_block_linear", stage::pack, layer_op, pack), gather_blocks_entries(),
-                bitsandbytes_entries(), grouped_entries(), dequantized_weights_entries());
+                bitsandbytes_entries(), grouped_entries(), dequantized_weights_entries(),
+                tied_table_entries());

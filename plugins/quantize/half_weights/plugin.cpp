@@ -14,7 +14,7 @@ using namespace onnxconv::sdk;
 
 namespace {
 
-constexpr const char* layer_op = "onnxconv::HalfLinear";
+constexpr const char* layer_op = half_linear_op;
 constexpr std::string_view layer_kernel = "half_linear";
 using HalfLinear = PackedLinear<layer_kernel>;
 
@@ -40,7 +40,10 @@ void lower(Rewriter& node) {
 
 ONNXCONV_PLUGIN("half_weights", op<HalfLinear>(layer_op, since(1)),
                 rewrite("lower_half_linear", stage::widen, "MatMul", lower),
-                rewrite("lower_half_linear", stage::widen, "Gemm", lower), widening_entries(),
+                rewrite("lower_half_linear", stage::widen, "Gemm", lower),
+                rewrite("lower_half_linear", stage::lower_weights, "MatMul", lower),
+                rewrite("lower_half_linear", stage::lower_weights, "Gemm", lower),
+                widening_entries(),
                 rewrite("half_linear_bias", stage::lower, layer_op, absorb_bias),
                 rewrite("half_linear_epilogue", stage::epilogue, layer_op,
                         absorb_epilogue_by_channel),

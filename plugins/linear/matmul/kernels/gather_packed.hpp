@@ -15,9 +15,9 @@ struct GatherPackedOptions {
 // onnxconv-names: gather_packed(weight) -> embedded
 /// The rows at `indices`, which may count from the end, of a table packed as
 /// [rows / width][length][width].
-template <class Index>
-Tensor<float> gather_packed(Context& ctx, const View<float>& table, View<Index> indices,
-                            const GatherPackedOptions& options) {
+template <class T, class Index>
+Tensor<T> gather_packed(Context& ctx, const View<T>& table, View<Index> indices,
+                        const GatherPackedOptions& options) {
   if (table.rank() != 3 || options.rows > table.dim(0) * table.dim(2)) {
     fail("a table packed as ", table.shape(), " does not hold ", options.rows, " rows");
   }
@@ -25,7 +25,7 @@ Tensor<float> gather_packed(Context& ctx, const View<float>& table, View<Index> 
   const int64_t width = table.dim(2);
   Shape shape = indices.shape();
   shape.push_back(length);
-  Tensor<float> y = ctx.allocate<float>(shape);
+  Tensor<T> y = ctx.allocate<T>(shape);
   // The threads must not fail.
   for (const Index index : indices) {
     normalize_index(index, options.rows);
@@ -33,7 +33,7 @@ Tensor<float> gather_packed(Context& ctx, const View<float>& table, View<Index> 
   ctx.parallel_for(indices.size(), static_cast<double>(length), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
       const int64_t row = normalize_index(indices[i], options.rows);
-      const float* from = table.data() + row / width * width * length + row % width;
+      const T* from = table.data() + row / width * width * length + row % width;
       for (int64_t k = 0; k < length; ++k) {
         y[i * length + k] = from[k * width];
       }
