@@ -1,6 +1,7 @@
 #include "sdk/driver/options/arguments.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/program_options.hpp>
 #include <charconv>
@@ -79,6 +80,16 @@ std::string Arguments::required(const std::string& option) const {
   std::string value = text(option, "");
   if (value.empty()) throw UsageError(fmt::format("the option --{} is required", option));
   return value;
+}
+
+std::string Arguments::choice(const std::string& option,
+                              const std::vector<std::string>& choices) const {
+  std::string given = text(option, choices.front());
+  if (std::ranges::count(choices, given) == 0) {
+    throw UsageError(
+        fmt::format("--{} takes one of {}, not {:?}", option, fmt::join(choices, ", "), given));
+  }
+  return given;
 }
 
 int Arguments::integer(const std::string& option, int fallback, int lowest) const {

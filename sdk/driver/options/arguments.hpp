@@ -42,6 +42,8 @@ class Arguments {
   std::vector<std::string> all(const std::string& option) const;
   std::string text(const std::string& option, const std::string& fallback) const;
   std::string required(const std::string& option) const;
+  /// One of the choices, by default the first.
+  std::string choice(const std::string& option, const std::vector<std::string>& choices) const;
   /// A whole number of at least `lowest`.
   int integer(const std::string& option, int fallback, int lowest) const;
 

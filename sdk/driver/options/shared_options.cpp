@@ -68,6 +68,7 @@ OptionGroup conversion_group() {
        {"from", "VALUE", "cut the model: make this value an input"},
        {"to", "VALUE", "cut the model: make this value an output"},
        {"state", "IN=OUT", "keep in a State what an output feeds back: --state 'past.*=present.*'"},
+       {"weight-type", "TYPE", "store large weights as float16, bfloat16, int8 or int4"},
        {"untie-dims", nullptr, "let input dims of the same name differ"},
        {"optimize,O", "LEVEL", "-O0 leaves out the rewrites, and keeps weights as they came"},
        {"disable-rewrite", "NAME", "leave out one of those that `onnxconv rewrites` lists"},
@@ -102,6 +103,11 @@ core::Options conversion_options(const Arguments& arguments, const Listener& lis
   options.rewrite = arguments.integer("optimize", 1, 0) > 0;
   options.disabled_rewrites = arguments.all("disable-rewrite");
   options.plugin_options = plugin_options(arguments);
+  if (arguments.has("weight-type")) {
+    if (!options.rewrite) throw UsageError("--weight-type is a rewrite, which -O0 leaves out");
+    options.plugin_options["weight_type.type"] =
+        arguments.choice("weight-type", {"float16", "bfloat16", "int8", "int4"});
+  }
   options.check_shapes = arguments.has("check-shapes");
   if (arguments.has("dump-ir")) options.dump = &listener.log;
   if (arguments.has("trace-rewrites")) options.trace = &listener.log;

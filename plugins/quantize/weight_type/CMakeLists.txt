@@ -1,0 +1,1 @@
+onnxconv_add_plugin(weight_type)
