@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
 add_executable(onnxconv ${sources})
 add_executable(onnxconv::onnxconv ALIAS onnxconv)
-target_link_libraries(onnxconv PRIVATE onnxconv_driver_parts libzip::zip)
+target_link_libraries(onnxconv PRIVATE onnxconv_quantizer libzip::zip)
 set_target_properties(onnxconv PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${_onnxconv_build_prefix}/bin)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNXCONV_VERSION="${PROJECT_VERSION}")

@@ -24,6 +24,7 @@ Command run_command();
 Command verify_command();
 Command bench_command();
 Command compile_command();
+Command quantize_command();
 Command inspect_command();
 Command ops_command();
 Command rewrites_command();

@@ -4,6 +4,11 @@ file(GLOB sources CONFIGURE_DEPENDS
 add_library(onnxconv_driver_parts STATIC ${sources} harness/messages.cpp library/to_folder.cpp)
 target_link_libraries(onnxconv_driver_parts PUBLIC onnxconv_core PRIVATE Boost::program_options)
 
+# Only the command quantizes.
+file(GLOB sources CONFIGURE_DEPENDS quantize/*.cpp)
+add_library(onnxconv_quantizer STATIC ${sources})
+target_link_libraries(onnxconv_quantizer PUBLIC onnxconv_driver_parts PRIVATE Eigen3::Eigen)
+
 # onnxconv::driver is the loader of the converter, which has all the dependencies.
 function(_onnxconv_add_driver_library target type name)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/library/${name}.map)

@@ -29,25 +29,36 @@ Answer crash(const Finished& finished, int seconds) {
 
 }  // namespace
 
-std::vector<Answer> execute(const Converted& model, const Built& built,
-                            const std::vector<harness::Request>& requests, int seconds) {
+void execute_each(const Converted& model, const Built& built, size_t count,
+                  const std::function<harness::Request(size_t)>& request,
+                  const std::function<void(size_t, Answer)>& take, int seconds) {
   const core::ScratchFolder folder(model.weights.parent_path());
   const auto reply_file = [&](size_t i) { return folder.path() / fmt::format("reply_{}", i); };
   Words command{built.program, fmt::to_string(built.number), fmt::to_string(seconds)};
-  for (size_t i = 0; i < requests.size(); ++i) {
+  for (size_t i = 0; i < count; ++i) {
     command.push_back(folder.path() / fmt::format("request_{}", i));
-    harness::save(command.back(), requests[i]);
+    harness::save(command.back(), request(i));
     command.push_back(reply_file(i));
   }
   const Finished finished = run_process(emulator() + command);
-
-  std::vector<Answer> answers(requests.size(), crash(finished, seconds));
-  for (size_t i = 0; i < requests.size() && fs::exists(reply_file(i)); ++i) {
+  for (size_t i = 0; i < count; ++i) {
     // A process that dies at its very end, as it does for a sanitizer, fails its last request.
-    if (!finished.succeeded() && i + 1 == requests.size()) break;
-    answers[i] = {harness::load<harness::Reply>(reply_file(i))};
-    fill_in_types(answers[i].reply.outputs, model.outputs);
+    if (!fs::exists(reply_file(i)) || (!finished.succeeded() && i + 1 == count)) {
+      take(i, crash(finished, seconds));
+      continue;
+    }
+    Answer answer{harness::load<harness::Reply>(reply_file(i))};
+    fill_in_types(answer.reply.outputs, model.outputs);
+    take(i, std::move(answer));
   }
+}
+
+std::vector<Answer> execute(const Converted& model, const Built& built,
+                            const std::vector<harness::Request>& requests, int seconds) {
+  std::vector<Answer> answers;
+  execute_each(
+      model, built, requests.size(), [&](size_t i) { return requests[i]; },
+      [&](size_t, Answer answer) { answers.push_back(std::move(answer)); }, seconds);
   return answers;
 }
 

@@ -6,13 +6,15 @@
 
 #include "core/convert.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/import/local_functions.hpp"
 #include "core/import/model_file.hpp"
 #include "core/import/node_order.hpp"
-#include "core/import/tensors.hpp"
+
 #include "core/import/types.hpp"
 #include "core/ir/printer.hpp"
 #include "sdk/driver/data/proto_files.hpp"
+#include "sdk/driver/data/proto_walk.hpp"
 
 namespace onnxconv::driver {
 namespace {
@@ -39,48 +41,6 @@ void add_initializer(onnx::GraphProto& graph, const std::string& name, const Arr
   to_proto(array, tensor);
   tensor.set_name(name);
 }
-
-class DataInliner {
- public:
-  explicit DataInliner(const fs::path& file) : reader_(constants_, file) {}
-
-  void visit(onnx::ModelProto& model) {
-    visit(*model.mutable_graph());
-    for (onnx::FunctionProto& function : *model.mutable_functions()) {
-      visit_all(*function.mutable_node());
-    }
-  }
-
- private:
-  template <class Messages>
-  void visit_all(Messages& messages) {
-    for (auto& message : messages) {
-      visit(message);
-    }
-  }
-
-  void visit(onnx::GraphProto& graph) {
-    visit_all(*graph.mutable_initializer());
-    visit_all(*graph.mutable_node());
-  }
-
-  void visit(onnx::NodeProto& node) {
-    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-      if (attribute.has_t()) visit(*attribute.mutable_t());
-      if (attribute.has_g()) visit(*attribute.mutable_g());
-    }
-  }
-
-  void visit(onnx::TensorProto& tensor) {
-    if (tensor.data_location() != onnx::TensorProto::EXTERNAL) return;
-    to_proto(to_array(*reader_.read(tensor)), tensor);
-    tensor.clear_data_location();
-    tensor.clear_external_data();
-  }
-
-  core::Model constants_;
-  core::TensorReader reader_;
-};
 
 }  // namespace
 
@@ -195,7 +155,7 @@ void SourceGraph::write(const Part& part, const Surroundings& surroundings,
     if (read.contains(tensor.values().name())) *graph.add_sparse_initializer() = tensor;
   }
   if (surroundings.edit) surroundings.edit(model);
-  if (surroundings.self_contained) DataInliner(file_).visit(model);
+  if (surroundings.self_contained) inline_external_data(model, file_);
   if (model.ByteSizeLong() > INT_MAX) core::refuse("the nodes' weights exceed protobuf's 2 GiB");
   core::write_file(file, model.SerializeAsString());
 }
