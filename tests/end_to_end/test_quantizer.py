@@ -80,6 +80,53 @@ def test_outliers_move_into_the_weights(tmp_path):
     assert checked(tmp_path, model, draw, 0.02)[1] == {"y": "static8"}
 
 
+@pytest.mark.parametrize(("tolerance", "form"), [(0.3, "int4"), (0.02, "int8")])
+def test_onnx_runtime_does_not_round_the_input_of_narrow_weights(tmp_path, tolerance, form):
+    # The layer ignores the large channels, which would leave no codes for the others.
+    sizes = np.where(np.arange(64) % 16 == 0, 500, 1).astype(np.float32)
+    weight = np.random.default_rng(2).normal(size=(64, 200)).astype(np.float32)
+    weight[sizes > 1] = 0
+    graph = """g (float[n, 64] x) => (float[n, 200] y, float[n, 200] z) {
+      y = MatMul(x, w)
+      z = MatMul(x, w)
+    }"""
+
+    def draw(random):
+        return {"x": sizes * random.normal(size=(20, 64)).astype(np.float32)}
+
+    _, forms = checked(tmp_path, network(graph, w=weight), draw, tolerance, "--prefer", "size")
+    assert forms == {"y": form}
+
+
+def test_a_mask_in_an_output_hides_no_error(tmp_path):
+    graph = (
+        """g (float[n, 64] x) => (float[n, 200] y) { p = MatMul(x, w) y = Where(kept, p, mask) }"""
+    )
+    model = network(graph, w=(64, 200), kept=np.arange(200) > 9, mask=np.array(-1e9, np.float32))
+    saved(model, tmp_path / "m.onnx")
+    save_samples(tmp_path / "samples", draws(normal(50, 64), 12))
+    report = json.loads(quantize(tmp_path, 0.002, "--prefer", "size", "--json").stdout)
+    assert [layer["form"] for layer in report["layers"]] == ["float16"]
+
+
+@pytest.mark.parametrize(
+    ("opset", "node", "side"),
+    [
+        (10, "Resize(c, factors)", 6),
+        (18, "GroupNormalization<num_groups = 4>(c, factors, factors)", 10),
+    ],
+)
+def test_ops_that_onnx_converts_wrongly_keep_their_meaning(tmp_path, opset, node, side):
+    graph = f"g (float[1, 32, 10, 10] x) => (float[1, 48, {side}, {side}] y) {{ c = Conv(x, w) y = {node} }}"
+    model = network(graph, opset, w=(48, 32, 1, 1), factors=np.array([1, 1, 0.6, 0.6], np.float32))
+    saved(model, tmp_path / "m.onnx")
+    samples = draws(normal(1, 32, 10, 10), 12)
+    save_samples(tmp_path / "samples", samples[:8])
+    quantize(tmp_path, 0.05, "--prefer", "size")
+    found, expected = (outputs_of(tmp_path / name, samples[8:]) for name in ("q.onnx", "m.onnx"))
+    assert 0 < relative_error(found, expected) < 0.05
+
+
 def test_the_errors_of_4_bits_cancel_on_inputs_like_the_samples(tmp_path):
     mixing = np.random.default_rng(2).normal(size=(6, 64)).astype(np.float32)
 
@@ -222,7 +269,7 @@ def with_nan(samples):
             0.05,
             'output "y" holds a NaN',
         ),
-        (PRODUCT.replace("MatMul(x, w)", "Abs(x)"), list, 0.05, "no matrices, filters or tables"),
+        (PRODUCT.replace("MatMul(x, w)", "Abs(x)"), list, 0.05, "has no layer to quantize"),
         (
             PRODUCT.replace("y = MatMul(x, w)", "r = RandomNormalLike(x) y = MatMul(r, w)"),
             list,

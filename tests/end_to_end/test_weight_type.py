@@ -78,6 +78,24 @@ def test_a_float16_model_takes_integers_too(tmp_path, name):
     assert rounding < error < 2.5 * rounding
 
 
+def test_a_table_stays_tied_to_a_layer_before_an_arg_max(tmp_path):
+    model = language_model()
+    model.graph.node.add(op_type="ArgMax", input=["logits"], output=["next"])
+    model.graph.output.add(name="next")
+    file = saved(model, tmp_path / "m.onnx")
+    assert convert(file, tmp_path, "--weight-type", "int8")[0] < 1.1 * (1008 + 96) * 96 + 4096
+
+
+def test_halves_behind_a_cast_take_integers(tmp_path):
+    graph = PRODUCT.replace("y = ", "w = Cast<to = 1>(halves) y = ")
+    file = saved(
+        network(graph, halves=RANDOM.normal(size=(96, 80)).astype(np.float16)), tmp_path / "m.onnx"
+    )
+    assert convert(file, tmp_path, "--weight-type", "int8")[0] < 1.1 * 96 * 80 + 1024
+    inputs = {"x": RANDOM.normal(size=(9, 96)).astype(np.float32)}
+    assert 3e-3 < error_of(file, inputs, tmp_path, "--weight-type", "int8") < 9e-3
+
+
 def test_a_recurrent_layer_is_stored_narrow(tmp_path):
     graph = "g (float[t, 1, 48] x) => (float[] y) { y = LSTM<hidden_size = 48>(x, w, r) }"
     weights = {name: RANDOM.normal(0, 0.15, (1, 192, 48)).astype(np.float32) for name in "wr"}

@@ -72,6 +72,14 @@ bool is_rotary_table(const Node& gather, Value table) {
          std::ranges::all_of(numbers, [](double number) { return std::abs(number) < 2; });
 }
 
+// A large layer before an ArgMax is what the option is for, and all before it is rounded anyway.
+bool must_stay_exact(const Node& node, Value weight) {
+  if (!node.output().is_exact()) return false;
+  if (node.is("Gather") || weight.size().constant() < least_remarked) return true;
+  const std::vector<double> numbers = *weight.numbers();
+  return std::ranges::all_of(numbers, [](double number) { return number == std::floor(number); });
+}
+
 // What stands for a weight. For a table of halves, that is the table itself: its rows are widened
 // after they are gathered.
 Value narrow_form(Rewriter& graph, Value weight, Role role, const std::string& type) {
@@ -89,10 +97,10 @@ Value narrow_form(Rewriter& graph, Value weight, Role role, const std::string& t
 }
 
 // Every node that reads the operand in the same way gets the same narrow form.
-void replace_readers(Rewriter& graph, Value operand, Role role, Value narrow) {
+void replace_readers(Rewriter& graph, Value operand, Value weight, Role role, Value narrow) {
   std::vector<Node> done;
   for (const Node& user : operand.users()) {
-    if (!user || std::ranges::count(done, user) > 0 || user.output().is_exact()) continue;
+    if (!user || std::ranges::count(done, user) > 0 || must_stay_exact(user, weight)) continue;
     done.push_back(user);
     Values inputs = user.inputs();
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -125,15 +133,18 @@ bool narrow_operand(Rewriter& node, size_t index, Value weight, const std::strin
   try {
     if (role.kind == Role::none) {
       // One word for a constant that every layer reads.
-      if (size < least_remarked || is_swap(node) || first_user(operand) != node) return false;
+      const bool multiplies = node.is("MatMul") || node.is("Gemm") || node.is("Einsum");
+      if ((size < least_remarked && !multiplies) || is_swap(node) || node.is("Cast") ||
+          first_user(operand) != node)
+        return false;
       throw Misfit("this node has no form for narrow weights");
     }
-    if (node.output().is_exact()) throw Misfit("the result is compared or rounded");
-    const bool swapped = operand != weight;
+    if (must_stay_exact(node, weight)) throw Misfit("the result is compared or rounded");
+    const bool swapped = is_swap(operand.producer());
     Value narrow =
         narrow_form(node, weight, {role.kind, swapped ? 1 - role.axis : role.axis}, type);
     if (swapped) narrow = node.copy(operand.producer(), {narrow}).front();
-    replace_readers(node, operand, role, narrow);
+    replace_readers(node, operand, weight, role, narrow);
     return true;
   } catch (const Misfit& reason) {
     leave_wide(weight, type, reason.what());
@@ -149,7 +160,9 @@ void narrow_weights(Rewriter& node) {
   const Values inputs = node.inputs();
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Node before = inputs[i].producer();
-    const Value weight = is_swap(before) ? before.input(0) : inputs[i];
+    const bool is_cast = Halves && before.is("Cast") && inputs[i].element() == Element::float32 &&
+                         role_of(node, i).kind != Role::none;
+    Value weight = is_swap(before) || is_cast ? before.input(0) : inputs[i];
     if (!weight.is_constant() || weight.size().constant() <= largest_small) continue;
     const Element element = weight.element();
     if (element == Element::float64 && !Halves && role_of(node, i).kind != Role::none) {
@@ -157,7 +170,10 @@ void narrow_weights(Rewriter& node) {
     }
     const bool suits = Halves ? element == Element::float16 || element == Element::bfloat16
                               : element == Element::float32;
-    if (suits && !node.is("DequantizeLinear") && narrow_operand(node, i, weight, type)) return;
+    if (!suits || node.is("DequantizeLinear")) continue;
+    if (is_cast)
+      weight = constant(Element::float32, *constants(weight.shape()), *weight.numbers(), weight);
+    if (narrow_operand(node, i, weight, type)) return;
   }
 }
 

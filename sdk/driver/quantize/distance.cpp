@@ -12,7 +12,10 @@ namespace onnxconv::driver::quantize {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-// Models mask with larger numbers, which would hide every error.
+// The numbers with which models mask would hide every error. From this size on, one that did not
+// change is taken for a mask.
+constexpr double smallest_mask = 1e4;
+// From this size on, all are.
 constexpr double largest_counted = 1e30;
 
 // Classes lie along the last axis, except in a batch of images.
@@ -46,6 +49,7 @@ void compare_floats(const Array& array, const auto& found, const auto& expected,
   for (size_t i = 0; i < count; ++i) {
     const double wanted = expected(i);
     are_probabilities = are_probabilities && wanted >= 0 && wanted <= 1;
+    if (std::abs(wanted) >= smallest_mask && found(i) == wanted) continue;
     if (std::abs(wanted) < largest_counted) {
       error += (found(i) - wanted) * (found(i) - wanted);
       size += wanted * wanted;

@@ -109,11 +109,18 @@ void spell_last_axis(onnx::NodeProto& node, const core::Node* inferred) {
 }
 
 // ONNX's converter leaves a Resize with today's defaults, which the old ops did not have.
-void restore_old_resize(onnx::NodeProto& node) {
+void restore_old_resize(onnx::NodeProto& node, const core::Node* inferred) {
   if (node.op_type() != "Resize" || !node.domain().empty()) return;
   set_attribute(node,
                 onnx::MakeAttribute("coordinate_transformation_mode", std::string("asymmetric")));
-  set_attribute(node, onnx::MakeAttribute("nearest_mode", std::string("floor")));
+  // It rounded up where it shrank.
+  const bool is_known =
+      inferred != nullptr && inferred->op == "Resize" && inferred->inputs[1]->constant;
+  const auto* scales =
+      static_cast<const float*>(is_known ? inferred->inputs[1]->constant.get() : nullptr);
+  const bool shrinks = is_known && std::all_of(scales, scales + inferred->inputs[1]->type.count(),
+                                               [](float scale) { return scale <= 1; });
+  set_attribute(node, onnx::MakeAttribute("nearest_mode", std::string(shrinks ? "ceil" : "floor")));
 }
 
 void for_each_node(onnx::ModelProto& model, const std::function<void(onnx::NodeProto&)>& visit) {
@@ -175,6 +182,11 @@ const core::Node* FloatModel::inferred(const onnx::NodeProto& node) const {
 }
 
 bool FloatModel::can_have_opset(int64_t opset) const {
+  // Its lists went by group before opset 21, and ONNX's converter leaves them so.
+  const auto changes = [&](const core::Node* node) {
+    return node->op == "GroupNormalization" && node->opset < 21 && opset >= 21;
+  };
+  if (std::ranges::any_of(nodes_, changes)) return false;
   try {
     in_opset(opset);
     return true;
@@ -204,7 +216,7 @@ onnx::ModelProto FloatModel::in_opset(int64_t opset) const {
                  own, opset, error.what());
   }
   default_opset(opsets)->set_version(opset);
-  if (own < 11) for_each_node(model, restore_old_resize);
+  if (own < 11) for_each_node(model, [&](auto& node) { restore_old_resize(node, inferred(node)); });
   return model;
 }
 

@@ -124,7 +124,7 @@ class Maker {
     const Shape list{layer_.outputs};
     return {.weights = codes(laid_out(rounded.codes), type, shape_),
             .scales = store_.add(list, rounded.scales.data()),
-            // ONNX Runtime takes signed codes without zero points for unsigned ones in a Transpose.
+            // ONNX Runtime can take signed codes without zero points for unsigned ones.
             .zeros = codes(rounded.zeros, type, list),
             .axis = inputs_first_ || layer_.kind() == Kind::operand ? 1 : 0,
             .biases = std::move(biases)};
@@ -217,10 +217,8 @@ class FormsMaker {
 
 }  // namespace
 
-// ONNX Runtime fails on a plain product with codes from an outer graph.
 bool is_stored_by_rows(const Layer& layer) {
-  return std::ranges::any_of(layer.uses,
-                             [](const Use& use) { return use.kind == Kind::table || use.in_body; });
+  return std::ranges::count(layer.uses, Kind::table, &Use::kind) > 0;
 }
 
 bool fits_float16(const Layer& layer) {

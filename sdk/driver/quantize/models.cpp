@@ -86,8 +86,7 @@ class Switch {
   // Convolutions run with the channels last. They cross the edges of a body in that order too, so
   // that all the transposes cancel.
   std::string write(onnx::GraphProto& graph, size_t layer, const Use& use,
-                    std::vector<Form> forms) {
-    std::erase(forms, Form::float16);
+                    std::span<const Form> forms) {
     NodeWriter nodes(additions_, graph, use);
     const size_t rank = use.kind == Kind::filters ? network_.layers[layer].shape.size() : 0;
     const std::string x = transposed(nodes, use.input(), rank, true);

@@ -19,7 +19,7 @@ onnx::ModelProto planned_model(const FloatModel& model, const Network& network, 
                                const Plan& plan, const Settings& settings);
 
 /// A model that holds every candidate of each layer, and takes the plan as its last input. So one
-/// build serves the whole search. It has no float16, and computes that form in float32.
+/// build serves the whole search.
 onnx::ModelProto switched_model(const FloatModel& model, const Network& network, const Forms& forms,
                                 const std::vector<std::vector<Form>>& candidates,
                                 const Settings& settings);

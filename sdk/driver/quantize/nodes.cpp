@@ -10,6 +10,12 @@ using onnx::MakeAttribute;
 
 onnx::AttributeProto to_float() { return MakeAttribute("to", int64_t{onnx::TensorProto::FLOAT}); }
 
+onnx::TensorProto integers(const std::vector<int64_t>& numbers) {
+  onnx::TensorProto list = onnx::ToTensor(numbers);
+  list.add_dims(std::ssize(numbers));
+  return list;
+}
+
 }  // namespace
 
 std::string NodeWriter::add(const char* op, const std::vector<std::string>& inputs,
@@ -41,14 +47,6 @@ std::string NodeWriter::constant(const onnx::TensorProto& tensor, const char* ro
   return entry->second;
 }
 
-// ONNX Runtime looks for scales and zero points only in the graph that reads them.
-std::string NodeWriter::list(const onnx::TensorProto& tensor, const char* role) {
-  if (!use_.in_body) return constant(tensor, role);
-  onnx::TensorProto& own = *graph_.add_initializer() = tensor;
-  own.set_name(additions_.values.make(use_.node->input(use_.operand) + "_" + role));
-  return own.name();
-}
-
 std::vector<std::string> NodeWriter::rounded_input(const std::string& x, Form form,
                                                    const InputScaling& scaling) {
   static const onnx::TensorProto one = onnx::ToTensor(1.0F);
@@ -70,8 +68,8 @@ std::string NodeWriter::weights(Form form, const Stored& stored) {
   std::string narrow = constant(stored.weights, stored.scales ? "codes" : "floats");
   if (form == Form::float32) return narrow;
   if (form == Form::float16) return add("Cast", {narrow}, {to_float()});
-  const std::vector inputs{narrow, list(*stored.scales, "scales"),
-                           list(*stored.zeros, "zero_points")};
+  const std::vector inputs{narrow, constant(*stored.scales, "scales"),
+                           constant(*stored.zeros, "zero_points")};
   std::vector attributes{MakeAttribute("axis", stored.axis)};
   if (stored.block_size > 0) attributes.push_back(MakeAttribute("block_size", stored.block_size));
   return add("DequantizeLinear", inputs, attributes);
@@ -80,11 +78,7 @@ std::string NodeWriter::weights(Form form, const Stored& stored) {
 // Where it can, it gathers first, since other runtimes would widen the whole table in each call.
 std::string NodeWriter::rows(const Layer& layer, Form form, const Stored& stored,
                              const std::string& indices) {
-  static const onnx::TensorProto last_axis = [] {
-    onnx::TensorProto axes = onnx::ToTensor(std::vector<int64_t>{-1});
-    axes.add_dims(1);
-    return axes;
-  }();
+  static const onnx::TensorProto last_axis = integers({-1});
   if (form != Form::float16 && (form != Form::int8 || layer.is_shared())) {
     return add_own("Gather", {weights(form, stored), indices});
   }
@@ -122,6 +116,11 @@ std::string NodeWriter::layer(const Layer& layer, Form form, const Stored& store
                     add("Mul", {inputs[1], constant(*stored.scales, "scales")})});
   } else {
     std::string matrix = weights(form, stored);
+    // Without a step between them, ONNX Runtime fuses the two into a product that rounds its input.
+    static const onnx::TensorProto same_shape = integers({0, 0});
+    if (form == Form::int8 || form == Form::int4) {
+      matrix = add("Reshape", {matrix, constant(same_shape, "same_shape")});
+    }
     if (is_stored_by_rows(layer)) {
       matrix = add("Transpose", {matrix}, {MakeAttribute("perm", std::vector<int64_t>{1, 0})});
     }

@@ -41,7 +41,6 @@ class NodeWriter {
                     const std::vector<std::string>& inputs);
 
  private:
-  std::string list(const onnx::TensorProto& tensor, const char* role);
   std::string weights(Form form, const Stored& stored);
   /// Empty if there is none.
   std::string addend(const Layer& layer, const Stored& stored);

@@ -68,8 +68,9 @@ struct Original {
     check_outputs(program.model());
     if (network.layers.empty()) {
       core::refuse(
-          "{} has no matrices, filters or tables of float32, so nothing in it can be quantized. "
-          "For weights of 16 bits, convert with --weight-type",
+          "{} has no layer to quantize: that takes constant float32 weights in a Conv, a Gather, a "
+          "recurrent layer, or on the right of a MatMul or a Gemm. For weights of 16 bits, convert "
+          "with --weight-type",
           settings.model.string());
     }
     program.build(workshop);
@@ -146,16 +147,12 @@ class Quantizer {
 
  private:
   bool is_promising(const Plan& plan) const {
-    double halves = 0;
-    for (size_t i = 0; i < plan.size(); ++i) {
-      if (plan[i] == Form::float16) halves += losses_[i].at(plan[i]);
-    }
     const auto call = [&](size_t i) { return Judge::Call{i, {plan_input(plan)}}; };
     const std::vector<Distances> all = judge_.measure(*switched_, judge_.size(), call, "searching");
     // The held-out samples are few, and may lack the hard cases that the others show.
     const double bound =
         std::max(error_bound(std::span(all).first(held_out_), 1), error_bound(all, 3));
-    return std::sqrt(bound * bound + halves) <= usable_share * settings_.tolerance;
+    return bound <= usable_share * settings_.tolerance;
   }
 
   // Writes the plan's file if it keeps the tolerance.

@@ -71,7 +71,7 @@ Plan settled(Plan plan, double price, const Costs& costs, const Losses& losses) 
 
 Losses measure_losses(const Program& switched, const Judge& judge, size_t first_sample,
                       const Costs& costs) {
-  // The steps of a float16 are at least 16 times finer than those of a byte.
+  // A float16 is about 16 times finer than a byte, which is close enough to order the plans.
   constexpr double halves_over_bytes = 1.0 / 256;
   const std::vector<std::vector<Form>>& candidates = costs.candidates();
   std::vector<std::pair<size_t, Form>> trials{{0, Form::float32}};
