@@ -98,6 +98,13 @@ def test_onnx_runtime_does_not_round_the_input_of_narrow_weights(tmp_path, toler
     assert forms == {"y": form}
 
 
+def test_weights_that_were_trained_in_float16_take_it_at_any_tolerance(tmp_path):
+    weight = np.random.default_rng(2).normal(size=(64, 200)).astype(np.float16).astype(np.float32)
+    saved(network(PRODUCT, w=weight), tmp_path / "m.onnx")
+    save_samples(tmp_path / "samples", draws(normal(50, 64), 12))
+    assert "layers   1 float16" in quantize(tmp_path, 1e-6).stdout
+
+
 def test_a_mask_in_an_output_hides_no_error(tmp_path):
     graph = (
         """g (float[n, 64] x) => (float[n, 200] y) { p = MatMul(x, w) y = Where(kept, p, mask) }"""

@@ -40,7 +40,7 @@ class Maker {
     }
   }
 
-  Stored floats(Form form) const {
+  Stored floats(Form form, const Moments* moments) const {
     const Matrix laid = laid_out(weights);
     if (form == Form::float32)
       return {.weights = store_.add(shape_, laid.data()), .biases = biases({})};
@@ -50,13 +50,15 @@ class Maker {
       halves.emplace_back(number);
     }
     const std::string_view bytes(reinterpret_cast<const char*>(halves.data()), 2 * halves.size());
-    return {.weights = store_.add(Proto::FLOAT16, shape_, bytes), .biases = biases({})};
+    const Matrix numbers = weights.unaryExpr([](float number) -> float { return Float16(number); });
+    return {.weights = store_.add(Proto::FLOAT16, shape_, bytes),
+            .biases = biases(mean_error(numbers, moments))};
   }
 
   Stored narrow(Form form, const Moments* moments) const {
     const Rounded rounded =
         round_weights(weights, form == Form::int4 ? 4 : 8, layer_.taps(), moments);
-    const Row correction = moments != nullptr ? mean_error(rounded, *moments) : Row();
+    const Row correction = mean_error(rounded.numbers, moments);
     if (form == Form::int8) return bytes(rounded, Proto::INT8, biases(correction));
     const size_t axis = inputs_first_ ? 0 : 1;
     Shape blocks = shape_;
@@ -74,7 +76,7 @@ class Maker {
     const int64_t taps = layer_.taps();
     const Rounded rounded =
         round_weights(weights, 8, taps, &moments, by_column(ranges.steps, taps));
-    Row correction = mean_error(rounded, moments);
+    Row correction = mean_error(rounded.numbers, &moments);
     correction -= products(rounded.numbers, by_column(shifts * ranges.steps, taps), moments.groups);
     return bytes(rounded, Proto::UINT8, biases(correction, (shifts != 0).any()));
   }
@@ -96,8 +98,10 @@ class Maker {
         .transpose();
   }
 
-  Row mean_error(const Rounded& rounded, const Moments& moments) const {
-    return products(weights - rounded.numbers, moments.means, moments.groups);
+  // Empty if the input was not watched.
+  Row mean_error(const Matrix& numbers, const Moments* moments) const {
+    return moments != nullptr ? products(weights - numbers, moments->means, moments->groups)
+                              : Row();
   }
 
   Matrix laid_out(const Matrix& rows) const {
@@ -167,6 +171,7 @@ class FormsMaker {
   void make(const Family& family, const std::vector<Observed>& observed) {
     std::optional<Moments> moments;
     if (family.source) moments.emplace(network_.sources[*family.source], observed[*family.source]);
+    const Moments* known = moments ? &*moments : nullptr;
     std::map<size_t, Maker> rounding_input;
     for (const size_t index : family.members) {
       const Maker maker(network_.layers[index], store_);
@@ -175,8 +180,7 @@ class FormsMaker {
           rounding_input.emplace(index, maker);
         } else {
           forms.layers[index][form] = maker.with_factors(
-              form <= Form::float16 ? maker.floats(form)
-                                    : maker.narrow(form, moments ? &*moments : nullptr));
+              form <= Form::float16 ? maker.floats(form, known) : maker.narrow(form, known));
         }
       }
     }

@@ -215,7 +215,7 @@ class Quantizer {
 
   std::string why_wide(size_t layer) const {
     const std::map<Form, double>& losses = losses_[layer];
-    if (costs_.candidates()[layer].back() <= Form::float16) return "it is too small to gain";
+    if (costs_.candidates()[layer].size() == 1) return "it is too small to gain";
     if (losses.size() == 1) {
       return "the samples do not measure it: rounding it changes no float output, or changes a "
              "shape";

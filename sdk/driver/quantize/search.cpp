@@ -12,7 +12,7 @@ namespace {
 // As many as take about a minute of one core, so a large model gets few.
 size_t samples_for_a_probe(size_t probes, size_t available, const Judge& judge,
                            const Costs& costs) {
-  constexpr double budget = 5e12;
+  constexpr double budget = 7e12;
   constexpr double call = 3e8;
   constexpr double move_byte = 300;
   const double each =
@@ -71,13 +71,11 @@ Plan settled(Plan plan, double price, const Costs& costs, const Losses& losses) 
 
 Losses measure_losses(const Program& switched, const Judge& judge, size_t first_sample,
                       const Costs& costs) {
-  // A float16 is about 16 times finer than a byte, which is close enough to order the plans.
-  constexpr double halves_over_bytes = 1.0 / 256;
   const std::vector<std::vector<Form>>& candidates = costs.candidates();
   std::vector<std::pair<size_t, Form>> trials{{0, Form::float32}};
   for (size_t layer = 0; layer < candidates.size(); ++layer) {
     for (const Form form : candidates[layer]) {
-      if (form > Form::float16) trials.emplace_back(layer, form);
+      if (form != Form::float32) trials.emplace_back(layer, form);
     }
   }
   const size_t count =
@@ -91,12 +89,17 @@ Losses measure_losses(const Program& switched, const Judge& judge, size_t first_
       judge.measure(switched, trials.size() * count, call, "trying each layer");
   const auto probe_at = [&](size_t i) { return Probe(results).subspan(i * count, count); };
   const Distances unchanged = sum(probe_at(0));
+  // One form may lose nothing, as float16 does on weights that were trained in it.
+  std::vector<bool> shows(candidates.size());
+  for (size_t i = 1; i < trials.size(); ++i) {
+    if (std::ranges::equal(sum(probe_at(i)), unchanged, {}, &Distance::error, &Distance::error))
+      continue;
+    shows[trials[i].first] = true;
+  }
   std::vector<std::pair<size_t, Form>> kept;
   std::vector<Probe> probes;
   for (size_t i = 1; i < trials.size(); ++i) {
-    const bool shows =
-        !std::ranges::equal(sum(probe_at(i)), unchanged, {}, &Distance::error, &Distance::error);
-    if (!shows || !is_finite(probe_at(i))) continue;
+    if (!shows[trials[i].first] || !is_finite(probe_at(i))) continue;
     kept.push_back(trials[i]);
     probes.push_back(probe_at(i));
   }
@@ -108,9 +111,6 @@ Losses measure_losses(const Program& switched, const Judge& judge, size_t first_
   Losses losses(candidates.size(), {{Form::float32, 0}});
   for (size_t i = 0; const auto& [layer, form] : kept) {
     losses[layer][form] = found[i++];
-    if (form == Form::int8 && std::ranges::count(candidates[layer], Form::float16) > 0) {
-      losses[layer][Form::float16] = losses[layer][form] * halves_over_bytes;
-    }
   }
   return losses;
 }
