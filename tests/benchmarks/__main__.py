@@ -5,7 +5,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.benchmarks import chart, compiling, decoding, machine, perceptron, scaling, table
+from tests.benchmarks import (
+    chart,
+    compiling,
+    decoding,
+    error_chart,
+    machine,
+    perceptron,
+    perplexity,
+    quantizing,
+    scaling,
+    table,
+)
 from tests.benchmarks.measure import Comparison, Settings, compare
 from tests.models import catalog, quantized
 from tests.models.generation import PROMPTS
@@ -50,6 +61,8 @@ def parse_arguments() -> argparse.Namespace:
         "--scaling", action="store_true", help="only time converting and compiling huge graphs"
     )
     parser.add_argument("--trees", action="store_true", help="only time tree ensembles")
+    parser.add_argument("--quantize", action="store_true", help="only compare the quantisers")
+    parser.add_argument("--perplexity", action="store_true", help="only SmolLM2's narrow forms")
     return parser.parse_args()
 
 
@@ -122,6 +135,9 @@ def main() -> int:
         print()
         compiling.report()
         return 0
+    if arguments.perplexity:
+        perplexity.report()
+        return 0
     names = without_second_exports(arguments.names) if arguments.once else arguments.names
     print(f"{machine.describe(arguments.march)}\n")
     series = {}
@@ -132,6 +148,13 @@ def main() -> int:
         settings = Settings(threads, arguments.rounds, arguments.seconds, arguments.march)
         if arguments.trees:
             sweep_trees(settings)
+            continue
+        if arguments.quantize:
+            sweeps = quantizing.report(
+                [name for name in quantizing.MODELS if name in names], settings
+            )
+            if arguments.chart:
+                arguments.chart.write_text(error_chart.draw(sweeps))
             continue
         series[title] = sweep_groups(names, settings, failed)
         if decoders := [name for name in names if name in PROMPTS]:

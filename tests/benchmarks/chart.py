@@ -20,6 +20,13 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
     return f'<rect {place} fill="{colour}"/>'
 
 
+def document(width: int, height: int, shapes: list[str]) -> str:
+    size = f'width="{width}" height="{height}"'
+    font = 'font-family="sans-serif" font-size="12"'
+    root = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>'
+    return "\n".join([root, box(0, 0, width, height, "white"), *shapes, "</svg>\n"])
+
+
 class Axis:
     """Spans whole powers of two around the values and 1."""
 
@@ -52,7 +59,7 @@ def draw(series: dict[str, list[Comparison]]) -> str:
     step = BAR * len(series) + GAP
     bottom = TOP + step * len(names)
 
-    shapes = [box(0, 0, WIDTH, bottom + 24, "white"), *axis.grid(bottom)]
+    shapes = axis.grid(bottom)
     shapes.append(
         text(LEFT, 24, "Speed-up over the faster of ONNX Runtime and OpenVINO", 'font-size="16"')
     )
@@ -66,8 +73,4 @@ def draw(series: dict[str, list[Comparison]]) -> str:
             y = TOP + step * names.index(result.name) + GAP / 2 + BAR * index
             shapes += axis.bar(result.speed_up, y, colour)
 
-    size = f'width="{WIDTH}" height="{bottom + 24}"'
-    root = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
-    )
-    return "\n".join([root, *shapes, "</svg>\n"])
+    return document(WIDTH, bottom + 24, shapes)

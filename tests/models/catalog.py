@@ -88,14 +88,23 @@ def quantize(name: str, folder: Path) -> None:
     run_in_venv("quantized", ["tests.models.quantized", name, folder], environments.MAIN)
 
 
-def ensure_tabular() -> list[Path]:
-    """The folders of the scikit-learn, XGBoost and LightGBM exports, which are made together."""
-    folder = MODELS / "tabular"
+def ensure_collection(name: str, module: str, extends: Command = ()) -> Path:
+    """A folder that one module fills, in the environment of the same name."""
+    folder = MODELS / name
     if not folder.exists():
         draft = fresh_draft(folder)
-        run_in_venv("tabular", ["tests.models.tabular.export", draft])
+        run_in_venv(name, [module, draft], extends)
         draft.rename(folder)
-    return sorted(folder.iterdir())
+    return folder
+
+
+def ensure_tabular() -> list[Path]:
+    """The folders of the scikit-learn, XGBoost and LightGBM exports, which are made together."""
+    return sorted(ensure_collection("tabular", "tests.models.tabular.export").iterdir())
+
+
+def ensure_samples() -> Path:
+    return ensure_collection("samples", "tests.models.samples", environments.EXPORT)
 
 
 def fresh_draft(folder: Path) -> Path:
@@ -142,7 +151,9 @@ def list_generators() -> dict[str, Model]:
 GENERATORS = list_generators()
 QUANTIZED = {name: Model(name, partial(quantize, name)) for name in quantized.VARIANTS}
 FLOAT_MODELS = list_models()
-CATALOG = FLOAT_MODELS | GENERATORS | QUANTIZED
+# What rounding costs shows only on trained weights.
+TRAINED = {name: Model(name, partial(export_pytorch, [name])) for name in ["mobilenetv2-trained"]}
+CATALOG = FLOAT_MODELS | GENERATORS | QUANTIZED | TRAINED
 # Those that round the values between their layers.
 ROUNDING = {*QUANTIZED, *quantized.DECODERS, "smollm2-q4-int8"}
 

@@ -1,4 +1,4 @@
-"""How closely a model that rounds must match ONNX Runtime. docs/quantization.md says why."""
+"""How closely a model that rounds must match ONNX Runtime. docs/development.md says why."""
 
 import copy
 import subprocess

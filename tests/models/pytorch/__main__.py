@@ -22,6 +22,7 @@ RECIPES = {
     "resnet18": vision.resnet18,
     "resnet50": vision.resnet50,
     "mobilenetv2": vision.mobilenetv2,
+    "mobilenetv2-trained": vision.mobilenetv2_trained,
     "swin-t": vision.swin_t,
     "vit-b16": vision.vit_b16,
     "detr": vision.detr,

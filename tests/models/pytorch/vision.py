@@ -43,6 +43,10 @@ def mobilenetv2() -> Recipe:
     return classifier(perturb(torchvision.models.mobilenet_v2(), lambda: images(4, 224, 224)))
 
 
+def mobilenetv2_trained() -> Recipe:
+    return classifier(timm.create_model("mobilenetv2_100.ra_in1k", pretrained=True))
+
+
 def swin_t() -> Recipe:
     return classifier(perturb(torchvision.models.swin_t()))
 
