@@ -66,7 +66,7 @@ Entries widening_entries() {
   Entries entries = op<WidenWeights>(widen_weights_op, since(1), trait::at_load_time);
   // After the rewrites whose kernels read the narrow weights themselves.
   for (const char* name : {"Conv", "ConvTranspose", "LSTM", "GRU", "RNN", "GroupedMatMul"}) {
-    entries += rewrite("keep_filters_narrow", stage::lower_weights + 1, name, widen_weights);
+    entries += rewrite("keep_filters_narrow", stage::round, name, widen_weights);
   }
   return entries;
 }

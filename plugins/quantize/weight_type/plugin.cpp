@@ -179,8 +179,8 @@ void narrow_weights(Rewriter& node) {
 
 // Weights of 16 bits become layers at once. Those of 32 bits first take part in patterns.
 Entries entries() {
-  return {rewrite("narrow_weights", stage::widen - 1, any_op, narrow_weights<true>),
-          rewrite("narrow_weights", stage::lower_weights - 1, any_op, narrow_weights<false>)};
+  return {rewrite("narrow_weights", stage::modernize, any_op, narrow_weights<true>),
+          rewrite("narrow_weights", stage::lower_integers, any_op, narrow_weights<false>)};
 }
 
 }  // namespace
