@@ -124,7 +124,10 @@ def test_a_mask_in_an_output_hides_no_error(tmp_path):
     ],
 )
 def test_ops_that_onnx_converts_wrongly_keep_their_meaning(tmp_path, opset, node, side):
-    graph = f"g (float[1, 32, 10, 10] x) => (float[1, 48, {side}, {side}] y) {{ c = Conv(x, w) y = {node} }}"
+    graph = f"""g (float[1, 32, 10, 10] x) => (float[1, 48, {side}, {side}] y) {{
+      c = Conv(x, w)
+      y = {node}
+    }}"""
     model = network(graph, opset, w=(48, 32, 1, 1), factors=np.array([1, 1, 0.6, 0.6], np.float32))
     saved(model, tmp_path / "m.onnx")
     samples = draws(normal(1, 32, 10, 10), 12)
