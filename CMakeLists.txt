@@ -3,6 +3,7 @@ project(onnxconv VERSION 0.1.0 LANGUAGES CXX)
 
 option(ONNXCONV_TESTS "Build the tests, and the library with which plugins are tested"
   ${PROJECT_IS_TOP_LEVEL})
+option(ONNXCONV_PYTHON_MODULE "Build the native part of the Python package" ${PROJECT_IS_TOP_LEVEL})
 option(ONNXCONV_INSTALL "Add the rules that install and package onnxconv" ${PROJECT_IS_TOP_LEVEL})
 
 if(CMAKE_CROSSCOMPILING AND NOT PROJECT_IS_TOP_LEVEL)
@@ -18,7 +19,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra)
 
-find_package(Boost REQUIRED CONFIG COMPONENTS json program_options)
+find_package(Boost REQUIRED CONFIG COMPONENTS json process program_options)
 find_package(Protobuf REQUIRED CONFIG)
 find_package(ONNX REQUIRED)
 find_package(fmt REQUIRED)

@@ -26,6 +26,12 @@ dependencies:
   - huggingface_hub # the README shows code generated from a published model
   - pip
   - setuptools # builds the Python package
+  - wheel
   - pytest
   - ruff
   - mypy
+  - pip:
+      - nanobind>=3.1,<4 # conda-forge's cannot build one module for all Pythons from 3.10
+      - nanobind-backend
+      - auditwheel
+      - patchelf

@@ -9,6 +9,10 @@ set_source_files_properties(main.cpp PROPERTIES
 file(GLOB template CONFIGURE_DEPENDS ../sdk/template/*)
 _onnxconv_embed(onnxconv onnxconv_template ${template})
 
+if(ONNXCONV_PYTHON_MODULE)
+  add_subdirectory(binding)
+endif()
+
 if(_onnxconv_own_tests)
   add_test(NAME command
     COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider apps/tests

@@ -13,9 +13,9 @@ namespace {
 
 // The first is the one that runs when none is named.
 std::vector<Command> all_commands() {
-  return {convert_command(),  run_command(),       verify_command(),  bench_command(),
-          compile_command(),  quantize_command(),  inspect_command(), ops_command(),
-          rewrites_command(), new_plugin_command()};
+  return {convert_command(),  run_command(),        verify_command(),  bench_command(),
+          compile_command(),  quantize_command(),   inspect_command(), ops_command(),
+          rewrites_command(), new_plugin_command(), path_command()};
 }
 
 void print_overview(FILE* stream, const std::vector<Command>& commands) {

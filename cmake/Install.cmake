@@ -13,6 +13,10 @@ set_target_properties(${driver} PROPERTIES ${search_path} $ORIGIN/onnxconv)
 install(TARGETS ${driver} RUNTIME_DEPENDENCY_SET libraries DESTINATION lib)
 install(FILES cmake/tools.json DESTINATION lib/onnxconv)
 
+if(ONNXCONV_PYTHON_MODULE)
+  install(TARGETS _native DESTINATION lib/onnxconv)
+endif()
+
 get_target_property(eigen Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 install(DIRECTORY ${eigen}/Eigen ${eigen}/unsupported DESTINATION share/onnxconv/eigen3)
 
@@ -25,6 +29,8 @@ install(DIRECTORY apps/python/ DESTINATION share/onnxconv/python
   REGEX "/(build|tests|__pycache__|[^/]*\\.egg-info)$" EXCLUDE)
 install(DIRECTORY docs/ DESTINATION share/doc/onnxconv
   USE_SOURCE_PERMISSIONS REGEX "/(build|__pycache__)$" EXCLUDE)
+install(FILES README.md CHANGELOG.md environment.yml DESTINATION share/doc/onnxconv)
+install(SCRIPT cmake/relink_manual.cmake)
 
 if(ONNXCONV_TESTS)
   set_target_properties(onnxconv_testing PROPERTIES ${search_path} $ORIGIN/onnxconv)

@@ -23,6 +23,8 @@ using Warn = std::function<void(const std::string&)>;
 struct Options {
   /// Names the files, the class and the CMake target. By default, the model file's name.
   std::string name;
+  /// Where callers find the class, if not in onnxconv::models.
+  std::string cpp_namespace;
   /// Sizes for named input dims.
   std::map<std::string, int64_t> dims;
   /// Shapes for inputs, each dim a number or a name.

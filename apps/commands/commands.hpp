@@ -29,5 +29,6 @@ Command inspect_command();
 Command ops_command();
 Command rewrites_command();
 Command new_plugin_command();
+Command path_command();
 
 }  // namespace onnxconv::apps

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <boost/json.hpp>
-#include <boost/locale/encoding_utf.hpp>
 
 #include "apps/commands/commands.hpp"
+#include "apps/description.hpp"
 #include "apps/drawing.hpp"
 #include "core/convert.hpp"
 #include "core/identifiers.hpp"
@@ -42,18 +42,6 @@ json::object describe_input(const core::Model& model, const core::Value& input) 
   port["type"] =
       fmt::format("{}[{}]", core::element_type(input.type.element).name, fmt::join(dims, ", "));
   return port;
-}
-
-// JSON holds only valid UTF-8.
-json::object metadata_of(const core::Model& model) {
-  const auto valid = [](const std::string& text) {
-    return boost::locale::conv::utf_to_utf<char>(text);
-  };
-  json::object entries;
-  for (const auto& [key, text] : model.metadata) {
-    entries.emplace(valid(key), valid(text));
-  }
-  return entries;
 }
 
 void count_ops(const core::Graph& graph, std::map<std::string, int>& counts) {

@@ -38,6 +38,10 @@ int main() try {
   return 1;
 }
 """
+STATIC = """#include "one_c.h"
+#include "two_c.h"
+int main() { return !one_c_api()->load_file(nullptr, nullptr) || !two_c_api()->load_file(nullptr, nullptr); }
+"""
 # Takes the compiler's place. It logs its arguments, and fails once it has seen the check's.
 LOGGER = """#!/bin/sh
 case "$*" in *-march=x86-64\\ *) echo "$*" > "$0.log"; exit 1 ;; esac
@@ -104,6 +108,20 @@ def test_another_processors_library_gives_an_error_and_runs_nothing(tmp_path, fo
     assert_refused(call(library, status=1).stderr)
 
 
+def test_a_library_of_several_builds_starts_only_the_one_that_can_run(tmp_path, foreign, compiler):
+    library = build(tmp_path, "--march", f"{foreign},x86-64", env=with_environment(CXX=compiler))
+    result = call(library, status=0)
+    assert (result.stdout, result.stderr.count("is constructed")) == ("[1.5]\n", 1)
+
+
+def test_two_static_libraries_link_into_one_program(tmp_path):
+    for name in "one", "two":
+        write("compile", tmp_path, "-o", tmp_path, "--name", name, "--static", "--embed-weights")
+    (tmp_path / "main.cpp").write_text(STATIC)
+    run("g++", "main.cpp", "libone.a", "libtwo.a", "-o", "program", cwd=tmp_path)
+    assert run(tmp_path / "program").stderr.count("is constructed") == 2
+
+
 def test_a_cmake_build_constructs_the_variables_of_the_chosen_build_alone(
     tmp_path, foreign, compiler
 ):
@@ -135,6 +153,4 @@ def test_the_check_is_compiled_with_every_flag_that_adds_no_instructions(tmp_pat
     flags = f"-mavx2 -march=haswell {kept} -mfma"
     environment = with_environment(CXX=logger, CXXFLAGS=flags, ONNXCONV_CACHE=tmp_path / "cache")
     build(tmp_path, env=environment, status=1)
-    assert (
-        f"-ffp-contract=off {kept} -fno-lto -march=x86-64 " in (tmp_path / "logger.log").read_text()
-    )
+    assert f"-ffp-contract=off {kept} -fno-lto -I " in (tmp_path / "logger.log").read_text()

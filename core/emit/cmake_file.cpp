@@ -12,30 +12,31 @@ extern const size_t onnxconv_cmake_file_count;
 namespace onnxconv::core {
 namespace {
 
-// sdk/cmake/fill_units.cmake reads the two lists of sources.
+// sdk/cmake/model/units.cmake reads the lists of sources.
 constexpr std::string_view library =
     R"(# {generated_by}. Use add_subdirectory on this folder, and link to the target {name}.
 cmake_minimum_required(VERSION 3.20)
 project({name} LANGUAGES CXX)
 include(onnxconv/cmake/library.cmake)
-
-find_package(Eigen3 REQUIRED)
 {packages}
-# What the model shares with its callers.
-add_library({name} STATIC
-  {shared})
-target_link_libraries({name} PUBLIC Eigen3::Eigen{targets})
+# These two lists are compiled for any processor, since the model's callers run their code too.
+set(interface{interface})
+set(runtime{runtime})
 
-# What is compiled for the processors in ONNXCONV_ARCH: by default, for this one.
-_onnxconv_compile_model({name} ${{CMAKE_CURRENT_SOURCE_DIR}}
-  {tuned})
+# These are compiled for the processors in ONNXCONV_ARCH: by default, for this one.
+set(model{model})
+set(plugins{plugins})
+# The kernels and the runtime are compiled several at a time, and once for all models of a project.
+set(kernels{kernels})
+
+add_library({name} STATIC ${{interface}})
+{linking}_onnxconv_compile_model({name} ${{CMAKE_CURRENT_SOURCE_DIR}} ${{model}} ${{plugins}})
 )";
 
 constexpr std::string_view embedding = R"(
-# The assembler reads the weights, and would not find them at link time.
+# The compiler does not report what the assembler reads.
 set_source_files_properties({0}_weights.cpp PROPERTIES
-  OBJECT_DEPENDS ${{CMAKE_CURRENT_SOURCE_DIR}}/{0}.safetensors
-  COMPILE_OPTIONS -fno-lto)
+  OBJECT_DEPENDS ${{CMAKE_CURRENT_SOURCE_DIR}}/{0}.safetensors)
 )";
 
 constexpr std::string_view callers_includes = R"(#include "onnxconv/runtime/c_api.hpp"
@@ -46,26 +47,34 @@ constexpr std::string_view callers_includes = R"(#include "onnxconv/runtime/c_ap
 
 void add_cmake(Generated& generated, const Options& options, const Registry& registry) {
   std::string packages;
-  std::string targets;
+  std::string linking;
   for (const auto& [package, target] : generated.packages) {
     packages += fmt::format("find_package({} REQUIRED)\n", package);
-    targets += " " + target;
+    linking += fmt::format("target_link_libraries({} PUBLIC {})\n", generated.name, target);
   }
 
-  std::vector<std::string> shared;
-  std::vector<std::string> tuned{generated.name + ".cpp"};
+  std::string interface;
   for (const auto& [path, text] : generated.companions) {
-    if (path.ends_with(".cpp")) shared.push_back(path);
+    if (path.ends_with(".cpp")) interface += "\n  " + path;
   }
+  std::string runtime;
+  std::string kernels;
+  std::string plugins;
   const auto callers_files = library_files(callers_includes, registry);
   for (const auto& [path, text] : generated.library) {
-    if (path.ends_with(".cpp")) (callers_files.contains(path) ? shared : tuned).push_back(path);
+    if (!path.ends_with(".cpp")) continue;
+    // Another model may lack the package.
+    const bool stands_apart =
+        !registry.is_built_in_source(path) || !lines_after(text, "// onnxconv-package: ").empty();
+    (callers_files.contains(path) ? runtime : stands_apart ? plugins : kernels) += "\n  " + path;
   }
 
-  generated.cmake = fmt::format(
-      library, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
-      fmt::arg("packages", packages), fmt::arg("targets", targets),
-      fmt::arg("shared", fmt::join(shared, "\n  ")), fmt::arg("tuned", fmt::join(tuned, "\n  ")));
+  generated.cmake =
+      fmt::format(library, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
+                  fmt::arg("packages", packages), fmt::arg("linking", linking),
+                  fmt::arg("interface", interface), fmt::arg("runtime", runtime),
+                  fmt::arg("model", "\n  " + generated.name + ".cpp"), fmt::arg("plugins", plugins),
+                  fmt::arg("kernels", kernels));
   if (options.embed_weights) generated.cmake += fmt::format(embedding, generated.name);
   for (const oc_kernel& file : std::span(onnxconv_cmake_files, onnxconv_cmake_file_count)) {
     generated.library[std::string("onnxconv/cmake/") + file.name] = {file.text.data,

@@ -30,13 +30,13 @@ asm(ONNXCONV_BEGIN
     "{symbol}:\n"
     ".incbin \"{name}.safetensors\"\n" ONNXCONV_END);
 
-namespace onnxconv::models {{
+namespace {scope} {{
 
 extern const std::byte embedded_{name}[] asm("{symbol}");
 
 std::span<const std::byte> {type}::embedded_weights() {{ return {{embedded_{name}, {size}}}; }}
 
-}}  // namespace onnxconv::models
+}}  // namespace {scope}
 )text";
 
 }  // namespace
@@ -48,8 +48,8 @@ void embed_weights(Generated& generated) {
   }
   generated.companions[generated.name + "_weights.cpp"] =
       fmt::format(source, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
-                  fmt::arg("type", generated.class_name), fmt::arg("size", size),
-                  fmt::arg("symbol", "onnxconv_weights_" + generated.name));
+                  fmt::arg("scope", generated.scope), fmt::arg("type", generated.class_name),
+                  fmt::arg("size", size), fmt::arg("symbol", "onnxconv_weights_" + generated.name));
 }
 
 }  // namespace onnxconv::core

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <algorithm>
 #include <boost/hash2/sha2.hpp>
 
@@ -69,6 +71,12 @@ void add_ports(const Model& model, const Program& program, const ProgramPrinter&
   }
 }
 
+// The code stays inside onnxconv, so that it finds the kernels and no name of the user's hides one.
+std::string scope_for(const std::string& cpp_namespace) {
+  if (cpp_namespace.empty()) return "onnxconv::models";
+  return "onnxconv::models::in_" + boost::replace_all_copy(cpp_namespace, "::", "_");
+}
+
 constexpr std::string_view source_file =
     R"(// {generated_by}. The comment on a step is the shape of its result.{legend}
 #include "{name}.hpp"
@@ -76,9 +84,9 @@ constexpr std::string_view source_file =
 #include "{name}_steps.hpp"
 #include "{name}_weights.hpp"
 {includes}
-namespace onnxconv::models {{
+namespace {scope} {{
 {definitions}
-{forward}}}  // namespace onnxconv::models
+{forward}}}  // namespace {scope}
 )";
 
 // The constant that stood in the place of such a number had the type of its option's field.
@@ -92,14 +100,14 @@ constexpr std::string_view steps_file =
 // Then the metadata of the model's file.
 #include "onnxconv/runtime/steps.hpp"
 {narrowing}
-namespace onnxconv::models {{
+namespace {scope} {{
 namespace {{
 
 {tables}
 }}  // namespace
 
 {metadata}
-}}  // namespace onnxconv::models
+}}  // namespace {scope}
 )";
 
 // The inputs that no step reads.
@@ -225,6 +233,7 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
 
   Generated generated;
   generated.name = options.name;
+  generated.scope = scope_for(options.cpp_namespace);
   add_ports(model, program, printer, generated);
   const std::string statements = printer.print_forward();
   generated.class_name = class_name(ports, generated, definitions + statements);
@@ -243,7 +252,7 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
   }
   generated.source = fmt::format(
       source_file, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
-      fmt::arg("legend", legend_for(program)),
+      fmt::arg("scope", generated.scope), fmt::arg("legend", legend_for(program)),
       fmt::arg(
           "includes",
           includes + (ports.holders().empty() ? "" : fmt::format("#include \"{}\"\n", ports_file))),
@@ -256,12 +265,13 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
       weights.print(generated, fingerprint, includes);
   generated.companions[generated.name + "_steps.hpp"] = fmt::format(
       steps_file, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
+      fmt::arg("scope", generated.scope),
       fmt::arg("narrowing", has_numbers(program) ? narrowing : ""), fmt::arg("tables", tables),
       fmt::arg("metadata", print_metadata(model, generated.class_name)));
   generated.weights = file->finish(fingerprint);
   generated.weights_storage = file;
   if (options.embed_weights) embed_weights(generated);
-  if (options.c_api) add_c_api(model, generated);
+  if (options.c_api) add_c_api(generated);
   add_library(generated, registry);
   add_cmake(generated, options, registry);
   return generated;

@@ -40,8 +40,8 @@ std::string print_metadata(const Model& model, const std::string& type);
 /// The macro that guards a generated header, from the identifier `name`.
 std::string include_guard(const std::string& name);
 
-/// Adds NAME_c.h and NAME_c.cpp. Refuses a model with a port that is no tensor.
-void add_c_api(const Model& model, Generated& generated);
+/// Adds NAME_c.h and NAME_c.cpp.
+void add_c_api(Generated& generated);
 
 /// Adds NAME_weights.cpp to a result that has its weights.
 void embed_weights(Generated& generated);

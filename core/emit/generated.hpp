@@ -35,13 +35,14 @@ std::vector<Port> plain_ports(std::vector<Port> ports);
 struct Generated {
   /// Of the files and the CMake target.
   std::string name;
-  /// In the namespace onnxconv::models. `forward` returns its only plain output, or a struct of
-  /// them.
+  /// The namespace of all that the model defines: onnxconv::models, or one inside it.
+  std::string scope;
+  /// `forward` returns its only plain output, or a struct of them.
   std::string class_name;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
 
-  /// NAME.hpp and NAME.cpp. Whatever they define is in onnxconv::models, but for the include guard.
+  /// NAME.hpp and NAME.cpp.
   std::string header;
   std::string source;
   std::string cmake;

@@ -117,7 +117,7 @@ std::string print_plugins(const std::set<const Plugin*>& plugins) {
 }  // namespace
 
 std::string include_guard(const std::string& name) {
-  std::string guard = "ONNXCONV_MODELS_" + name;
+  std::string guard = "ONNXCONV_" + name;
   std::ranges::transform(guard, guard.begin(), [](char c) { return std::toupper(c); });
   return guard;
 }
@@ -148,7 +148,11 @@ std::string print_header(const Model& model, const Ports& ports, const Generated
   const auto is_tensor = [](const Port& port) { return port.type.is_tensor(); };
   const bool only_tensors = std::ranges::all_of(generated.inputs, is_tensor) &&
                             std::ranges::all_of(generated.outputs, is_tensor);
-  const std::string guard = include_guard(generated.name + "_hpp");
+  const std::string guard = include_guard(generated.scope.substr(generated.scope.rfind(':') + 1) +
+                                          "_" + generated.name + "_hpp");
+  const std::string alias =
+      fmt::format("\nnamespace {0} {{\nusing ::{1}::{2};\n}}  // namespace {0}\n",
+                  options.cpp_namespace, generated.scope, generated.class_name);
   return fmt::format(
       R"(// {generated_by}. The weights are in {name}.safetensors.
 {plugins}#ifndef {guard}
@@ -164,7 +168,7 @@ std::string print_header(const Model& model, const Ports& ports, const Generated
 #include "onnxconv/runtime/loading.hpp"
 #include "onnxconv/runtime/metadata.hpp"
 
-namespace onnxconv::models {{
+namespace {scope} {{
 
 /// The model with its weights. It never changes, so threads may share it, each with a Context of its own.
 class {type} {{
@@ -181,12 +185,13 @@ class {type} {{
   Buffer weights_;
 }};
 
-}}  // namespace onnxconv::models
-
+}}  // namespace {scope}
+{alias}
 #endif
 )",
       fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
-      fmt::arg("plugins", print_plugins(plugins)), fmt::arg("guard", guard),
+      fmt::arg("scope", generated.scope), fmt::arg("plugins", print_plugins(plugins)),
+      fmt::arg("guard", guard), fmt::arg("alias", options.cpp_namespace.empty() ? "" : alias),
       fmt::arg("runtime", only_tensors ? "context" : "containers"),
       fmt::arg("type", generated.class_name),
       fmt::arg("outputs", print_state(model, ports) + print_outputs(model, generated)),

@@ -63,7 +63,8 @@ std::string split_off(Words& statements, const Generated& generated) {
     functions += fmt::format(
         "[[gnu::noinline]] void hand_over{}(Context& ctx, Ports& ports, {}& outputs) {{\n{}}}\n\n",
         calls.size(), result_type(generated, true), fmt::join(some, ""));
-    calls.push_back(fmt::format("  models::hand_over{}(ctx, ports, outputs);\n", calls.size()));
+    calls.push_back(
+        fmt::format("  {}::hand_over{}(ctx, ports, outputs);\n", generated.scope, calls.size()));
     rest = rest.subspan(some.size());
   }
   statements = std::move(calls);
@@ -95,12 +96,12 @@ constexpr std::string_view file_text =
     R"(// {generated_by}. How the inputs and outputs of {name}.cpp are checked, and reach its steps.
 #include "onnxconv/runtime/ports.hpp"
 
-namespace onnxconv::models {{
+namespace {scope} {{
 namespace {{
 
 {definitions}}}  // namespace
 
-{adapter}}}  // namespace onnxconv::models
+{adapter}}}  // namespace {scope}
 )";
 
 }  // namespace
@@ -138,7 +139,7 @@ std::string print_ports_header(const Model& model, const Ports& ports, const Gen
   }
   return fmt::format(
       file_text, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
-      fmt::arg("definitions", definitions),
+      fmt::arg("scope", generated.scope), fmt::arg("definitions", definitions),
       fmt::arg("adapter",
                ports.has_adapter() ? print_adapter(model, ports, generated, ending) : ""));
 }

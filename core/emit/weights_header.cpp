@@ -46,7 +46,7 @@ constexpr std::string_view file_text =
     R"(// {generated_by}. The weights of {name}.cpp, where each lies in its file, and how they are loaded.
 {includes}#include "onnxconv/runtime/weights.hpp"
 
-namespace onnxconv::models {{
+namespace {scope} {{
 namespace {{
 
 {definitions}
@@ -68,7 +68,7 @@ constexpr onnxconv::WeightLayout weight_layout{{
 
 void {type}::touch_weights() const {{ file_of(weights_, weight_layout).touch(); }}
 
-}}  // namespace onnxconv::models
+}}  // namespace {scope}
 )";
 
 }  // namespace
@@ -230,14 +230,15 @@ std::string WeightsHeader::print_load(const std::string& model) const {
 
 std::string WeightsHeader::print(const Generated& generated, const std::string& fingerprint,
                                  const std::string& includes) const {
-  return fmt::format(
-      file_text, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
-      fmt::arg("includes", program_.load.empty() ? "" : includes),
-      fmt::arg("definitions", definitions_), fmt::arg("fingerprint", fingerprint),
-      fmt::arg("size", file_.data_size()), fmt::arg("open", file_.has_tables() ? ", true" : ""),
-      fmt::arg("rows", rows_.empty() ? "{}" : "weight_rows"),
-      fmt::arg("derive", program_.load.empty() ? "nullptr" : "derive_weights"),
-      fmt::arg("type", generated.class_name));
+  return fmt::format(file_text, fmt::arg("generated_by", generated_by),
+                     fmt::arg("name", generated.name), fmt::arg("scope", generated.scope),
+                     fmt::arg("includes", program_.load.empty() ? "" : includes),
+                     fmt::arg("definitions", definitions_), fmt::arg("fingerprint", fingerprint),
+                     fmt::arg("size", file_.data_size()),
+                     fmt::arg("open", file_.has_tables() ? ", true" : ""),
+                     fmt::arg("rows", rows_.empty() ? "{}" : "weight_rows"),
+                     fmt::arg("derive", program_.load.empty() ? "nullptr" : "derive_weights"),
+                     fmt::arg("type", generated.class_name));
 }
 
 }  // namespace onnxconv::core

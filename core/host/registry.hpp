@@ -68,6 +68,7 @@ class Registry {
 
   /// The text of "onnxconv/kernels/FILE" or "onnxconv/runtime/FILE", or null.
   const std::string_view* source(std::string_view path) const { return sources_.find(path); }
+  bool is_built_in_source(const std::string& path) const { return sources_.is_built_in(path); }
 
  private:
   void load(const std::filesystem::path& file, bool built_in);

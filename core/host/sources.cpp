@@ -81,6 +81,11 @@ const std::string_view* SourceFiles::find(std::string_view path) const {
   return found == files_.end() ? nullptr : &found->second.text;
 }
 
+bool SourceFiles::is_built_in(const std::string& path) const {
+  const Plugin* owner = files_.at(path).plugin;
+  return owner == nullptr || owner->built_in;
+}
+
 // The file that has this name and another text, or null.
 const SourceFiles::File* SourceFiles::rival(const std::string& name, std::string_view text) const {
   const auto found = files_.find(kernel_path(name));

@@ -26,6 +26,8 @@ class SourceFiles {
 
   /// The text of "onnxconv/kernels/FILE" or "onnxconv/runtime/FILE", or null.
   const std::string_view* find(std::string_view path) const;
+  /// Whether the SDK or a built-in plugin has that file.
+  bool is_built_in(const std::string& path) const;
 
  private:
   struct File {

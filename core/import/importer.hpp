@@ -68,6 +68,7 @@ class Importer {
   void visit_ops(const Node& node,
                  const std::function<void(const std::string&, int64_t)>& visit) const;
 
+  const onnx::ModelProto& proto() const { return *proto_; }
   std::vector<std::filesystem::path> files() const { return tensors_.files(); }
   const std::vector<DroppedInput>& dropped_inputs() const { return dropped_inputs_; }
   /// The file's own outputs, and all that the nodes of its main graph compute.

@@ -25,24 +25,6 @@ function(_onnxconv_plugin_options options_variable targets_variable)
   set(${targets_variable} ${targets} PARENT_SCOPE)
 endfunction()
 
-# A program must hold one version of Eigen, so the project's own comes before the installed copy.
-function(_onnxconv_use_eigen target)
-  get_property(prefix GLOBAL PROPERTY ONNXCONV_PREFIX)
-  if(NOT TARGET Eigen3::Eigen AND NOT prefix)
-    find_package(Eigen3 REQUIRED)
-  elseif(NOT TARGET Eigen3::Eigen)
-    find_package(Eigen3 QUIET)
-  endif()
-  if(TARGET Eigen3::Eigen AND NOT Eigen3_VERSION MATCHES "^3\\.[0-3]\\.")
-    target_link_libraries(${target} PUBLIC $<BUILD_INTERFACE:Eigen3::Eigen>)
-  elseif(prefix)
-    target_include_directories(${target} SYSTEM PUBLIC
-      $<BUILD_INTERFACE:${prefix}/share/onnxconv/eigen3>)
-  else()
-    message(FATAL_ERROR "${target} needs Eigen 3.4 or later, but found ${Eigen3_VERSION}")
-  endif()
-endfunction()
-
 # Adds a static library. See docs/cmake.md.
 function(onnxconv_add_model target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL;NAME" "ARCH;OPTIONS;PLUGINS")
@@ -68,55 +50,33 @@ function(onnxconv_add_model target)
   set(folder ${work}/generated)
   set(weights ${folder}/${arg_NAME}.safetensors)
 
-  # CMake must know the sources now, but only the conversion tells which kernels there are. So the
-  # library has a fixed list of units, each of which includes one source or nothing.
-  set(shared_count 12)
-  set(tuned_count 64)
-  foreach(kind shared tuned)
-    set(${kind} "")
-    foreach(number RANGE 1 ${${kind}_count})
-      list(APPEND ${kind} ${work}/${kind}_${number}.cpp)
-    endforeach()
-  endforeach()
-
-  set(headers context error loading memory metadata numbers shape tensor)
+  set(headers context error linkage loading memory metadata numbers shape tensor)
   list(TRANSFORM headers REPLACE ".+" "${folder}/onnxconv/runtime/\\0.hpp")
 
-  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/fill_units.cmake)
   file(MAKE_DIRECTORY ${work})
   add_custom_command(
     OUTPUT ${folder}/onnxconv/manifest.txt
-    BYPRODUCTS ${shared} ${tuned} ${weights} ${folder}/${arg_NAME}.hpp ${headers}
+    BYPRODUCTS ${weights} ${folder}/${arg_NAME}.hpp ${headers}
                ${folder}/${arg_NAME}_steps.hpp ${folder}/${arg_NAME}_weights.hpp
     COMMAND onnxconv::onnxconv convert ${arg_MODEL} -o ${folder} --name ${arg_NAME} --force
             --depfile ${work}/dependencies.d ${plugin_options} ${arg_OPTIONS}
-    COMMAND ${CMAKE_COMMAND} -DWORK=${work} -DNAME=${arg_NAME} -DSHARED=${shared_count}
-            -DTUNED=${tuned_count} -P ${script}
-    DEPENDS ${arg_MODEL} onnxconv::onnxconv ${plugin_targets} ${script}
+    DEPENDS ${arg_MODEL} onnxconv::onnxconv ${plugin_targets}
     DEPFILE ${work}/dependencies.d
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMENT "Converting ${arg_MODEL}"
     VERBATIM)
   add_custom_target(${target}_conversion DEPENDS ${folder}/onnxconv/manifest.txt)
 
-  add_library(${target} STATIC ${shared})
-  # Kernels may share the names of what is local to them, and the assembler reads embedded weights.
-  set_source_files_properties(${shared} ${tuned} PROPERTIES
-    SKIP_UNITY_BUILD_INCLUSION ON
-    COMPILE_OPTIONS -fno-lto)
+    # Only the conversion tells which sources there are, so model/units.cmake includes them in these.
+  set(units ${CMAKE_CURRENT_BINARY_DIR}/${target}_units/$<CONFIG>)
+  add_library(${target} STATIC ${units}/interface.cpp)
+  set_target_properties(${target} PROPERTIES _ONNXCONV_CONVERSION ON UNITY_BUILD OFF)
   if(DEFINED arg_ARCH)
     set(ONNXCONV_ARCH ${arg_ARCH})
   endif()
-  _onnxconv_use_eigen(${target})
-  _onnxconv_compile_model(${target} ${folder} ${tuned})
-  get_target_property(builds ${target} _ONNXCONV_BUILDS)
-  foreach(library ${target} ${builds})
-    if(TARGET ${library})
-      add_dependencies(${library} ${target}_conversion)
-    endif()
-  endforeach()
+  _onnxconv_compile_model(${target} ${folder} ${units}/model.cpp ${units}/plugins.cpp)
 
-  string(TOUPPER ${arg_NAME}_WEIGHTS macro)
+string(TOUPPER ${arg_NAME}_WEIGHTS macro)
   target_compile_definitions(${target} INTERFACE "$<BUILD_INTERFACE:${macro}=\"${weights}\">")
   set_target_properties(${target} PROPERTIES ONNXCONV_WEIGHTS ${weights})
 endfunction()

@@ -1,8 +1,11 @@
 # Converting, building, running and comparing, for the command and the two libraries.
 file(GLOB sources CONFIGURE_DEPENDS
-  data/*.cpp options/*.cpp runner/*.cpp system/*.cpp trace/*.cpp verify/*.cpp)
+  compile/*.cpp data/*.cpp options/*.cpp runner/*.cpp system/*.cpp trace/*.cpp verify/*.cpp)
 add_library(onnxconv_driver_parts STATIC ${sources} harness/messages.cpp library/to_folder.cpp)
-target_link_libraries(onnxconv_driver_parts PUBLIC onnxconv_core PRIVATE Boost::program_options)
+target_link_libraries(onnxconv_driver_parts PUBLIC onnxconv_core
+  PRIVATE Boost::process Boost::program_options)
+# Boost.Process lists libraries that it does not use, one of which brings 35 MB of Unicode tables.
+target_link_options(onnxconv_driver_parts INTERFACE LINKER:--as-needed)
 
 # Only the command quantizes.
 file(GLOB sources CONFIGURE_DEPENDS quantize/*.cpp)

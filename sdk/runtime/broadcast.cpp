@@ -155,7 +155,7 @@ void apply_broadcast(Context& ctx, const Job& job, const Shape& shape) {
 
 }  // namespace
 
-Shape broadcast_operands(std::span<const Operand> operands) {
+ONNXCONV_SHARED Shape broadcast_operands(std::span<const Operand> operands) {
   Shape shape = *operands.front().shape;
   for (const Operand& operand : operands.subspan(1)) {
     if (*operand.shape != shape) shape = broadcast_shapes(shape, *operand.shape);
@@ -163,8 +163,9 @@ Shape broadcast_operands(std::span<const Operand> operands) {
   return shape;
 }
 
-void apply_rows(Context& ctx, RowFunction function, std::span<const Operand> operands, void* result,
-                const Shape& shape, size_t element_size) {
+ONNXCONV_SHARED void apply_rows(Context& ctx, RowFunction function,
+                                std::span<const Operand> operands, void* result, const Shape& shape,
+                                size_t element_size) {
   const int64_t total = shape.product();
   if (total == 0) return;
   const Job job{function, operands, static_cast<std::byte*>(result), element_size};

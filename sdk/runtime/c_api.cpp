@@ -111,6 +111,9 @@ std::string element_name(int32_t element) {
   constexpr std::array names{"0",      "FLOAT",  "UINT8",  "INT8", "UINT16",  "INT16",
                              "INT32",  "INT64",  "STRING", "BOOL", "FLOAT16", "DOUBLE",
                              "UINT32", "UINT64", "14",     "15",   "BFLOAT16"};
+  if (element == ONNXCONV_SEQUENCE) return "SEQUENCE";
+  if (element == ONNXCONV_MAP) return "MAP";
+  if (element == ONNXCONV_OPTIONAL) return "OPTIONAL";
   const auto index = static_cast<size_t>(element);
   return index < names.size() ? names[index] : std::to_string(element);
 }
@@ -124,10 +127,7 @@ void forward(onnxconv_context& context, onnxconv_state* state, const onnxconv_te
     fail("the state is that of another model");
   check_count("inputs", inputs, input_count, definition.inputs.size());
   for (size_t i = 0; i < input_count; ++i) {
-    const onnxconv_port& port = definition.inputs[i];
-    if (inputs[i].element == port.element) continue;
-    fail("input ", port.name, " has the element type ", element_name(inputs[i].element),
-         ", but must have ", element_name(port.element));
+    check_element(inputs[i], definition.inputs[i].name, definition.inputs[i].element);
   }
   definition.forward(context.model.object.get(),
                      {context.ctx,
@@ -165,9 +165,15 @@ bool run(onnxconv_context* context, const onnxconv_tensor* inputs, size_t input_
 
 }  // namespace
 
-Shape Call::input_shape(size_t index, size_t element_alignment) const {
-  const onnxconv_tensor& tensor = inputs[index];
-  const char* name = input_ports[index].name;
+ONNXCONV_SHARED void check_element(const onnxconv_tensor& tensor, const char* name,
+                                   int32_t element) {
+  if (tensor.element == element) return;
+  fail("input ", name, " has the element type ", element_name(tensor.element), ", but must have ",
+       element_name(element));
+}
+
+ONNXCONV_SHARED Shape Call::checked_shape(const onnxconv_tensor& tensor, const char* name,
+                                          size_t element_alignment) {
   if (tensor.rank < 0 || tensor.rank > max_rank) {
     fail("input ", name, " has the rank ", tensor.rank, ", but a rank is from 0 to ", max_rank);
   }
@@ -181,7 +187,8 @@ Shape Call::input_shape(size_t index, size_t element_alignment) const {
   return shape;
 }
 
-View<std::string> Call::copy_strings(const onnxconv_string* strings, const Shape& shape) const {
+ONNXCONV_SHARED View<std::string> Call::copy_strings(const onnxconv_string* strings,
+                                                     const Shape& shape) const {
   Tensor<std::string> result = ctx.allocate<std::string>(shape);
   for (int64_t i = 0; i < result.size(); ++i) {
     if (strings[i].size > 0) result[i].assign(strings[i].data, strings[i].size);
@@ -190,7 +197,8 @@ View<std::string> Call::copy_strings(const onnxconv_string* strings, const Shape
 }
 
 // The text follows the elements in their own buffer, so that one owner frees both.
-View<onnxconv_string> Call::point_to_strings(const View<std::string>& strings) const {
+ONNXCONV_SHARED View<onnxconv_string> Call::point_to_strings(
+    const View<std::string>& strings) const {
   int64_t bytes = 0;
   for (const std::string& text : strings) {
     bytes += std::ssize(text) + 1;
@@ -205,22 +213,22 @@ View<onnxconv_string> Call::point_to_strings(const View<std::string>& strings) c
   return result.part(0, strings.shape());
 }
 
-void Call::hand_over(size_t index, const Shape& shape, const void* data, Buffer buffer) const {
-  onnxconv_tensor& tensor = outputs[index];
-  tensor.rank = shape.size();
-  std::copy(shape.begin(), shape.end(), tensor.dims);
-  tensor.data = data;
-  tensor.owner = std::move(buffer).to_handle();
+ONNXCONV_SHARED void Call::hand_over(onnxconv_tensor& output, const Shape& shape, const void* data,
+                                     Buffer buffer) {
+  output.rank = shape.size();
+  std::copy(shape.begin(), shape.end(), output.dims);
+  output.data = data;
+  output.owner = std::move(buffer).to_handle();
 }
 
-onnxconv_model* load_file(const Definition& definition, const char* path, Loading loading,
-                          onnxconv_error* error) {
+ONNXCONV_SHARED onnxconv_model* load_file(const Definition& definition, const char* path,
+                                          Loading loading, onnxconv_error* error) {
   return guarded(
       error, [&] { return new onnxconv_model{&definition, definition.from_file(path, loading)}; });
 }
 
-onnxconv_model* load_memory(const Definition& definition, const void* bytes, size_t size,
-                            onnxconv_error* error) {
+ONNXCONV_SHARED onnxconv_model* load_memory(const Definition& definition, const void* bytes,
+                                            size_t size, onnxconv_error* error) {
   return guarded(error, [&] {
     if (bytes == nullptr) fail("the weights are null");
     const std::span weights(static_cast<const std::byte*>(bytes), size);
@@ -228,7 +236,8 @@ onnxconv_model* load_memory(const Definition& definition, const void* bytes, siz
   });
 }
 
-bool read_metadata(const Definition& definition, size_t index, onnxconv_metadata* entry) try {
+ONNXCONV_SHARED bool read_metadata(const Definition& definition, size_t index,
+                                   onnxconv_metadata* entry) try {
   const std::span entries = definition.metadata().entries;
   if (index >= entries.size() || entry == nullptr) return false;
   const auto& [key, text] = entries[index];
@@ -238,7 +247,18 @@ bool read_metadata(const Definition& definition, size_t index, onnxconv_metadata
   return false;
 }
 
-onnxconv_api common_table(const Definition& definition) {
+ONNXCONV_SHARED const char* type_of(const Definition& definition, const onnxconv_port* port) {
+  size_t index = 0;
+  for (const std::span ports : {definition.inputs, definition.outputs}) {
+    for (const onnxconv_port& each : ports) {
+      if (&each == port) return definition.types[index];
+      ++index;
+    }
+  }
+  return nullptr;
+}
+
+ONNXCONV_SHARED onnxconv_api common_table(const Definition& definition) {
   return {.version = ONNXCONV_C_API_VERSION,
           .name = definition.name,
           .input_count = definition.inputs.size(),
@@ -261,7 +281,8 @@ onnxconv_api common_table(const Definition& definition) {
           .copy_state = copy_state,
           .reset_state = reset_state,
           .destroy_state = destroy_state,
-          .run_with_state = run_with_state};
+          .run_with_state = run_with_state,
+          .type_of = nullptr};
 }
 
 }  // namespace onnxconv::c_api

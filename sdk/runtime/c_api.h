@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ONNXCONV_C_API_VERSION 4
+#define ONNXCONV_C_API_VERSION 5
 #define ONNXCONV_MAX_RANK 10
 
 /* Element types have ONNX's numbers, also those that are not named here. An element that is
@@ -32,6 +32,17 @@ enum {
   ONNXCONV_UINT32 = 12,
   ONNXCONV_UINT64 = 13,
   ONNXCONV_BFLOAT16 = 16
+};
+
+/* A value that is no tensor has one of these as its `element`. Its rank is 1, its dim counts its
+ * parts, and its data is an onnxconv_tensor for each. Releasing an output frees its parts too. */
+enum {
+  /* The parts are its items: tensors or maps. */
+  ONNXCONV_SEQUENCE = 256,
+  /* Two parts of rank 1: the keys, and their values. */
+  ONNXCONV_MAP = 257,
+  /* One part, or none. */
+  ONNXCONV_OPTIONAL = 258
 };
 
 /* An element of type ONNXCONV_STRING. */
@@ -140,6 +151,12 @@ typedef struct onnxconv_api {
   bool (*run_with_state)(onnxconv_context* context, onnxconv_state* state,
                          const onnxconv_tensor* inputs, size_t input_count,
                          onnxconv_tensor* outputs, size_t output_count, onnxconv_error* error);
+
+  /* From version 5 on. */
+
+  /* The type of one of `inputs` or `outputs` as ONNX Runtime writes it, such as "tensor(float)" or
+   * "seq(map(int64,tensor(float)))". NULL for any other port. */
+  const char* (*type_of)(const onnxconv_port* port);
 } onnxconv_api;
 /* NOLINTEND(modernize-*) */
 

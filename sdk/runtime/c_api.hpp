@@ -29,29 +29,46 @@ class Call {
 
   template <class T>
   View<T> input(size_t index) const {
-    const Shape shape = input_shape(index, alignof(T));
-    if constexpr (std::is_same_v<T, std::string>) {
-      return copy_strings(static_cast<const onnxconv_string*>(inputs[index].data), shape);
-    } else {
-      return View<T>(static_cast<const T*>(inputs[index].data), shape);
-    }
+    return view<T>(inputs[index], input_ports[index].name);
   }
 
   template <class T>
   void output(size_t index, const View<T>& tensor) const {
+    give(outputs[index], tensor);
+  }
+
+  /// The elements of the input `name`, or of a part of it.
+  template <class T>
+  View<T> view(const onnxconv_tensor& tensor, const char* name) const {
+    const Shape shape = checked_shape(tensor, name, alignof(T));
     if constexpr (std::is_same_v<T, std::string>) {
-      output(index, point_to_strings(tensor));
+      return copy_strings(static_cast<const onnxconv_string*>(tensor.data), shape);
     } else {
-      hand_over(index, tensor.shape(), tensor.data(), tensor.buffer());
+      return View<T>(static_cast<const T*>(tensor.data), shape);
+    }
+  }
+
+  /// Sets all of an output, or of a part of it, but its element type.
+  template <class T>
+  void give(onnxconv_tensor& output, const View<T>& tensor) const {
+    if constexpr (std::is_same_v<T, std::string>) {
+      give(output, point_to_strings(tensor));
+    } else {
+      hand_over(output, tensor.shape(), tensor.data(), tensor.buffer());
     }
   }
 
  private:
-  Shape input_shape(size_t index, size_t element_alignment) const;
+  static Shape checked_shape(const onnxconv_tensor& tensor, const char* name,
+                             size_t element_alignment);
   View<std::string> copy_strings(const onnxconv_string* strings, const Shape& shape) const;
   View<onnxconv_string> point_to_strings(const View<std::string>& strings) const;
-  void hand_over(size_t index, const Shape& shape, const void* data, Buffer buffer) const;
+  static void hand_over(onnxconv_tensor& output, const Shape& shape, const void* data,
+                        Buffer buffer);
 };
+
+/// Fails unless the input `name`, or this part of it, has the element type.
+void check_element(const onnxconv_tensor& tensor, const char* name, int32_t element);
 
 /// A model's State, with its type erased.
 struct StateType {
@@ -73,6 +90,8 @@ struct Definition {
   const char* name;
   std::span<const onnxconv_port> inputs;
   std::span<const onnxconv_port> outputs;
+  /// Of the inputs, and then of the outputs.
+  std::span<const char* const> types;
   std::shared_ptr<const void> (*from_file)(const char* path, Loading loading);
   std::shared_ptr<const void> (*from_memory)(std::span<const std::byte> bytes);
   void (*touch_weights)(const void* model);
@@ -103,6 +122,7 @@ onnxconv_model* load_file(const Definition& definition, const char* path, Loadin
 onnxconv_model* load_memory(const Definition& definition, const void* bytes, size_t size,
                             onnxconv_error* error);
 bool read_metadata(const Definition& definition, size_t index, onnxconv_metadata* entry);
+const char* type_of(const Definition& definition, const onnxconv_port* port);
 /// The table without the functions that need the definition.
 onnxconv_api common_table(const Definition& definition);
 
@@ -121,6 +141,7 @@ onnxconv_api table() {
   api.metadata = [](size_t index, onnxconv_metadata* entry) {
     return read_metadata(definition, index, entry);
   };
+  api.type_of = [](const onnxconv_port* port) { return type_of(definition, port); };
   return api;
 }
 

@@ -3,6 +3,7 @@
 #if !defined(ONNXCONV_BARE)
 #include "onnxconv/runtime/context.hpp"
 
+#if !defined(__wasi__)
 #include <atomic>
 #include <chrono>
 #include <thread>
@@ -214,10 +215,26 @@ std::unique_ptr<detail::Workers> make_workers(int threads, Executor* executor) {
 }
 
 }  // namespace
+}  // namespace onnxconv
+#else
+namespace onnxconv {
+namespace {
 
-Context::Context(int threads) : threads_(threads), workers_(make_workers(threads, nullptr)) {}
+std::unique_ptr<detail::Workers> make_workers(int threads, Executor* /*executor*/) {
+  if (threads != 1) fail("a context has one thread under WASI, not ", threads);
+  return nullptr;
+}
 
-Context::Context(int threads, Executor& executor)
+}  // namespace
+}  // namespace onnxconv
+#endif
+
+namespace onnxconv {
+
+ONNXCONV_SHARED Context::Context(int threads)
+    : threads_(threads), workers_(make_workers(threads, nullptr)) {}
+
+ONNXCONV_SHARED Context::Context(int threads, Executor& executor)
     : threads_(threads), workers_(make_workers(threads, &executor)) {}
 
 }  // namespace onnxconv

@@ -3,8 +3,10 @@
 #include <bit>
 
 #if defined(__F16C__)
-#include <immintrin.h>
+#include "onnxconv/runtime/intrinsics.hpp"
 #endif
+
+#include "onnxconv/runtime/linkage.hpp"
 
 namespace onnxconv {
 namespace {
@@ -50,7 +52,7 @@ BFloat16 to_bfloat16(float number) {
 
 }  // namespace
 
-void convert_run(const Float16* from, float* to, int64_t count) {
+ONNXCONV_SHARED void convert_run(const Float16* from, float* to, int64_t count) {
 #if defined(__AVX512F__) && defined(__F16C__)
   for (; count >= 16; from += 16, to += 16, count -= 16) {
     const __m256i halves = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
@@ -68,7 +70,7 @@ void convert_run(const Float16* from, float* to, int64_t count) {
   }
 }
 
-void convert_run(const float* from, Float16* to, int64_t count) {
+ONNXCONV_SHARED void convert_run(const float* from, Float16* to, int64_t count) {
 #if defined(__F16C__)
 #pragma GCC unroll 4
   for (; count >= 8; from += 8, to += 8, count -= 8) {
@@ -81,9 +83,11 @@ void convert_run(const float* from, Float16* to, int64_t count) {
   }
 }
 
-void convert_run(const BFloat16* from, float* to, int64_t count) { std::copy_n(from, count, to); }
+ONNXCONV_SHARED void convert_run(const BFloat16* from, float* to, int64_t count) {
+  std::copy_n(from, count, to);
+}
 
-void convert_run(const float* from, BFloat16* to, int64_t count) {
+ONNXCONV_SHARED void convert_run(const float* from, BFloat16* to, int64_t count) {
   for (int64_t i = 0; i < count; ++i) {
     to[i].bits = to_bfloat16(from[i]).bits;
   }

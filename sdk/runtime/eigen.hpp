@@ -1,15 +1,6 @@
 // Includes Eigen's core. Kernels include this, never <Eigen/Core>.
 #pragma once
 
-// With AVX-512, GCC 12 warns about its own intrinsics wherever they are inlined.
-#if defined(__SSE2__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#if !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-#include <immintrin.h>
-#pragma GCC diagnostic pop
-#endif
-
+#include "onnxconv/runtime/intrinsics.hpp"
+// The intrinsics come first.
 #include <Eigen/Core>

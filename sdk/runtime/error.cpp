@@ -20,25 +20,25 @@ std::string_view running_axes() { return locator != nullptr ? locator->place().a
 
 }  // namespace
 
-Message& Message::operator<<(std::string_view text) {
+ONNXCONV_SHARED Message& Message::operator<<(std::string_view text) {
   const size_t count = std::min(text.size(), text_.size() - 1 - length_);
   std::copy_n(text.data(), count, text_.data() + length_);
   length_ += count;
   return *this;
 }
 
-Message& Message::operator<<(int64_t number) {
+ONNXCONV_SHARED Message& Message::operator<<(int64_t number) {
   std::array<char, 24> digits{};
   const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
   return *this << std::string_view(digits.data(), static_cast<size_t>(end - digits.data()));
 }
 
-int64_t axis_in_model(int64_t axis) {
+ONNXCONV_SHARED int64_t axis_in_model(int64_t axis) {
   const size_t found = running_axes().find(static_cast<char>('0' + axis));
   return found == std::string_view::npos ? axis : static_cast<int64_t>(found);
 }
 
-int detail::entry_in_model_order(int position, int size) {
+ONNXCONV_SHARED int detail::entry_in_model_order(int position, int size) {
   const std::string_view axes = running_axes();
   const auto rank = static_cast<int>(axes.size());
   if (size != rank && size != 2 * rank) return position;
@@ -46,13 +46,13 @@ int detail::entry_in_model_order(int position, int size) {
 }
 
 #if defined(ONNXCONV_BARE)
-void detail::raise(const Message& message) { report_failure(message.c_str()); }
+ONNXCONV_SHARED void detail::raise(const Message& message) { report_failure(message.c_str()); }
 #else
-const detail::Locator* detail::exchange_locator(const Locator* next) noexcept {
+ONNXCONV_SHARED const detail::Locator* detail::exchange_locator(const Locator* next) noexcept {
   return std::exchange(locator, next);
 }
 
-void detail::raise(const Message& message) {
+ONNXCONV_SHARED void detail::raise(const Message& message) {
   if (locator == nullptr) report_failure(message.c_str());
   // The nodes come last, since they may be many, and a caller's buffer may cut them short.
   const Locator::Place place = locator->place();
@@ -64,7 +64,7 @@ void detail::raise(const Message& message) {
 #endif
 
 #if defined(__cpp_exceptions)
-void report_failure(const char* message) { throw std::runtime_error(message); }
+ONNXCONV_SHARED void report_failure(const char* message) { throw std::runtime_error(message); }
 #endif
 
 }  // namespace onnxconv

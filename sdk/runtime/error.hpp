@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "onnxconv/runtime/linkage.hpp"
+
 namespace onnxconv {
 
 /// A line of text that is built without the heap. What does not fit is dropped.

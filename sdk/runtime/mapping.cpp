@@ -10,12 +10,14 @@
 #include "onnxconv/runtime/memory.hpp"
 
 #if defined(_WIN32)
-#include <windows.h>
+#include "onnxconv/runtime/windows.hpp"
 #else
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#if !defined(__wasi__)
+#include <sys/mman.h>
+#endif
 
 #include <cerrno>
 #include <ctime>
@@ -106,10 +108,14 @@ class File {
     }
   }
 
-  std::shared_ptr<const void> map(size_t size) const {
+  std::shared_ptr<const void> map([[maybe_unused]] size_t size) const {
+#if defined(__wasi__)
+    fail_to("map", path_, ENOTSUP);
+#else
     void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor_, 0);
     if (address == MAP_FAILED) fail_to("map", path_, errno);
     return {address, [size](void* start) { munmap(start, size); }};
+#endif
   }
 
  private:
@@ -175,13 +181,13 @@ struct Pager {
 
 }  // namespace
 
-Mapping map_weights(const std::string& path) {
+ONNXCONV_SHARED Mapping map_weights(const std::string& path) {
   const File file(path);
   const size_t size = file.size();
   return {file.map(size), size};
 }
 
-Mapping copy_weights(const std::string& path, const ReadProgress& progress) {
+ONNXCONV_SHARED Mapping copy_weights(const std::string& path, ReadProgress& progress) {
   const File file(path);
   const size_t size = file.size();
   const std::shared_ptr<void> memory = memory_for(path, size);
@@ -197,7 +203,7 @@ Mapping copy_weights(const std::string& path, const ReadProgress& progress) {
       if (count == 0) fail("the weights file ", path, " was truncated while it was read");
       piece = piece.subspan(count);
     }
-    progress(bytes, rest.size());
+    progress.advance(bytes, rest.size());
   }
   return {memory, size};
 }

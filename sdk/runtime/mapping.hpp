@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -18,11 +17,17 @@ struct Mapping {
 /// Maps a weights file for reading. Fails if it is empty.
 Mapping map_weights(const std::string& path);
 
-/// Gets the memory for a whole file, and how many bytes at its end are yet to be read.
-using ReadProgress = std::function<void(std::span<const std::byte> bytes, size_t missing)>;
+class ReadProgress {
+ public:
+  /// Gets the memory for a whole file, and how many bytes at its end are yet to be read.
+  virtual void advance(std::span<const std::byte> bytes, size_t missing) = 0;
+
+ protected:
+  ~ReadProgress() = default;
+};
 
 /// Reads a weights file into memory of its own, and reports each piece while that is in the cache.
 /// The first holds the start of the header. Fails if the file is empty.
-Mapping copy_weights(const std::string& path, const ReadProgress& progress);
+Mapping copy_weights(const std::string& path, ReadProgress& progress);
 
 }  // namespace onnxconv

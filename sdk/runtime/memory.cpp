@@ -121,7 +121,7 @@ struct alignas(alignment) Arena::Chunk {
   std::atomic<size_t> surviving = 0;  // the bytes of the blocks that outlive the arena
 };
 
-Arena::Arena(std::span<std::byte> memory) : use_(Use::borrowed) {
+ONNXCONV_SHARED Arena::Arena(std::span<std::byte> memory) : use_(Use::borrowed) {
   void* start = memory.data();
   size_t size = memory.size();
   if (std::align(alignment, sizeof(Chunk) + sizeof(Buffer::Block), start, size) == nullptr) {
@@ -130,13 +130,13 @@ Arena::Arena(std::span<std::byte> memory) : use_(Use::borrowed) {
   first_ = new (start) Chunk(size / alignment * alignment - sizeof(Chunk), use_);
 }
 
-Arena::~Arena() {
+ONNXCONV_SHARED Arena::~Arena() {
   while (first_ != nullptr) {
     std::exchange(first_, first_->next)->close();
   }
 }
 
-Buffer Arena::allocate(uint64_t bytes) {
+ONNXCONV_SHARED Buffer Arena::allocate(uint64_t bytes) {
   if (bytes > SIZE_MAX / 4)
     fail("a tensor of ", static_cast<int64_t>(bytes), " bytes is too large");
   const size_t size =
@@ -150,7 +150,7 @@ Buffer Arena::allocate(uint64_t bytes) {
   return Buffer(chunk->take(size, static_cast<size_t>(bytes)));
 }
 
-[[gnu::noinline]] Arena::Chunk* Arena::add_chunk(size_t block_size) {
+[[gnu::noinline]] ONNXCONV_SHARED Arena::Chunk* Arena::add_chunk(size_t block_size) {
   size_t total = 0;
   Chunk** link = &first_;
   for (; *link != nullptr; link = &(*link)->next) {
@@ -173,7 +173,7 @@ Buffer Arena::allocate(uint64_t bytes) {
        " bytes have no room for ", static_cast<int64_t>(block_size), " more");
 }
 
-ONNXCONV_READS_POISON void Arena::reserve(size_t bytes) {
+ONNXCONV_SHARED ONNXCONV_READS_POISON void Arena::reserve(size_t bytes) {
   const Buffer buffer = allocate(bytes);
   std::memset(buffer.data(), 0, bytes);
   Chunk& chunk = *buffer.block_->chunk;
@@ -181,7 +181,7 @@ ONNXCONV_READS_POISON void Arena::reserve(size_t bytes) {
   chunk.reserved = std::max(chunk.reserved, offset + buffer.block_->size);
 }
 
-size_t Arena::peak() const {
+ONNXCONV_SHARED size_t Arena::peak() const {
   size_t bytes = 0;
   for (const Chunk* chunk = first_; chunk != nullptr; chunk = chunk->next) {
     // With room to align the chunk, wherever a caller's buffer starts.
@@ -190,7 +190,7 @@ size_t Arena::peak() const {
   return std::max(bytes, earlier_peak_);
 }
 
-void Arena::review() {
+ONNXCONV_SHARED void Arena::review() {
   size_t used = 0;
   size_t held = 0;
   for (Chunk* chunk = first_; chunk != nullptr; chunk = chunk->next) {
@@ -210,7 +210,7 @@ void Arena::review() {
   }
 }
 
-void Arena::trim() {
+ONNXCONV_SHARED void Arena::trim() {
   if (use_ == Use::borrowed) return;
   for (Chunk* chunk = first_; chunk != nullptr; chunk = chunk->next) {
     chunk->collect();
@@ -219,7 +219,7 @@ void Arena::trim() {
   keep_only_recent();
 }
 
-void Arena::keep_only_recent() {
+ONNXCONV_SHARED void Arena::keep_only_recent() {
   earlier_peak_ = peak();
   for (Chunk** link = &first_; *link != nullptr;) {
     Chunk* chunk = *link;
@@ -236,7 +236,7 @@ void Arena::keep_only_recent() {
   }
 }
 
-detail::Retention::Verdict detail::Retention::judge(size_t held, size_t used) {
+ONNXCONV_SHARED detail::Retention::Verdict detail::Retention::judge(size_t held, size_t used) {
   const auto far_exceeds = [](size_t more, size_t less) {
     return more / 2 > less + negligible / 2;
   };
@@ -260,15 +260,15 @@ detail::Retention::Verdict detail::Retention::judge(size_t held, size_t used) {
   return is_small ? Verdict::give_back : Verdict::needed;
 }
 
-ONNXCONV_READS_POISON bool Buffer::unique() const {
+ONNXCONV_SHARED ONNXCONV_READS_POISON bool Buffer::unique() const {
   return block_ != nullptr && __atomic_load_n(&block_->shares, __ATOMIC_ACQUIRE) == 1;
 }
 
-ONNXCONV_READS_POISON size_t Buffer::capacity() const {
+ONNXCONV_SHARED ONNXCONV_READS_POISON size_t Buffer::capacity() const {
   return block_ != nullptr ? block_->size - sizeof(Block) : 0;
 }
 
-bool Buffer::claim(const void* start, uint64_t bytes) const {
+ONNXCONV_SHARED bool Buffer::claim(const void* start, uint64_t bytes) const {
   if (!unique()) return false;
   auto* const first = static_cast<std::byte*>(data());
   const auto offset = static_cast<size_t>(static_cast<const std::byte*>(start) - first);
@@ -277,22 +277,23 @@ bool Buffer::claim(const void* start, uint64_t bytes) const {
   return true;
 }
 
-ONNXCONV_READS_POISON bool Buffer::is_snug(size_t bytes) const {
+ONNXCONV_SHARED ONNXCONV_READS_POISON bool Buffer::is_snug(size_t bytes) const {
   if (block_ == nullptr || capacity() > bytes + bytes / 8 + alignment) return false;
   const Arena::Chunk& chunk = *block_->chunk;
   return chunk.size <= tiny_chunk + 32 * uint64_t{bytes} || chunk.use != Arena::Use::scratch;
 }
 
-ONNXCONV_READS_POISON void Buffer::destroy_with(void (*destroy)(void*, size_t), size_t count) {
+ONNXCONV_SHARED ONNXCONV_READS_POISON void Buffer::destroy_with(void (*destroy)(void*, size_t),
+                                                                size_t count) {
   block_->destroy = destroy;
   block_->count = count;
 }
 
-ONNXCONV_READS_POISON void Buffer::retain(Block* block) noexcept {
+ONNXCONV_SHARED ONNXCONV_READS_POISON void Buffer::retain(Block* block) noexcept {
   __atomic_fetch_add(&block->shares, 1, __ATOMIC_RELAXED);
 }
 
-ONNXCONV_READS_POISON void Buffer::release(Block* block) noexcept {
+ONNXCONV_SHARED ONNXCONV_READS_POISON void Buffer::release(Block* block) noexcept {
   // Nothing can add to an only share, which spares it the costly instruction.
   if (__atomic_load_n(&block->shares, __ATOMIC_ACQUIRE) != 1 &&
       __atomic_fetch_sub(&block->shares, 1, __ATOMIC_ACQ_REL) != 1) {

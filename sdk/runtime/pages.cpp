@@ -4,12 +4,13 @@
 
 #if defined(ONNXCONV_BARE) || defined(__wasm__)
 
-void onnxconv::detail::discard_pages(std::byte* /*begin*/, std::byte* /*end*/) noexcept {}
+ONNXCONV_SHARED void onnxconv::detail::discard_pages(std::byte* /*begin*/,
+                                                     std::byte* /*end*/) noexcept {}
 
 #else
 
 #if defined(_WIN32)
-#include <windows.h>
+#include "onnxconv/runtime/windows.hpp"
 #else
 #include <sys/mman.h>
 #include <unistd.h>
@@ -43,7 +44,7 @@ void discard(void* start, size_t size) {
 
 }  // namespace
 
-void discard_pages(std::byte* begin, std::byte* end) noexcept {
+ONNXCONV_SHARED void discard_pages(std::byte* begin, std::byte* end) noexcept {
   const size_t page = page_size();
   const size_t lead = (page - reinterpret_cast<uintptr_t>(begin) % page) % page;
   if (end - begin < static_cast<ptrdiff_t>(lead + page)) return;

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include "onnxconv/runtime/linkage.hpp"
+
 #if defined(__SANITIZE_ADDRESS__)
 #define ONNXCONV_POISONS
 #elif defined(__has_feature)

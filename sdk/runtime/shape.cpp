@@ -4,7 +4,7 @@
 
 namespace onnxconv {
 
-int64_t checked_size(const Shape& shape) {
+ONNXCONV_SHARED int64_t checked_size(const Shape& shape) {
   // Far above any memory, and low enough that sizes in bytes and strides cannot overflow.
   constexpr int64_t limit = int64_t{1} << 48;
   int64_t bound = 1;
@@ -20,7 +20,7 @@ int64_t checked_size(const Shape& shape) {
   return is_empty ? 0 : bound;
 }
 
-Shape axis_flags(const Ints& axes, int rank) {
+ONNXCONV_SHARED Shape axis_flags(const Ints& axes, int rank) {
   Shape flags = Shape::filled(rank, 0);
   for (const int64_t axis : axes) {
     if (flags[normalize_axis(axis, rank)]++ != 0) fail("the axes ", axes, " repeat an axis");
@@ -28,7 +28,7 @@ Shape axis_flags(const Ints& axes, int rank) {
   return flags;
 }
 
-Shape named_axes(const Ints& axes, int rank) {
+ONNXCONV_SHARED Shape named_axes(const Ints& axes, int rank) {
   Shape flags = Shape::filled(rank, 0);
   for (const int64_t axis : axes) {
     flags[normalize_axis(axis, rank)] = 1;
@@ -36,7 +36,7 @@ Shape named_axes(const Ints& axes, int rank) {
   return flags;
 }
 
-Shape broadcast_shapes(const Shape& a, const Shape& b) {
+ONNXCONV_SHARED Shape broadcast_shapes(const Shape& a, const Shape& b) {
   const Shape& shorter = a.size() < b.size() ? a : b;
   Shape result = a.size() < b.size() ? b : a;
   const int skipped = result.size() - shorter.size();
@@ -51,7 +51,7 @@ Shape broadcast_shapes(const Shape& a, const Shape& b) {
   return result;
 }
 
-Shape dense_strides(const Shape& shape) {
+ONNXCONV_SHARED Shape dense_strides(const Shape& shape) {
   Shape strides = shape;
   int64_t stride = 1;
   for (int i = shape.size() - 1; i >= 0; --i) {
@@ -61,7 +61,7 @@ Shape dense_strides(const Shape& shape) {
   return strides;
 }
 
-Shape broadcast_strides(const Shape& from, const Shape& to) {
+ONNXCONV_SHARED Shape broadcast_strides(const Shape& from, const Shape& to) {
   const int skipped = to.size() - from.size();
   if (skipped < 0) fail("cannot broadcast the shape ", from, " to ", to);
   Shape strides = Shape::filled(to.size(), 0);
@@ -75,12 +75,12 @@ Shape broadcast_strides(const Shape& from, const Shape& to) {
   return strides;
 }
 
-int64_t truncated_dim(double ratio) {
+ONNXCONV_SHARED int64_t truncated_dim(double ratio) {
   if (!(std::abs(ratio) < 0x1p63)) fail("a size is divided by zero");
   return static_cast<int64_t>(ratio);
 }
 
-int64_t floor_dim(double ratio) { return truncated_dim(std::floor(ratio)); }
-int64_t ceil_dim(double ratio) { return truncated_dim(std::ceil(ratio)); }
+ONNXCONV_SHARED int64_t floor_dim(double ratio) { return truncated_dim(std::floor(ratio)); }
+ONNXCONV_SHARED int64_t ceil_dim(double ratio) { return truncated_dim(std::ceil(ratio)); }
 
 }  // namespace onnxconv

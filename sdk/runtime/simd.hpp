@@ -10,8 +10,10 @@
 #include <limits>
 #include <type_traits>
 
+#include "onnxconv/runtime/packets.hpp"
+#if !defined(ONNXCONV_PACKETS)
 #include "onnxconv/runtime/eigen.hpp"
-#include "onnxconv/runtime/simd_wasm.hpp"
+#endif
 
 // GCC warns whenever a vector type is a template's argument.
 #pragma GCC diagnostic push
@@ -19,17 +21,15 @@
 
 namespace onnxconv::simd {
 
-#if defined(__wasm_simd128__)
-namespace packet = wasm;
-#else
+#if !defined(ONNXCONV_PACKETS)
 namespace packet = Eigen::internal;
 #endif
 using Packet = packet::packet_traits<float>::type;
 
 /// The result of comparing two vectors, lane by lane.
 struct Mask {
-#if defined(EIGEN_VECTORIZE_AVX512)
-  // Eigen would keep this in a vector, which costs two more instructions at each use.
+#if defined(__AVX512F__)
+  // In a vector, this would cost two more instructions at each use.
   __mmask16 lanes;
 
   friend Mask operator&&(Mask a, Mask b) { return {static_cast<__mmask16>(a.lanes & b.lanes)}; }
@@ -52,7 +52,7 @@ struct Floats {
   Floats() = default;
   // A template, since Packet is float itself where Eigen knows no vector instructions.
   template <std::same_as<Packet> Lanes>
-  explicit Floats(Lanes lanes) : lanes(lanes) {}
+  explicit Floats(Lanes vector) : lanes(vector) {}
   Floats(float value) : lanes(packet::pset1<Packet>(value)) {}
 
   /// Reads and writes `size` floats, at any alignment.
@@ -61,9 +61,9 @@ struct Floats {
 
   /// Reads `count` floats, from 0 to `size`, and sets the other lanes to `rest`.
   static Floats load(const float* from, int64_t count, float rest = 0) {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX512F__)
     return Floats(_mm512_mask_loadu_ps(_mm512_set1_ps(rest), first_lanes(count), from));
-#elif defined(EIGEN_VECTORIZE_AVX2)
+#elif defined(__AVX2__)
     if (count == size) return load(from);
     const __m256i order = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
     const __m256i mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), order);
@@ -81,9 +81,9 @@ struct Floats {
 
   /// Writes the first `count` lanes, from 0 to `size`.
   void store(float* to, int64_t count) const {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX512F__)
     _mm512_mask_storeu_ps(to, first_lanes(count), lanes);
-#elif defined(EIGEN_VECTORIZE_AVX2)
+#elif defined(__AVX2__)
     if (count >= size) return store(to);
     // A masked store is microcode on AMD's Zen 1 to 3.
     __m128 rest = _mm256_castps256_ps128(lanes);
@@ -113,7 +113,7 @@ struct Floats {
   /// Rounds the product. No compiler can merge it into a later sum, whatever its flags.
   friend Floats operator*(Floats a, Floats b) {
     Packet product = packet::pmul(a.lanes, b.lanes);
-#if defined(EIGEN_VECTORIZE_FMA) && (defined(__x86_64__) || defined(__i386__))
+#if defined(__FMA__) && (defined(__x86_64__) || defined(__i386__))
     asm("" : "+v"(product));
 #elif defined(__aarch64__)
     asm("" : "+w"(product));
@@ -122,7 +122,7 @@ struct Floats {
   }
   friend Floats operator/(Floats a, Floats b) { return Floats(packet::pdiv(a.lanes, b.lanes)); }
   friend Floats operator-(Floats a) { return Floats(packet::pxor(a.lanes, Floats(-0.0F).lanes)); }
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX512F__)
   friend Mask operator<(Floats a, Floats b) { return compare<_CMP_LT_OQ>(a, b); }
   friend Mask operator<=(Floats a, Floats b) { return compare<_CMP_LE_OQ>(a, b); }
   friend Mask operator==(Floats a, Floats b) { return compare<_CMP_EQ_OQ>(a, b); }
@@ -137,7 +137,7 @@ struct Floats {
 
  private:
   static uint16_t first_lanes(int64_t count) { return static_cast<uint16_t>((1U << count) - 1); }
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX512F__)
   template <int Predicate>
   static Mask compare(Floats a, Floats b) {
     return {_mm512_cmp_ps_mask(a.lanes, b.lanes, Predicate)};
@@ -146,7 +146,7 @@ struct Floats {
 };
 
 /// How many vector registers a kernel can count on.
-#if defined(EIGEN_VECTORIZE_AVX512) || defined(__aarch64__)
+#if defined(__AVX512F__) || defined(__aarch64__)
 inline constexpr int registers = 32;
 #else
 inline constexpr int registers = 16;
@@ -163,7 +163,7 @@ T multiply_add(T a, std::type_identity_t<T> b, std::type_identity_t<T> c) {
 
 /// `yes` where the condition holds, and `no` elsewhere.
 inline Floats select(Mask condition, Floats yes, Floats no) {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX512F__)
   return Floats(_mm512_mask_blend_ps(condition.lanes, no.lanes, yes.lanes));
 #else
   return Floats(packet::pselect(condition.lanes, yes.lanes, no.lanes));
@@ -186,8 +186,8 @@ inline float max_of_lanes(Floats x) { return packet::predux_max(x.lanes); }
 
 /// Transposes a square of floats whose rows are the vectors.
 [[gnu::always_inline]] inline void transpose(std::array<Floats, Floats::size>& rows) {
-#if defined(EIGEN_VECTORIZE_AVX512)
-  // Four perfect shuffles of the rows transpose them, in half of Eigen's instructions.
+#if defined(__AVX512F__)
+  // Four perfect shuffles of the rows transpose them.
   const __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
   const __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
 #pragma GCC unroll 4
@@ -236,7 +236,7 @@ Floats each_lane(const Function& function, Floats first, More... more) {
 
 /// Whether the condition holds in any lane.
 inline bool any(Mask condition) {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX512F__)
   return condition.lanes != 0;
 #else
   return packet::predux_any(condition.lanes);
@@ -253,7 +253,7 @@ inline Floats copysign(Floats magnitude, Floats sign) {
 }
 using std::copysign;
 
-/// The nearest whole number downwards and upwards. Eigen's lose the sign of zero under SSE2.
+/// The nearest whole number downwards and upwards. Under SSE2 they lose the sign of zero.
 inline Floats floor(Floats x) { return copysign(Floats(packet::pfloor(x.lanes)), x); }
 inline Floats ceil(Floats x) { return copysign(Floats(packet::pceil(x.lanes)), x); }
 using std::ceil;
@@ -264,18 +264,8 @@ inline Floats round(Floats x) { return copysign(Floats(packet::print(x.lanes)), 
 inline float round(float x) { return std::nearbyint(x); }
 inline double round(double x) { return std::nearbyint(x); }
 
-/// The correctly rounded square root. Eigen 3.4 only estimates it, and flushes tiny values.
-inline Floats sqrt(Floats x) {
-#if defined(EIGEN_VECTORIZE_AVX512)
-  return Floats(_mm512_sqrt_ps(x.lanes));
-#elif defined(EIGEN_VECTORIZE_AVX)
-  return Floats(_mm256_sqrt_ps(x.lanes));
-#elif defined(EIGEN_VECTORIZE_SSE2)
-  return Floats(_mm_sqrt_ps(x.lanes));
-#else
-  return Floats(packet::psqrt(x.lanes));
-#endif
-}
+/// The square root.
+inline Floats sqrt(Floats x) { return Floats(packet::psqrt(x.lanes)); }
 using std::sqrt;
 
 namespace detail {
@@ -285,8 +275,8 @@ inline Floats log_of_normal(Floats x) { return Floats(packet::plog(x.lanes)); }
 
 // 2^n for a whole n in [-126, 127]. It is 0 for -127, and infinite for 128.
 inline Floats power_of_two(Floats n) {
-#if defined(__wasm_simd128__)
-  return Floats(wasm::power_of_two(n.lanes));
+#if defined(ONNXCONV_PACKETS)
+  return Floats(packet::power_of_two(n.lanes));
 #elif defined(EIGEN_VECTORIZE)
   using Integers = packet::unpacket_traits<Packet>::integer_packet;
   const Floats bits = multiply_add(n, 0x1p23F, 127 * 0x1p23F);
@@ -298,7 +288,7 @@ inline Floats power_of_two(Floats n) {
 
 // x * 2^n, for a whole n in [-252, 254].
 inline Floats scale(Floats x, Floats n) {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX512F__)
   return Floats(_mm512_scalef_ps(x.lanes, n.lanes));
 #else
   const Floats half(packet::pfloor((n * 0.5F).lanes));
@@ -309,7 +299,7 @@ inline Floats scale(Floats x, Floats n) {
 // 2^x, given a function that is 2^f for f in [0, 1). Results below 2^-126 may be zero.
 template <class Function>
 Floats exp2_from_fraction(Floats x, const Function& power_of_fraction) {
-#if defined(EIGEN_VECTORIZE_AVX512DQ)
+#if defined(__AVX512DQ__)
   const Floats fraction(_mm512_reduce_ps(x.lanes, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC));
   return scale(power_of_fraction(fraction), x);  // The instruction rounds its exponent down.
 #else

@@ -118,8 +118,8 @@ void copy_lines(Context& ctx, const char* from, char* to, const Rows<2>& lines, 
 
 }  // namespace
 
-void copy_byte_runs(const void* from, int64_t from_step, void* to, int64_t to_step, int64_t count,
-                    int64_t length) {
+ONNXCONV_SHARED void copy_byte_runs(const void* from, int64_t from_step, void* to, int64_t to_step,
+                                    int64_t count, int64_t length) {
   const auto* const source = static_cast<const char*>(from);
   auto* const target = static_cast<char*>(to);
   if (from_step == 0 && to_step == length && length < long_run && count >= 16 &&
@@ -134,7 +134,8 @@ void copy_byte_runs(const void* from, int64_t from_step, void* to, int64_t to_st
   });
 }
 
-void copy_picked_bytes(const void* from, std::span<const int64_t> picks, void* to, int64_t length) {
+ONNXCONV_SHARED void copy_picked_bytes(const void* from, std::span<const int64_t> picks, void* to,
+                                       int64_t length) {
   with_copier(length, [=](const auto copy) {
     const auto* const source = static_cast<const char*>(from);
     auto* target = static_cast<char*>(to);
@@ -146,8 +147,8 @@ void copy_picked_bytes(const void* from, std::span<const int64_t> picks, void* t
   });
 }
 
-void copy_strided_bytes(Context& ctx, const void* from, void* to, const StridedRuns& runs,
-                        int64_t element_size) {
+ONNXCONV_SHARED void copy_strided_bytes(Context& ctx, const void* from, void* to,
+                                        const StridedRuns& runs, int64_t element_size) {
   Rows<2> rows(runs.shape, {runs.from_strides, runs.to_strides});
   int64_t length = runs.length;
   if (rows.count() == 0 || length == 0) return;

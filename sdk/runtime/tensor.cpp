@@ -2,7 +2,7 @@
 
 namespace onnxconv {
 
-void check_input(const char* name, const Shape& found, const Shape& expected) {
+ONNXCONV_SHARED void check_input(const char* name, const Shape& found, const Shape& expected) {
   if (found.size() != expected.size()) {
     fail("input ", name, " has the shape ", found, ", but must have rank ", expected.size());
   }
@@ -13,13 +13,14 @@ void check_input(const char* name, const Shape& found, const Shape& expected) {
   }
 }
 
-void check_symbol(const char* symbol, int64_t size, const char* input, int64_t found) {
+ONNXCONV_SHARED void check_symbol(const char* symbol, int64_t size, const char* input,
+                                  int64_t found) {
   if (found == size) return;
   fail("the dim ", symbol, " is ", found, " in input ", input, ", but ", size,
        " where it first appears. If they may differ, convert with --untie-dims");
 }
 
-void check_inferred(const char* name, const Shape& found, const Shape& inferred) {
+ONNXCONV_SHARED void check_inferred(const char* name, const Shape& found, const Shape& inferred) {
   if (found != inferred) fail(name, " has the shape ", found, ", but ", inferred, " was inferred");
 }
 

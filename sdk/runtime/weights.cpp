@@ -128,37 +128,44 @@ void place(const WeightRow& row, const WeightFile& file, std::byte* weights) {
 }  // namespace
 
 #if !defined(ONNXCONV_BARE)
-WeightFile::WeightFile(const std::string& path, Loading loading, const Signature& signature) {
-  std::optional<Inspection> inspection;
-  const auto inspect = [&](std::span<const std::byte> bytes, size_t missing) {
-    if (!inspection) inspection.emplace(bytes, signature, path);
-    inspection->advance(missing);
-  };
-  const Mapping file = loading == Loading::map ? map_weights(path) : copy_weights(path, inspect);
-  inspect({static_cast<const std::byte*>(file.start.get()), file.size}, 0);
+ONNXCONV_SHARED WeightFile::WeightFile(const std::string& path, Loading loading,
+                                       const Signature& signature) {
+  struct Inspector final : ReadProgress {
+    Inspector(const Signature& wanted, const std::string& file) : expected(wanted), name(file) {}
+    void advance(std::span<const std::byte> bytes, size_t missing) override {
+      if (!inspection) inspection.emplace(bytes, expected, name);
+      inspection->advance(missing);
+    }
+    const Signature& expected;
+    const std::string& name;
+    std::optional<Inspection> inspection;
+  } inspector(signature, path);
+  const Mapping file = loading == Loading::map ? map_weights(path) : copy_weights(path, inspector);
+  inspector.advance({static_cast<const std::byte*>(file.start.get()), file.size}, 0);
   storage_ = file.start;
-  data_ = inspection->finish();
+  data_ = inspector.inspection->finish();  // NOLINT(bugprone-unchecked-optional-access)
 }
 #endif
 
-WeightFile::WeightFile(std::span<const std::byte> bytes, const Signature& signature) {
+ONNXCONV_SHARED WeightFile::WeightFile(std::span<const std::byte> bytes,
+                                       const Signature& signature) {
   if (reinterpret_cast<uintptr_t>(bytes.data()) % alignment != 0) {
     fail("weights in memory must start at a multiple of 64 bytes");
   }
   data_ = Inspection(bytes, signature, "the given memory").finish();
 }
 
-const void* WeightFile::find(size_t offset, size_t size) const {
+ONNXCONV_SHARED const void* WeightFile::find(size_t offset, size_t size) const {
   if (offset > data_.size() || size > data_.size() - offset) fail("a weight lies outside its file");
   return data_.data() + offset;
 }
 
-View<uint8_t> WeightFile::rest(size_t offset) const {
+ONNXCONV_SHARED View<uint8_t> WeightFile::rest(size_t offset) const {
   return tensor<uint8_t>(offset,
                          {static_cast<int64_t>(data_.size() - std::min(offset, data_.size()))});
 }
 
-void WeightFile::touch() const {
+ONNXCONV_SHARED void WeightFile::touch() const {
   constexpr size_t smallest_page = 4096;
   const volatile std::byte* bytes = data_.data();
   for (size_t i = 0; i < data_.size(); i += smallest_page) {
@@ -167,7 +174,7 @@ void WeightFile::touch() const {
   }
 }
 
-Buffer load_weights(Context& ctx, WeightFile file, const WeightLayout& layout) {
+ONNXCONV_SHARED Buffer load_weights(Context& ctx, WeightFile file, const WeightLayout& layout) {
   const size_t offset = loaded_offset(layout);
   Buffer buffer = ctx.allocate<std::byte>({static_cast<int64_t>(offset + sizeof(Loaded))}).buffer();
   auto* weights = static_cast<std::byte*>(buffer.data());
@@ -181,19 +188,20 @@ Buffer load_weights(Context& ctx, WeightFile file, const WeightLayout& layout) {
   return buffer;
 }
 
-const WeightFile& file_of(const Buffer& weights, const WeightLayout& layout) {
+ONNXCONV_SHARED const WeightFile& file_of(const Buffer& weights, const WeightLayout& layout) {
   return reinterpret_cast<const Loaded*>(static_cast<const std::byte*>(weights.data()) +
                                          loaded_offset(layout))
       ->file;
 }
 
 #if !defined(ONNXCONV_BARE)
-Buffer load_weights(WeightFile file, const WeightLayout& layout) {
+ONNXCONV_SHARED Buffer load_weights(WeightFile file, const WeightLayout& layout) {
   Context ctx;
   return load_weights(ctx, std::move(file), layout);
 }
 
-Tensor<std::string> unpack_strings(const View<uint8_t>& packed, const Shape& shape) {
+ONNXCONV_SHARED Tensor<std::string> unpack_strings(const View<uint8_t>& packed,
+                                                   const Shape& shape) {
   Tensor<std::string> result = Context().allocate<std::string>(shape);
   std::string_view rest(reinterpret_cast<const char*>(packed.data()),
                         static_cast<size_t>(packed.size()));

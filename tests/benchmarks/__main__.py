@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from tests.benchmarks import (
+    building,
     chart,
     compiling,
     decoding,
@@ -60,6 +61,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--scaling", action="store_true", help="only time converting and compiling huge graphs"
     )
+    parser.add_argument("--building", action="store_true", help="only time a user's build and call")
     parser.add_argument("--trees", action="store_true", help="only time tree ensembles")
     parser.add_argument("--quantize", action="store_true", help="only compare the quantisers")
     parser.add_argument("--perplexity", action="store_true", help="only SmolLM2's narrow forms")
@@ -134,6 +136,9 @@ def main() -> int:
         scaling.report()
         print()
         compiling.report()
+        return 0
+    if arguments.building:
+        building.report()
         return 0
     if arguments.perplexity:
         perplexity.report()

@@ -113,8 +113,34 @@ def test_webassembly_under_node(model, tmp_path):
 
 def test_windows_with_mingw(digits, tmp_path):
     settings = cross("Windows", "AMD64", "x86_64-w64-mingw32-g++-posix")
-    digits.build(tmp_path, ONNXCONV_ARCH="x86-64-v3", **settings)
-    assert (tmp_path / "program.exe").read_bytes().startswith(b"MZ")
+    digits.build(tmp_path, ONNXCONV_ARCH="x86-64-v3", CMAKE_EXE_LINKER_FLAGS="-static", **settings)
+    digits.check("wine", tmp_path / "program.exe", env=os.environ | {"WINEDEBUG": "-all"})
+
+
+def test_the_source_compiles_for_androids_abi(mobilenet, tmp_path):
+    """Debian's headers for AArch64 stand in for the NDK's."""
+    system = Path("/usr/aarch64-linux-gnu/include")
+    (cxx,) = system.glob("c++/*")
+    folders = (
+        cxx,
+        cxx / "aarch64-linux-gnu",
+        system,
+        Path(os.environ["CONDA_PREFIX"], "include/eigen3"),
+    )
+    generated = mobilenet.folder / "generated"
+    (tmp_path / "all.cpp").write_text(
+        "".join(f'#include "{file}"\n' for file in generated.rglob("*.cpp"))
+    )
+    flags = (
+        "--target=aarch64-linux-android24",
+        "-std=c++20",
+        "-fPIC",
+        "-nostdlibinc",
+        *STRICT.split(),
+    )
+    includes = "-I", generated, *(f"-isystem{folder}" for folder in folders)
+    run("/usr/bin/clang++", *flags, *includes, "-c", "all.cpp", cwd=tmp_path)
+    assert "__emutls_v" in run("aarch64-linux-gnu-nm", tmp_path / "all.o").stdout
 
 
 def test_cortex_m_without_an_allocator(tmp_path):

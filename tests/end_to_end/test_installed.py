@@ -9,7 +9,7 @@ import onnxruntime
 import pytest
 
 from tests.end_to_end.support import ROOT, parse, run, with_random_weights
-from tests.install.support import as_user, build_as_user, install_and_move
+from tests.install.support import as_user, broken_links, build_as_user, install_and_move
 
 pytestmark = pytest.mark.skipif(
     not all(Path("/usr/bin", tool).exists() for tool in ("clang++", "cmake", "make")),
@@ -34,6 +34,11 @@ def test_it_needs_nothing_from_the_checkout(prefix):
     found = [line.split(" => ")[1] for line in libraries.stdout.splitlines() if " => " in line]
     assert any(path.startswith(str(prefix)) for path in found)
     assert all(path.startswith((str(prefix), "/lib", "/usr/lib")) for path in found), found
+
+
+def test_the_manuals_links_work_here_and_in_the_checkout(prefix):
+    assert broken_links(prefix / "share/doc/onnxconv") == []
+    assert broken_links(ROOT / "docs") == []
 
 
 def test_a_scaffolded_plugin_passes_its_tests_and_converts(prefix, tmp_path):

@@ -9,7 +9,7 @@ import onnx
 import onnxruntime
 import pytest
 
-from tests.end_to_end.support import cmake_build, onnxconv, parse, run, with_random_weights
+from tests.end_to_end.support import cmake_build, onnxconv, run, with_random_weights
 
 PROJECT = Path(__file__).parent / "interface"
 FLAGS = "-Wall -Wextra -Werror -fsanitize=thread -Wno-tsan"
@@ -128,14 +128,6 @@ def test_c_gets_errors_for_bad_weights_files(build, generated, tmp_path):
         (tmp_path / "weights").write_bytes(contents)
         assert message in run_checked(build / "from_c", tmp_path / "weights", status=1).stderr
     assert "Is a directory" in run_checked(build / "from_c", tmp_path, status=1).stderr
-
-
-def test_the_c_api_takes_only_tensors(tmp_path):
-    onnx.save(
-        parse("g (float[2] x) => (seq(float) y) { y = SequenceConstruct(x) }"), tmp_path / "m"
-    )
-    result = onnxconv(tmp_path / "m", "-o", tmp_path / "out", "--c-api", status=1)
-    assert 'output "y" is seq(float' in result.stderr
 
 
 def test_threads_share_a_model(from_cpp):

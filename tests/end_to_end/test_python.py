@@ -5,6 +5,7 @@ import importlib
 import os
 import shutil
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -75,9 +76,13 @@ def test_threads_share_it_and_outputs_outlive_them(model):
         check(result)
 
 
-def test_arrays_are_not_copied(package, model):
-    tensor, _ = package._tensors.to_tensor("x", 1, INPUTS["offsets"])
-    assert tensor.data == INPUTS["offsets"].ctypes.data
+def test_arrays_are_not_copied(model):
+    large = {"ids": np.zeros(10_000, np.int64), "offsets": np.ones((10_000, 64), np.float32)}
+    tracemalloc.start()
+    model.run(INPUTS | large)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < large["ids"].nbytes / 2
     # The context gives out the same memory again once an output is released, and only then.
     first = model.run(INPUTS)["scores"]
     assert not first.flags.owndata
@@ -157,6 +162,12 @@ def test_the_weights_are_checked_and_mapped_only_on_request(package, library, tm
     weights.write_bytes(weights.read_bytes()[:-4] + b"junk")
     with pytest.raises(package.Error, match="checksum"):
         package.Model(library, weights, mapped=mapped)
+
+
+def test_embedded_weights_come_before_a_file_that_was_left(package, tmp_path):
+    package.build(with_random_weights(LOOKUP, 3, 1), tmp_path)
+    library = package.build(with_random_weights(LOOKUP, 3, 0), tmp_path, embed_weights=True)
+    check(package.Model(library).run(INPUTS))
 
 
 def test_trim_gives_memory_back(model):

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.lint import layers, tidy
+from tests.lint import kernel_sources, layers, tidy
 from tests.lint.flags import ROOT
 
 CPP_SUFFIXES = {".c", ".cpp", ".h", ".hpp"}
@@ -34,6 +34,7 @@ def check(cpp: list[Path], python: list[Path]) -> dict[str, bool]:
     source = [file for file in python if "tests" not in file.relative_to(ROOT).parts]
     return {
         "layers": layers.passes(),
+        "kernel sources": kernel_sources.passes(),
         "clang-format": passes(["clang-format", "--dry-run", "--Werror"], cpp),
         "ruff check": passes(["ruff", "check", "--quiet"], python),
         "ruff format": passes(["ruff", "format", "--quiet", "--diff"], python),

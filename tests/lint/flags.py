@@ -4,8 +4,12 @@ import json
 import os
 import shlex
 import subprocess
+import sysconfig
 from functools import cache
 from pathlib import Path
+
+import nanobind
+import numpy
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
@@ -27,10 +31,10 @@ MODELS = {
 }
 
 
-OPTIONS = ["--embed-weights", "--force"]
+OPTIONS = ["--c-api", "--embed-weights", "--force"]
 CACHE = "past_key_values.*=present.*"
 STATES = {"language_model": CACHE, "whisper_decoder": CACHE, "vad": "state=stateN"}
-NOT_FOR_C = {"service"}  # it gives a sequence
+
 
 # For the files that the default build does not compile: example programs and fuzzers.
 OTHER_DEFINITIONS = [
@@ -58,11 +62,10 @@ def common_flags() -> list[str]:
         command = [BUILD / "bin/onnxconv", model, "--name", name, "-o", WORK / name, *OPTIONS]
         if name in STATES:
             command += ["--state", STATES[name]]
-        if name not in NOT_FOR_C:
-            command.append("--c-api")
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     ours = [ROOT, ROOT / "sdk/include", BUILD / "include"]
     others = [prefix / "include", prefix / "include/eigen3", *(WORK / name for name in MODELS)]
+    others += [sysconfig.get_path("include"), nanobind.include_dir(), numpy.get_include()]
     return [
         "-march=native",
         *(f"-I{folder}" for folder in ours),

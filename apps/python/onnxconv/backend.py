@@ -1,8 +1,7 @@
-"""onnxconv as an ONNX backend, for models whose inputs and outputs are tensors."""
+"""onnxconv as an ONNX backend."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,8 +36,7 @@ class Backend(base.Backend):
         if not cls.supports_device(device):
             raise Error(f"the device is {device}, but must be CPU")
         with tempfile.TemporaryDirectory() as folder:
-            onnx.save(model, file := Path(folder) / "model.onnx")
-            return Prepared(Model(build(file, folder), threads=options.get("threads", 1)))
+            return Prepared(Model(build(model, folder), threads=options.get("threads", 1)))
 
     @classmethod
     def run_node(

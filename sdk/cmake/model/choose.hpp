@@ -19,30 +19,11 @@ struct Candidate {
 
 [[gnu::used]] const Function* chosen_entries asm("onnxconv_chosen_entries") = nullptr;
 
-/// The bits of `wanted` whose features this processor and system lack.
-inline uint64_t missing(uint64_t wanted) {
-  for (unsigned i = 0; i < features.size(); ++i) {
-    if (((wanted >> i) & 1) != 0 && is_present(features[i])) wanted ^= uint64_t{1} << i;
-  }
-  return wanted;
-}
-
-inline void initialize(const Build& build) {
-  for (const Function* initializer = build.initializers; *initializer != nullptr; ++initializer) {
-    (*initializer)();
-  }
-}
-
 template <class Candidates>
 [[noreturn]] void refuse(const char* model, const Candidates& candidates) {
-  uint64_t fewest = ~uint64_t{0};
-  for (const auto& candidate : candidates) {
-    const uint64_t lacked = missing(candidate.build->needs);
-    if (std::popcount(lacked) < std::popcount(fewest)) fewest = lacked;
-  }
   onnxconv::Message message;
   message << "the model " << model << " was not built for this processor, which lacks";
-  for (; fewest != 0; fewest &= fewest - 1) {
+  for (uint64_t fewest = least_lacked(candidates); fewest != 0; fewest &= fewest - 1) {
     message << " " << features[static_cast<size_t>(std::countr_zero(fewest))].name;
   }
   message << ". Add an older one to ONNXCONV_ARCH";
@@ -54,15 +35,8 @@ template <class Candidates>
 void choose(const Candidates& candidates, Function refusal) {
   static decltype(candidates[0].entries) refusals;
   refusals.fill(refusal);
-  chosen_entries = refusals.data();
-  const Build* best = nullptr;
-  for (const auto& [build, entries] : candidates) {
-    if (best != nullptr && std::popcount(build->needs) < std::popcount(best->needs)) continue;
-    if (missing(build->needs) != 0) continue;
-    best = build;
-    chosen_entries = entries.data();
-  }
-  if (best != nullptr) initialize(*best);
+  const auto* best = start_best(candidates);
+  chosen_entries = (best != nullptr ? best->entries : refusals).data();
 }
 
 }  // namespace

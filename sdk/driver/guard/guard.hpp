@@ -2,18 +2,23 @@
 // of the library runs, not even the constructors of its variables, until the processor is checked.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdio>
 #include <utility>
 
 #include "onnxconv/runtime/c_api.h"
-#include "sdk/cmake/model/choose.hpp"
-
-/// Compiled with the model.
-extern "C" const Build onnxconv_build;
-extern "C" const onnxconv_api* onnxconv_unguarded_api();
+#include "sdk/cmake/model/build.hpp"
 
 namespace {
+
+struct Choice {
+  const Build* build;
+  const onnxconv_api* (*table)();
+};
+
+/// The features that keep the library from running here.
+inline uint64_t lacked = 0;
 
 inline void explain(onnxconv_error* error) {
   if (error == nullptr) return;
@@ -24,7 +29,6 @@ inline void explain(onnxconv_error* error) {
         error->message + length, sizeof(error->message) - length, "%s%s", separator, text));
   };
   add("", "the library was not built for this processor, which lacks");
-  const uint64_t lacked = missing(onnxconv_build.needs);
   for (unsigned i = 0; i < features.size(); ++i) {
     if (((lacked >> i) & 1) != 0) add(" ", features[i].name);
   }
@@ -53,15 +57,14 @@ onnxconv_api refusing_table(const char* name, std::index_sequence<Functions...> 
   return {ONNXCONV_C_API_VERSION, name, 0, nullptr, 0, nullptr, (void(Functions), Refusal())...};
 }
 
-/// The model's table or, if the processor cannot run the model, one whose functions all say so.
-inline onnxconv_api guarded_table(const char* name) {
+/// The best build's table or, if the processor can run none, one whose functions all say so.
+template <size_t Count>
+onnxconv_api guarded_table(const char* name, const std::array<Choice, Count>& choices) {
   constexpr size_t functions =
       (sizeof(onnxconv_api) - offsetof(onnxconv_api, load_file)) / sizeof(Function);
-  if (missing(onnxconv_build.needs) != 0) {
-    return refusing_table(name, std::make_index_sequence<functions>());
-  }
-  initialize(onnxconv_build);
-  return *onnxconv_unguarded_api();
+  if (const Choice* best = start_best(choices)) return *best->table();
+  lacked = least_lacked(choices);
+  return refusing_table(name, std::make_index_sequence<functions>());
 }
 
 }  // namespace

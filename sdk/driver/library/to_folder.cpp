@@ -2,9 +2,14 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <boost/algorithm/string/finder.hpp>
+#include <boost/algorithm/string/iter_find.hpp>
+
 #include "core/convert.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/identifiers.hpp"
 #include "core/output/depfile.hpp"
 #include "core/output/folder.hpp"
 #include "sdk/driver/system/installation.hpp"
@@ -23,6 +28,22 @@ core::Destination destination_of(const Arguments& arguments) {
         fmt::format("--weights takes the path of a file, not {:?}", destination.weights.string()));
   }
   return destination;
+}
+
+std::string namespace_of(const Arguments& arguments) {
+  if (!arguments.has("namespace")) return "";
+  std::string given = arguments.text("namespace", "");
+  if (given == "onnxconv::models") return "";
+  std::vector<std::string> parts;
+  boost::iter_split(parts, given, boost::first_finder("::"));
+  const auto serves = [](const std::string& part) {
+    return core::is_identifier(part) && core::Identifiers().is_free(part);
+  };
+  if (!std::ranges::all_of(parts, serves) || parts[0] == "onnxconv" || parts[0] == "std") {
+    throw UsageError(
+        fmt::format("--namespace takes one of yours, such as acme::vision, not {:?}", given));
+  }
+  return given;
 }
 
 void check(const core::Generated& generated, const core::Destination& destination,
@@ -61,6 +82,7 @@ void convert_to_folder(const core::ModelFile& model, const Arguments& arguments,
   core::Options options = conversion_options(arguments, listener);
   options.embed_weights = arguments.has("embed-weights");
   options.c_api = arguments.has("c-api");
+  options.cpp_namespace = namespace_of(arguments);
   const core::Registry registry = load_plugins(arguments, listener);
   core::Conversion conversion(model, options, registry);
   const core::Generated generated = conversion.generate();
@@ -82,6 +104,7 @@ std::vector<OptionGroup> folder_groups() {
             {"check", nullptr, "write nothing, and fail if the output is stale"},
             {"force", nullptr, "overwrite generated files that were edited"},
             {"depfile", "FILE", "list the files that were read, for Make or Ninja"},
+            {"namespace", "NAME", "put the class there, and not in onnxconv::models"},
             {"c-api", nullptr, "also write NAME_c.h, an interface in C"},
             {"embed-weights", nullptr, "link the weights into the library"}}},
           conversion_group(),

@@ -1,7 +1,6 @@
 #include "sdk/driver/runner/builder.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "sdk/driver/runner/unit.hpp"
 #include "sdk/driver/system/cache.hpp"
@@ -10,31 +9,11 @@
 // Written by _onnxconv_embed.
 extern const oc_kernel onnxconv_harness_files[];  // NOLINT(modernize-avoid-c-arrays)
 extern const size_t onnxconv_harness_file_count;
-extern const oc_kernel onnxconv_guard_files[];  // NOLINT(modernize-avoid-c-arrays)
-extern const oc_kernel onnxconv_cmake_files[];  // NOLINT(modernize-avoid-c-arrays)
-extern const size_t onnxconv_cmake_file_count;
 
 namespace onnxconv::driver {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view exported =
-    R"(extern "C" [[gnu::visibility("default")]] const struct onnxconv_api* {}();
-)";
-
-constexpr std::string_view unguarded = R"(#define {} onnxconv_unguarded_api
-{}
-#include "sdk/cmake/model/build.hpp"
-ONNXCONV_DESCRIBE_BUILD;
-)";
-
-constexpr std::string_view guard = R"(#include "sdk/driver/guard/guard.hpp"
-extern "C" [[gnu::visibility("default")]] const onnxconv_api* {}() {{
-  static const onnxconv_api api = guarded_table("{}");
-  return &api;
-}}
-)";
 
 bool is_small(const Converted* model) { return fs::file_size(model->weights) < 1'000'000; }
 
@@ -53,58 +32,19 @@ size_t group_size(std::span<const Converted* const> models) {
 }  // namespace
 
 Builder::Builder(const core::Registry& registry, BuildSettings settings)
-    : registry_(registry),
-      settings_(std::move(settings)),
-      toolchain_(settings_.march, settings_.shared, *registry.source("onnxconv/runtime/eigen.hpp")),
-      folder_(fs::temp_directory_path()) {
-  const auto add = [&](const std::string& folder, std::span<const oc_kernel> files) {
-    for (const oc_kernel& file : files) {
-      harness_[folder + file.name] = {file.text.data, file.text.size};
+    : settings_(std::move(settings)),
+      toolchain_(find_compiler(nullptr), settings_.march, Product::program),
+      sources_(registry) {
+  const std::string folder = "sdk/driver/harness/";
+  const std::span harness(onnxconv_harness_files, onnxconv_harness_file_count);
+  sources_.add(folder, harness);
+  for (const oc_kernel& file : harness) {
+    const std::string name = folder + file.name;
+    for (const auto& [path, text] : sources_.unit(name, sources_.text_of(name)).files) {
+      const std::string source = fs::path(path).replace_extension(".cpp");
+      if (!sources_.text_of(source).empty()) common_.insert(source);
     }
-  };
-  if (settings_.shared) {
-    add("sdk/driver/guard/", {onnxconv_guard_files, 1});
-    add("sdk/cmake/model/", {onnxconv_cmake_files, onnxconv_cmake_file_count});
-    return;
   }
-  add("sdk/driver/harness/", {onnxconv_harness_files, onnxconv_harness_file_count});
-  Sources needed;
-  for (const auto& [path, text] : harness_) {
-    collect(path, text, needed);
-  }
-  for (const auto& [path, text] : needed) {
-    const std::string source = fs::path(path).replace_extension(".cpp");
-    if (!text_of(source).empty()) common_.insert(source);
-  }
-}
-
-std::string_view Builder::text_of(const std::string& path) const {
-  if (const auto found = harness_.find(path); found != harness_.end()) return found->second;
-  const std::string_view* text = registry_.source(path);
-  return text != nullptr ? *text : "";
-}
-
-// Adds a file and all that it includes.
-void Builder::collect(const std::string& path, std::string_view text, Sources& sources) const {
-  if (text.empty() || !sources.emplace(path, text).second) return;
-  constexpr std::string_view directive = "#include \"";
-  for (size_t at = text.find(directive); at != text.npos; at = text.find(directive, at)) {
-    at += directive.size();
-    const std::string name(text.substr(at, text.find('"', at) - at));
-    const std::string sibling = fs::path(path).replace_filename(name);
-    collect(name, text_of(name), sources);
-    collect(sibling, text_of(sibling), sources);
-  }
-}
-
-fs::path Builder::compile(const std::string& path, std::string_view text,
-                          Instructions instructions) {
-  Sources sources;
-  collect(path, text, sources);
-  for (const std::lock_guard lock(writing_); const auto& [name, content] : sources) {
-    if (written_.insert(name).second) core::write_file(folder_.path() / name, content);
-  }
-  return toolchain_.compile(folder_.path(), path, sources, instructions);
 }
 
 void Builder::compile_library(Group models) {
@@ -119,10 +59,11 @@ void Builder::compile_library(Group models) {
     }
   }
   Progress progress("compiling kernels", missing.size());
-  run_jobs(missing.size(), settings_.jobs, [&](size_t i) {
-    auto& [path, object] = *missing[i];
+  run_jobs(missing.size() + 1, settings_.jobs, [&](size_t i) {
+    if (i == 0) return toolchain_.prepare_to_link();
+    auto& [path, object] = *missing[i - 1];
     try {
-      object.file = compile(path, text_of(path));
+      object.file = toolchain_.compile(sources_.unit(path, sources_.text_of(path)));
     } catch (const CompileError& error) {
       object.failure = error.what();
     }
@@ -142,7 +83,7 @@ Words Builder::compile_objects(Group group, const std::string& unit) {
     objects.push_back(object.file);
   }
   const std::string name = fmt::format("models_{:.12}.cpp", cache_key({unit}));
-  objects.push_back(compile(name, unit));
+  objects.push_back(toolchain_.compile(sources_.unit(name, unit)));
   return objects;
 }
 
@@ -168,23 +109,6 @@ void Builder::build_group(Group group, std::span<Built> results) {
       build_group(group.subspan(first, count), results.subspan(first, count));
     }
   }
-}
-
-fs::path Builder::build_shared(const Converted& model) {
-  const std::array group{&model};
-  compile_library(group);
-  const Progress progress("compiling");
-  const std::string entry = model.name + "_c_api";
-  if (!toolchain_.checks_processor()) {
-    const Words objects = compile_objects(group, fmt::format(exported, entry) + model.code);
-    return toolchain_.link_library(objects, model.libraries, entry);
-  }
-  const Words tuned = compile_objects(group, fmt::format(unguarded, entry, model.code));
-  // A linker keeps the first copy of an inline function, so the guard comes first.
-  const Words objects{
-      compile("guard.cpp", fmt::format(guard, entry, model.name), Instructions::baseline),
-      toolchain_.merge(tuned, text_of("sdk/cmake/model/initializers.ld"))};
-  return toolchain_.link_library(objects, model.libraries, entry);
 }
 
 std::vector<Built> Builder::build(const std::vector<const Converted*>& models) {

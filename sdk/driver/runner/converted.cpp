@@ -46,6 +46,10 @@ Converted convert_to_run(const fs::path& file, const core::Options& options,
                          const std::string& task) {
   const Progress progress(options.prints() ? "" : task);
   core::Conversion conversion(file, options, registry);
+  return convert_to_run(conversion, weights);
+}
+
+Converted convert_to_run(core::Conversion& conversion, const fs::path& weights) {
   // Rewrites hide what the file's own ops tell.
   std::vector<InputFacts> facts = input_facts(conversion.model());
   std::vector<std::string> random = random_sources(conversion.model());
@@ -58,12 +62,14 @@ Converted convert_to_run(const fs::path& file, const core::Options& options,
     boost::replace_first(code, fmt::format("\n#include \"{}\"\n", name), "\n" + text);
   }
   code.insert(0, generated.header);
-  if (options.c_api) {
-    code += generated.companions.at(generated.name + "_c.h");
-    code += generated.companions.at(generated.name + "_c.cpp");
+  const std::string c_header = generated.companions[generated.name + "_c.h"];
+  if (!c_header.empty()) {
+    code += c_header + generated.companions.at(generated.name + "_c.cpp");
     boost::erase_first(code, fmt::format("#include \"{}_c.h\"", generated.name));
   }
-  boost::erase_all(code, fmt::format("#include \"{}.hpp\"", generated.name));
+  const std::string include = fmt::format("#include \"{}.hpp\"", generated.name);
+  boost::erase_all(code, include);
+  const std::string embedding = generated.companions[generated.name + "_weights.cpp"];
   Converted model{.name = generated.name,
                   .class_name = generated.class_name,
                   .inputs = generated.inputs,
@@ -75,6 +81,8 @@ Converted convert_to_run(const fs::path& file, const core::Options& options,
                   .input_facts = std::move(facts),
                   .random_sources = std::move(random),
                   .code = std::move(code),
+                  .embedding = boost::replace_first_copy(embedding, include, generated.header),
+                  .c_header = c_header,
                   .sources = {},
                   .libraries = {},
                   .weights = weights};

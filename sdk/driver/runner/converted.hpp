@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/convert.hpp"
 #include "core/emit/generated.hpp"
 #include "core/host/registry.hpp"
 #include "core/import/dropped_input.hpp"
@@ -43,6 +44,10 @@ struct Converted {
   /// The model's header and then its source, which no longer includes it. Its C API follows, if
   /// any.
   std::string code;
+  /// The source that embeds the weights, after the header, if that was asked for.
+  std::string embedding{};
+  /// NAME_c.h, if there is a C API.
+  std::string c_header{};
   /// The .cpp files of the runtime and the kernels, and the libraries that they need.
   std::set<std::string> sources;
   std::set<std::string> libraries;
@@ -53,5 +58,8 @@ struct Converted {
 Converted convert_to_run(const std::filesystem::path& file, const core::Options& options,
                          const core::Registry& registry, const std::filesystem::path& weights,
                          const std::string& task = "converting");
+
+/// The same, from a conversion that has not yet generated anything.
+Converted convert_to_run(core::Conversion& conversion, const std::filesystem::path& weights);
 
 }  // namespace onnxconv::driver

@@ -40,7 +40,7 @@ void execute_each(const Converted& model, const Built& built, size_t count,
     harness::save(command.back(), request(i));
     command.push_back(reply_file(i));
   }
-  const Finished finished = run_process(emulator() + command);
+  const Finished finished = run_process(words_of("ONNXCONV_EMULATOR") + command);
   for (size_t i = 0; i < count; ++i) {
     // A process that dies at its very end, as it does for a sanitizer, fails its last request.
     if (!fs::exists(reply_file(i)) || (!finished.succeeded() && i + 1 == count)) {

@@ -28,18 +28,6 @@ constexpr uint64_t entry_format = 2;
 constexpr std::string_view checksum_name = "checksum";
 constexpr std::string_view partial_prefix = "partial-";
 
-// A folder of its own, so that trimming spares whatever else the user's folder holds.
-fs::path entries_folder() {
-  fs::path folder = environment("ONNXCONV_CACHE");
-  if (folder.empty()) {
-    const fs::path home = environment("HOME");
-    const fs::path caches = environment("XDG_CACHE_HOME");
-    if (home.empty() && caches.empty()) core::refuse("set HOME or ONNXCONV_CACHE, for the cache");
-    folder = (caches.empty() ? home / ".cache" : caches) / "onnxconv";
-  }
-  return fs::absolute(folder / "onnxconv-entries");
-}
-
 // Holds against other threads as well as other processes, and ends with its process.
 class Lock {
  public:
@@ -133,6 +121,18 @@ void fill(const fs::path& entry, const std::string& name,
 }
 
 }  // namespace
+
+// A folder of its own, so that trimming spares whatever else the user's folder holds.
+fs::path entries_folder() {
+  fs::path folder = environment("ONNXCONV_CACHE");
+  if (folder.empty()) {
+    const fs::path home = environment("HOME");
+    const fs::path caches = environment("XDG_CACHE_HOME");
+    if (home.empty() && caches.empty()) core::refuse("set HOME or ONNXCONV_CACHE, for the cache");
+    folder = (caches.empty() ? home / ".cache" : caches) / "onnxconv";
+  }
+  return fs::absolute(folder / "onnxconv-entries");
+}
 
 std::string cache_key(const std::vector<std::string_view>& ingredients) {
   // Boost's xxh3 fails an assertion of its own when it is fed pieces of certain lengths.

@@ -11,6 +11,9 @@
 
 namespace onnxconv::driver {
 
+/// The folder that has the entries.
+std::filesystem::path entries_folder();
+
 /// A name for all that goes into a file.
 std::string cache_key(const std::vector<std::string_view>& ingredients);
 

@@ -1,8 +1,7 @@
 #include "sdk/driver/system/installation.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-
+#include <boost/dll/runtime_symbol_info.hpp>
+#include <boost/dll/shared_library.hpp>
 #include <boost/json.hpp>
 
 #include "core/error.hpp"
@@ -13,12 +12,10 @@ namespace onnxconv::driver {
 namespace fs = std::filesystem;
 
 fs::path own_file() {
-  Dl_info info{};
-  void* entry = nullptr;
-  dladdr1(reinterpret_cast<void*>(&own_file), &info, &entry, RTLD_DL_LINKMAP);
-  // The loader has no name for the program itself.
-  const std::string library = static_cast<const link_map*>(entry)->l_name;
-  return library.empty() ? fs::read_symlink("/proc/self/exe") : fs::canonical(library);
+  // For a program, this is only the name by which it was started.
+  const fs::path file = boost::dll::this_line_location();
+  const bool is_library = file.extension() == boost::dll::shared_library::suffix();
+  return fs::canonical(is_library ? file : boost::dll::program_location());
 }
 
 fs::path own_prefix() { return own_file().parent_path().parent_path(); }

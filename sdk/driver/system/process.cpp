@@ -1,15 +1,19 @@
 #include "sdk/driver/system/process.hpp"
 
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <boost/asio/io_context.hpp>
+#include <boost/process/v2/environment.hpp>
+#include <boost/process/v2/process.hpp>
+#include <boost/process/v2/stdio.hpp>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <future>
 #include <memory>
 
@@ -17,6 +21,8 @@
 
 namespace onnxconv::driver {
 namespace {
+
+namespace process = boost::process::v2;
 
 // A nameless file that takes a program's output. Unlike a pipe, it never fills up.
 class Capture {
@@ -37,21 +43,11 @@ class Capture {
   std::unique_ptr<FILE, void (*)(FILE*)> file_;
 };
 
-pid_t spawn(const Words& command, const Capture& output, const Capture& errors) {
-  std::vector<char*> words;
-  for (const std::string& word : command) {
-    words.push_back(const_cast<char*>(word.c_str()));
-  }
-  words.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) core::refuse("cannot run {}: {}", command[0], std::strerror(error));
-  return child;
+Finished ending_of(int state) {
+  Finished finished;
+  finished.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0;
+  finished.signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
+  return finished;
 }
 
 Finished wait_for(pid_t child) {
@@ -59,10 +55,7 @@ Finished wait_for(pid_t child) {
   while (waitpid(child, &state, 0) < 0) {
     if (errno != EINTR) core::refuse("cannot wait for a process: {}", std::strerror(errno));
   }
-  Finished finished;
-  finished.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0;
-  finished.signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
-  return finished;
+  return ending_of(state);
 }
 
 // An exception must not unwind into the frames that the copy shares with its parent.
@@ -80,10 +73,27 @@ std::string Finished::describe() const {
   return text.substr(0, text.find_last_not_of('\n') + 1);
 }
 
+std::string find_program(const std::string& name) {
+  if (std::filesystem::path(name).has_parent_path()) return name;
+  return process::environment::find_executable(name).string();
+}
+
 Finished run_process(const Words& command) {
   const Capture output;
   const Capture errors;
-  Finished finished = wait_for(spawn(command, output, errors));
+  const std::string program = find_program(command[0]);
+  if (program.empty()) core::refuse("cannot run {}: {}", command[0], std::strerror(ENOENT));
+  Finished finished;
+  try {
+    boost::asio::io_context context;
+    process::process child(
+        context, program, Words(command.begin() + 1, command.end()),
+        process::process_stdio{.in = {}, .out = output.descriptor(), .err = errors.descriptor()});
+    child.wait();
+    finished = ending_of(child.native_exit_code());
+  } catch (const boost::system::system_error& error) {
+    core::refuse("cannot run {}: {}", command[0], error.code().message());
+  }
   finished.output = output.text();
   finished.errors = errors.text();
   return finished;

@@ -22,6 +22,9 @@ struct Finished {
   std::string describe() const;
 };
 
+/// The path of a program. A bare name is looked for on the PATH, and gives "" if it is not there.
+std::string find_program(const std::string& name);
+
 /// Runs a program, which is looked for on the PATH, and waits for it. No shell takes part.
 Finished run_process(const Words& command);
 

@@ -186,7 +186,7 @@ Tensor<T> self_attention(Context& ctx, View<T> projection, const AttentionOption
   return solve(ctx, problem, /*merge_heads=*/true, options.sequence_first);
 }
 
-std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> attention_with_cache(
+ONNXCONV_SHARED std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> attention_with_cache(
     Context& ctx, View<float> query, View<float> past_key, View<float> key, View<float> past_value,
     View<float> value, const AttentionOptions<float>& options) {
   if (past_key.rank() != 4 || past_value.rank() != 4) {

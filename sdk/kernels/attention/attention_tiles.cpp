@@ -33,7 +33,7 @@ constexpr int64_t key_block = 64;
 // exp(x) for x <= 0. Weights far too small to matter become zero, since subnormal numbers would
 // slow down every product that they enter.
 Floats weight_of(Floats x) {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX512F__)
   return select(x < -70.0F, 0.0F, simd::quick_exp(x));
 #else
   // The offset rounds the power of two to a whole number, and leaves its exponent in the low bits.
@@ -365,9 +365,11 @@ int64_t tiled_queries(int64_t queries) {
 
 }  // namespace
 
-bool suits_tiles(const Problem& problem) { return tiled_queries(problem.query.length) > 0; }
+ONNXCONV_SHARED bool suits_tiles(const Problem& problem) {
+  return tiled_queries(problem.query.length) > 0;
+}
 
-void attend_by_tiles(Context& ctx, const Problem& problem) {
+ONNXCONV_SHARED void attend_by_tiles(Context& ctx, const Problem& problem) {
   const Heads<const float>& query = problem.query;
   const int64_t tiled = tiled_queries(query.length);
   const int64_t vectors = ceil_div(tiled, lanes);

@@ -220,7 +220,7 @@ std::pair<Shape, Shape> merged(const Transposed& layout) {
 
 }  // namespace
 
-Transposed::Transposed(const Shape& input, const Ints& permutation) {
+ONNXCONV_SHARED Transposed::Transposed(const Shape& input, const Ints& permutation) {
   const int rank = input.size();
   if (!permutation.empty() && permutation.size() != rank) {
     fail("the permutation ", permutation, " does not suit the shape ", input);
@@ -234,10 +234,10 @@ Transposed::Transposed(const Shape& input, const Ints& permutation) {
   }
 }
 
-bool Transposed::keeps_order() const { return merged(*this).first.size() <= 1; }
+ONNXCONV_SHARED bool Transposed::keeps_order() const { return merged(*this).first.size() <= 1; }
 
-void transpose_bytes(Context& ctx, const void* from, void* to, const Transposed& layout,
-                     size_t element_size) {
+ONNXCONV_SHARED void transpose_bytes(Context& ctx, const void* from, void* to,
+                                     const Transposed& layout, size_t element_size) {
   const auto [shape, strides] = merged(layout);
   if (strides.back() == 1) return copy_strided_bytes(ctx, from, to, {shape, strides}, element_size);
   const auto run = element_size == 1   ? transpose_bands<uint8_t>

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <numbers>
 
-#include "onnxconv/runtime/eigen.hpp"
+#include "onnxconv/runtime/intrinsics.hpp"
 #include "onnxconv/runtime/lanes.hpp"
 
 namespace onnxconv::doubles {

@@ -65,10 +65,10 @@ Tensor<Quantized> quantize(Context& ctx, View<T> x, View<Scale> scale,
       return convert<float>(ctx, convert<Precision>(ctx, all));
     };
     const View<float> steps = rounded(scale);
-    const auto divide = [](float value, float step, Quantized) { return value / step; };
+    const auto in_steps = [](float value, float step, Quantized) { return value / step; };
     const auto one = [=](float quotient, float, Quantized zero) { return finish(quotient, zero); };
     const View<float> quotients =
-        rounded(detail::map_scaled<float>(ctx, rounded(x), steps, zero_point, options, divide));
+        rounded(detail::map_scaled<float>(ctx, rounded(x), steps, zero_point, options, in_steps));
     return detail::map_scaled<Quantized>(ctx, quotients, steps, zero_point, options, one);
   } else if constexpr (is_16_bit_float<T>) {
     return quantize<Quantized, Precision>(ctx, convert<float>(ctx, x), scale, zero_point, options);

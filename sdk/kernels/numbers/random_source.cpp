@@ -13,9 +13,9 @@ uint64_t entropy() {
 
 }  // namespace
 
-RandomSource::RandomSource() : root_(entropy()) {}
+ONNXCONV_SHARED RandomSource::RandomSource() : root_(entropy()) {}
 
-RandomSource::RandomSource(float seed)
+ONNXCONV_SHARED RandomSource::RandomSource(float seed)
     : root_(RandomStream(1).branch(std::bit_cast<uint32_t>(seed))) {}
 
 }  // namespace onnxconv

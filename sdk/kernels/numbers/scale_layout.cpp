@@ -16,8 +16,8 @@ void check_scales(const Shape& data, const Shape& scales, int axis, int64_t bloc
 
 }  // namespace
 
-ScaleLayout::ScaleLayout(const Shape& data, const Shape& scales, int64_t zero_points,
-                         const QuantizeOptions& options) {
+ONNXCONV_SHARED ScaleLayout::ScaleLayout(const Shape& data, const Shape& scales,
+                                         int64_t zero_points, const QuantizeOptions& options) {
   if (zero_points != scales.product()) {
     fail("there are ", zero_points, " zero points for ", scales.product(), " scales");
   }

@@ -7,8 +7,8 @@
 
 namespace onnxconv {
 
-void byte_conv(Context& ctx, const SlidingWindows& sliding, const QuantizedInput& x,
-               const QuantizedWeights& weights, const SumWriter& writer) {
+ONNXCONV_SHARED void byte_conv(Context& ctx, const SlidingWindows& sliding, const QuantizedInput& x,
+                               const QuantizedWeights& weights, const SumWriter& writer) {
   const bool depthwise = weights.codes.rank() == 2;
   const int64_t groups = depthwise ? 1 : weights.codes.dim(0);
   const int64_t inputs = x.bytes.dim(-1);

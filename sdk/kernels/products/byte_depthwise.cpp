@@ -20,7 +20,7 @@ using simd::Int32s;
 // So many products of codes sum to an integer that a float holds.
 constexpr int64_t exact_taps = 256;
 
-struct Layer {
+struct ByteLayer {
   const LeftRows& windows;
   ConvAxis width;
   // [taps][stride]
@@ -28,11 +28,13 @@ struct Layer {
   int64_t stride;
 };
 
-Floats load(const LeftByte* codes) { return simd::to_floats(simd::Instructions::widen(codes)); }
+Floats load_codes(const LeftByte* codes) {
+  return simd::to_floats(simd::Instructions::widen(codes));
+}
 
 // For `pixels` windows of one row, from the tile's row `first` on.
 template <int Kernel, int Stride>
-[[gnu::flatten]] void sum_neighbours(const Layer& layer, SumTile& tile, int64_t first) {
+[[gnu::flatten]] void sum_neighbours(const ByteLayer& layer, SumTile& tile, int64_t first) {
   const LeftRows& windows = layer.windows;
   const int64_t channels = windows.run_length;
   const int64_t stride = layer.stride;
@@ -47,7 +49,7 @@ template <int Kernel, int Stride>
       depthwise::add_row<Kernel, Stride>(
           sums, [=](int i) { return Floats::load(taps + i * stride); },
           [=](int offset, const auto& use)
-              __attribute__((always_inline)) { use(load(row + offset * channels)); });
+              __attribute__((always_inline)) { use(load_codes(row + offset * channels)); });
     }
     simd::unrolled<pixels>(
         [&](int pixel) { tile.from(first)(pixel, v) = simd::to_integers(sums[pixel]); });
@@ -55,7 +57,7 @@ template <int Kernel, int Stride>
 }
 
 // The same for any windows. Those past the tile's last repeat it.
-[[gnu::flatten]] void sum_any(const Layer& layer, SumTile& tile, int64_t first) {
+[[gnu::flatten]] void sum_any(const ByteLayer& layer, SumTile& tile, int64_t first) {
   std::array<const LeftByte*, pixels> corners;
   simd::unrolled<pixels>([&](int pixel) {
     corners[pixel] = static_cast<const LeftByte*>(layer.windows.data) +
@@ -70,7 +72,7 @@ template <int Kernel, int Stride>
       Tile<pixels, 1> sums;
       for (const auto end = run + min_dim(exact_taps, runs.end() - run); run != end; ++run) {
         sums.for_each([&](Floats& sum, int pixel, int) {
-          sum = multiply_add(load(corners[pixel] + *run + channel), Floats::load(tap), sum);
+          sum = multiply_add(load_codes(corners[pixel] + *run + channel), Floats::load(tap), sum);
         });
         tap += layer.stride;
       }
@@ -83,7 +85,7 @@ template <int Kernel, int Stride>
 }
 
 // Computes the windows from `begin` up to `end`, a few groups of neighbours at a time.
-void convolve(const Layer& layer, int64_t begin, int64_t end, const SumWriter& writer) {
+void convolve_codes(const ByteLayer& layer, int64_t begin, int64_t end, const SumWriter& writer) {
   constexpr int64_t most_columns = SumTile::most_vectors * Floats::size;
   const auto choose = []<int Kernel, int Stride>() { return sum_neighbours<Kernel, Stride>; };
   const auto quick = std::ssize(layer.windows.runs) <= exact_taps
@@ -110,8 +112,8 @@ void convolve(const Layer& layer, int64_t begin, int64_t end, const SumWriter& w
 
 }  // namespace
 
-void byte_depthwise(Context& ctx, const LeftRows& windows, const ConvAxis& width,
-                    const View<int8_t>& codes, const SumWriter& writer) {
+ONNXCONV_SHARED void byte_depthwise(Context& ctx, const LeftRows& windows, const ConvAxis& width,
+                                    const View<int8_t>& codes, const SumWriter& writer) {
   const int64_t channels = windows.run_length;
   if (codes.shape() != Shape{std::ssize(windows.runs), channels} || channels != writer.columns) {
     fail("cannot convolve ", channels, " channels with depthwise weights of ", codes.shape());
@@ -125,10 +127,10 @@ void byte_depthwise(Context& ctx, const LeftRows& windows, const ConvAxis& width
                    &taps[tap * stride],
                    [](int32_t code, int32_t zero) { return static_cast<float>(code - zero); });
   }
-  const Layer layer{windows, width, taps.data(), stride};
+  const ByteLayer layer{windows, width, taps.data(), stride};
   const double cost = 0.04 * static_cast<double>(pixels * codes.size());
   ctx.parallel_for(ceil_div(windows.count, pixels), cost, [&](int64_t begin, int64_t end) {
-    convolve(layer, begin * pixels, min_dim(end * pixels, windows.count), writer);
+    convolve_codes(layer, begin * pixels, min_dim(end * pixels, windows.count), writer);
   });
 }
 

@@ -83,7 +83,8 @@ bool multiply_lowered(Context& ctx, const products::ByteProduct& p, const View<u
 }
 
 template <class Family>
-void multiply(Context& ctx, const products::ByteProduct& product, const View<uint8_t>& largest) {
+void multiply_bytes(Context& ctx, const products::ByteProduct& product,
+                    const View<uint8_t>& largest) {
   const double cost = 0.3 * product_cost(product.a.count, product.columns, product.a.depth());
   if constexpr (Family::has_short_sums) {
     if (largest.present()) {
@@ -97,25 +98,26 @@ void multiply(Context& ctx, const products::ByteProduct& product, const View<uin
 
 }  // namespace
 
-Tensor<uint8_t> largest_codes(Context& ctx, const LeftByte* pixels, int64_t count, int64_t channels,
-                              int64_t rows) {
+ONNXCONV_SHARED Tensor<uint8_t> largest_codes(Context& ctx, const LeftByte* pixels, int64_t count,
+                                              int64_t channels, int64_t rows) {
   // A plan for short sums costs as much as the product of a few rows.
   if (!Instructions::has_short_sums || rows < tile_rows) return {};
   return CodeLines{reinterpret_cast<const uint8_t*>(pixels), count, channels}.extremes(ctx);
 }
 
-void byte_product(Context& ctx, const products::LeftRows& a, const View<uint8_t>& largest,
-                  const ByteColumns& b, const SumWriter& writer) {
+ONNXCONV_SHARED void byte_product(Context& ctx, const products::LeftRows& a,
+                                  const View<uint8_t>& largest, const ByteColumns& b,
+                                  const SumWriter& writer) {
   const Tensor<int32_t> sums =
       writer.weight_zeros.present() ? sums_of_rows(ctx, a) : Tensor<int32_t>();
   const int64_t steps = std::ssize(a.runs) * ceil_div(a.run_length, 4);
   const auto panels = PanelsOf<Quad>::packed(reinterpret_cast<const Quad*>(b.weights), steps);
-  multiply<Instructions>(ctx, {{a, b.count, b.weights}, panels, b.first, writer, sums.data()},
-                         largest);
+  multiply_bytes<Instructions>(ctx, {{a, b.count, b.weights}, panels, b.first, writer, sums.data()},
+                               largest);
 }
 
-void byte_product(Context& ctx, const QuantizedInput& x, const QuantizedWeights& weights,
-                  const SumWriter& writer) {
+ONNXCONV_SHARED void byte_product(Context& ctx, const QuantizedInput& x,
+                                  const QuantizedWeights& weights, const SumWriter& writer) {
   const int64_t inputs = x.bytes.dim(-1);
   products::LeftRows rows{x.left(), x.bytes.size() / inputs, inputs};
   Tensor<LeftByte> copy;

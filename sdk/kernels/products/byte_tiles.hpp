@@ -21,7 +21,7 @@ struct ByteProduct : Operands {
   /// Writes the driver's tiles, each of which `sum(cursor, place)` sums over the whole depth.
   template <class Left, int Rows, class Sum>
   [[gnu::always_inline]] void for_each_tile(Tiles& tiles, const Sum& sum) const {
-    const PanelsOf<Quad> columns{b.from(0, tiles.first_column).data, b.panel_stride};
+    const PanelsOf<Quad> panels{b.from(0, tiles.first_column).data, b.panel_stride};
     SumTile result;
     result.first_column = first_column + tiles.first_column;
     result.columns = tiles.columns;
@@ -29,7 +29,7 @@ struct ByteProduct : Operands {
       result.first_row = tiles.first_row + first;
       result.rows = min_dim(SumTile::most_rows / Rows * Rows, tiles.rows - first);
       for (int64_t row = 0; row < result.rows; row += Rows) {
-        TileCursor<Left, 4, Quad, Rows> at(tiles, first + row, columns);
+        TileCursor<Left, 4, Quad, Rows> at(tiles, first + row, panels);
         sum(at, result.from(row));
       }
       writer.write(result, row_sums);

@@ -5,7 +5,9 @@
 #include <limits>
 
 #include "onnxconv/kernels/matrix_tile.hpp"
-#include "onnxconv/runtime/elementwise.hpp"
+#include "onnxconv/runtime/activation.hpp"
+#include "onnxconv/runtime/context.hpp"
+#include "onnxconv/runtime/simd_math.hpp"
 
 namespace onnxconv {
 
@@ -48,14 +50,14 @@ struct Epilogue {
     const auto lanes = [columns](int64_t vector) {
       return min_dim(max_dim(columns - vector * Floats::size, 0), Floats::size);
     };
-    const auto add = [&](const float* addends, int64_t step) {
+    const auto add_rows = [&](const float* addends, int64_t step) {
       tile.for_each([&](Floats& sum, int row, int64_t vector) {
         const float* from = addends + row * step + vector * Floats::size;
         sum = sum + (vector < Whole ? Floats::load(from) : Floats::load(from, lanes(vector)));
       });
     };
-    if (bias != nullptr) add(bias + column, 0);
-    if (residual != nullptr) add(residual + start, stride);
+    if (bias != nullptr) add_rows(bias + column, 0);
+    if (residual != nullptr) add_rows(residual + start, stride);
     const Clamp bounds = clamp;
     if (bounds.low != Clamp{}.low) {
       tile.for_each([&](Floats& sum, int, int) { sum = simd::max(sum, bounds.low); });

@@ -44,7 +44,7 @@ struct PortableFloats {
     constexpr int panel_vectors = panel_width / Floats::size;
     std::array<Tile<1, Count * panel_vectors>, Ways> parts;
     const PanelsOf<T> b{weights.from(0, column).data, weights.panel_stride};
-    const auto add = [&](int way, int64_t k) {
+    const auto add_step = [&](int way, int64_t k) {
       parts[way].for_each([&](Floats& sum, int, int vector) {
         sum = multiply_add(Floats(p.a[k]), load(b.from(k, 0).vector(vector)), sum);
       });
@@ -53,11 +53,11 @@ struct PortableFloats {
     for (; k + Ways <= p.depth; k += Ways) {
 #pragma GCC unroll 4
       for (int way = 0; way < Ways; ++way) {
-        add(way, k + way);
+        add_step(way, k + way);
       }
     }
     for (; k < p.depth; ++k) {
-      add(0, k);
+      add_step(0, k);
     }
 #pragma GCC unroll 4
     for (int way = 1; way < Ways; ++way) {

@@ -8,7 +8,7 @@
 
 #include "onnxconv/kernels/matrix_batch.hpp"
 #include "onnxconv/runtime/context.hpp"
-#include "onnxconv/runtime/eigen.hpp"
+#include "onnxconv/runtime/intrinsics.hpp"
 #include "onnxconv/runtime/lanes.hpp"
 
 namespace onnxconv::detail {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "onnxconv/kernels/epilogue.hpp"
+#include "onnxconv/runtime/elementwise.hpp"
 
 namespace onnxconv {
 

@@ -2,7 +2,8 @@
 
 namespace onnxconv {
 
-Shape linear_shape(const Shape& x, const Shape& packed, const LinearOptions& options) {
+ONNXCONV_SHARED Shape linear_shape(const Shape& x, const Shape& packed,
+                                   const LinearOptions& options) {
   const int64_t outputs = options.outputs > 0 ? options.outputs : packed[0] * panel_width;
   if (packed.size() != 3 || packed[0] != ceil_div(outputs, panel_width) ||
       packed[1] != x[normalize_axis(-1, x.size())] || packed[2] != panel_width) {
@@ -13,8 +14,8 @@ Shape linear_shape(const Shape& x, const Shape& packed, const LinearOptions& opt
   return shape;
 }
 
-Tensor<float> linear(Context& ctx, View<float> x, const View<float>& weights,
-                     const LinearOptions& options) {
+ONNXCONV_SHARED Tensor<float> linear(Context& ctx, View<float> x, const View<float>& weights,
+                                     const LinearOptions& options) {
   const Shape shape = linear_shape(x.shape(), weights.shape(), options);
   LayerResult result(ctx, shape, options);
   MatrixProduct product = product_of(x, shape, result.epilogue());

@@ -138,8 +138,8 @@ void multiply_by_strips(Context& ctx, const MatrixBatch& m, const float* a, cons
 
 }  // namespace
 
-void multiply_batch(Context& ctx, const MatrixBatch& m, const View<float>& a, const View<float>& b,
-                    float* c) {
+ONNXCONV_SHARED void multiply_batch(Context& ctx, const MatrixBatch& m, const View<float>& a,
+                                    const View<float>& b, float* c) {
   if (m.b_depth_stride == 1 && std::min(m.rows, m.columns) <= 2) {
     multiply_by_dots(ctx, m, a.data(), b.data(), c);
   } else if (m.rows == 1 && m.b_column_stride == 1 && m.columns >= 256) {

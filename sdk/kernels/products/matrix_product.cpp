@@ -49,7 +49,7 @@ struct FloatKernel {
   }
 };
 
-void multiply(Context* ctx, const MatrixProduct& p) {
+void multiply_floats(Context* ctx, const MatrixProduct& p) {
   const bool plain = p.row_offsets == nullptr && p.run_offsets.empty();
   if (p.rows == 1 && plain && p.b.depth_stride == panel_width) {
     const auto multiply_row = [&](int64_t first, int64_t end) {
@@ -76,8 +76,12 @@ void multiply(Context* ctx, const MatrixProduct& p) {
 
 }  // namespace
 
-void matrix_product(const MatrixProduct& product) { multiply(nullptr, product); }
+ONNXCONV_SHARED void matrix_product(const MatrixProduct& product) {
+  multiply_floats(nullptr, product);
+}
 
-void matrix_product(Context& ctx, const MatrixProduct& product) { multiply(&ctx, product); }
+ONNXCONV_SHARED void matrix_product(Context& ctx, const MatrixProduct& product) {
+  multiply_floats(&ctx, product);
+}
 
 }  // namespace onnxconv

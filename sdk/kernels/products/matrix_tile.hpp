@@ -93,8 +93,8 @@ struct TileCursor {
 
   /// For the tile that starts at row `first` of the driver's `tiles`.
   template <class Tiles>
-  TileCursor(Tiles& tiles, int64_t first, const PanelsOf<Word>& b)
-      : b(b), lookahead(tiles.next.take_share()) {
+  TileCursor(Tiles& tiles, int64_t first, const PanelsOf<Word>& right)
+      : b(right), lookahead(tiles.next.take_share()) {
 #pragma GCC unroll 32
     for (int row = 0; row < Rows; ++row) {
       a[row] = static_cast<const Left*>(tiles.a[first + row]);

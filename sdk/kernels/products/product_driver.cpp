@@ -23,9 +23,9 @@ NextSlice fetch(uintptr_t address, int64_t stride, int64_t length, int64_t steps
           static_cast<uintptr_t>(step * steps)};
 }
 
-class Blocks {
+class ProductBlocks {
  public:
-  Blocks(const Microkernel& kernel, const Operands& operands, int threads)
+  ProductBlocks(const Microkernel& kernel, const Operands& operands, int threads)
       : sizes_(kernel.blocking),
         functions_(kernel.functions),
         operands_(operands),
@@ -205,10 +205,10 @@ class Blocks {
 
 }  // namespace
 
-void compute_product(Context* ctx, const Microkernel& kernel, const Operands& operands,
-                     double cost) {
+ONNXCONV_SHARED void compute_product(Context* ctx, const Microkernel& kernel,
+                                     const Operands& operands, double cost) {
   if (operands.a.count == 0 || operands.columns == 0) return;
-  const Blocks blocks(kernel, operands, ctx != nullptr ? ctx->threads() : 1);
+  const ProductBlocks blocks(kernel, operands, ctx != nullptr ? ctx->threads() : 1);
   if (ctx == nullptr) return blocks.compute(0, blocks.count());
   ctx->parallel_for(blocks.count(), cost / static_cast<double>(blocks.count()),
                     [&](int64_t begin, int64_t end) { blocks.compute(begin, end); });

@@ -34,11 +34,11 @@ inline constexpr int left_shift = std::is_same_v<LeftByte, int8_t> ? -128 : 0;
 /// are 128 higher, which flipping their top bit gives.
 struct QuantizedInput {
   template <class T>
-  QuantizedInput(View<T> codes, float scale, int32_t zero_point = 0)
+  QuantizedInput(View<T> codes, float step, int32_t zero = 0)
       : bytes(reinterpret_cast<const uint8_t*>(codes.data()), codes.shape()),
         flip(std::is_signed_v<T> ? 128 : 0),
-        scale(scale),
-        zero_point(zero_point + flip),
+        scale(step),
+        zero_point(zero + flip),
         share_(codes.buffer()) {
     static_assert(sizeof(T) == 1);
   }

@@ -17,11 +17,11 @@ View<T> part_of_group(const View<T>& all, int64_t group) {
   return all.part(group * shape.product(), shape);
 }
 
-/// For x [rows, inputs] and indices [rows, picks], gives [rows, picks, outputs]. `multiply(group,
+/// For x [rows, inputs] and indices [rows, picks], gives [rows, picks, outputs]. `product(group,
 /// rows)` gives the results of the rows that picked a group, so each matrix is read once.
 template <class T, class Index, class Multiply>
 Tensor<T> multiply_by_groups(Context& ctx, const View<T>& x, const View<Index>& indices,
-                             int64_t groups, int64_t outputs, const Multiply& multiply) {
+                             int64_t groups, int64_t outputs, const Multiply& product) {
   if (x.rank() != 2 || indices.rank() != 2 || indices.dim(0) != x.dim(0)) {
     fail("indices of shape ", indices.shape(), " do not suit rows of shape ", x.shape());
   }
@@ -47,7 +47,7 @@ Tensor<T> multiply_by_groups(Context& ctx, const View<T>& x, const View<Index>& 
     for (int64_t i = 0; i < count; ++i) {
       std::copy_n(x.data() + order[first + i] / picks * inputs, inputs, rows.data() + i * inputs);
     }
-    const View<T> y = multiply(group, rows);
+    const View<T> y = product(group, rows);
     for (int64_t i = 0; i < count; ++i) {
       std::copy_n(y.data() + i * outputs, outputs, result.data() + order[first + i] * outputs);
     }

@@ -13,8 +13,9 @@ using simd::UInt32s;
 
 // What a writer knows of one vector of columns.
 template <bool WeightZeros>
-struct Columns {
-  Columns(const SumWriter& writer, const SumTile& tile, const int32_t* all_row_sums, int64_t vector)
+struct SumColumns {
+  SumColumns(const SumWriter& writer, const SumTile& tile, const int32_t* all_row_sums,
+             int64_t vector)
       : sums(&tile.sums[static_cast<size_t>(vector * SumTile::most_rows)]) {
     const int64_t column = tile.first_column + vector * Floats::size;
     offset = std::bit_cast<UInt32s>(simd::load_words(&writer.offsets[column]));
@@ -85,7 +86,7 @@ template <bool WeightZeros>
 [[gnu::flatten]] void write_codes(const SumWriter& writer, const SumTile& tile,
                                   const int32_t* row_sums) {
   store_codes(writer, tile, [&](int64_t v) {
-    return [vector = Columns<WeightZeros>(writer, tile, row_sums, v),
+    return [vector = SumColumns<WeightZeros>(writer, tile, row_sums, v),
             low = entries(writer.lows, tile, v), high = entries(writer.highs, tile, v)](
                int64_t row) { return simd::min(simd::max(vector.numbers(row), low), high); };
   });
@@ -101,7 +102,7 @@ template <bool WeightZeros>
   const int64_t width = ceil_div(tile.columns, Floats::size) * Floats::size;
   const Epilogue epilogue = writer.epilogue;
   for (int64_t v = 0; v * Floats::size < tile.columns; ++v) {
-    const Columns<WeightZeros> vector(writer, tile, row_sums, v);
+    const SumColumns<WeightZeros> vector(writer, tile, row_sums, v);
     float* const to = floats.data() + v * Floats::size;
     for_each_row(writer, tile, v, [&, lanes = lanes_of(tile, v)](int64_t row, int64_t place) {
       Floats sum = vector.numbers(row);
@@ -123,7 +124,7 @@ template <bool WeightZeros>
 [[gnu::flatten]] void write_numbers(const SumWriter& writer, const SumTile& tile,
                                     const int32_t* row_sums) {
   for (int64_t v = 0; v * Floats::size < tile.columns; ++v) {
-    const Columns<WeightZeros> vector(writer, tile, row_sums, v);
+    const SumColumns<WeightZeros> vector(writer, tile, row_sums, v);
     const int64_t lanes = lanes_of(tile, v);
     if (writer.integers != nullptr) {
       for_each_row(writer, tile, v, [&, to = writer.integers](int64_t row, int64_t place) {
@@ -153,7 +154,7 @@ void write_tile(const SumWriter& writer, const SumTile& tile, const int32_t* row
 
 // A SumWriter's list, from one that has `count` entries, or one, or is left out.
 template <class To, class T>
-Tensor<To> spread(Context& ctx, const View<T>& list, int64_t count, const char* what) {
+Tensor<To> for_each_column(Context& ctx, const View<T>& list, int64_t count, const char* what) {
   if (list.present() && list.size() != count && list.size() != 1) {
     fail(what, " of shape ", list.shape(), " cannot serve ", count, " outputs");
   }
@@ -164,7 +165,7 @@ Tensor<To> spread(Context& ctx, const View<T>& list, int64_t count, const char* 
 
 }  // namespace
 
-int64_t QuantizedWeights::checked_run_length(int64_t groups, int64_t runs) const {
+ONNXCONV_SHARED int64_t QuantizedWeights::checked_run_length(int64_t groups, int64_t runs) const {
   const int64_t length = run_length > 0 ? run_length : 4 * codes.dim(-2);
   const Shape expected{groups, ceil_div(outputs() / max_dim(groups, 1), panel_width), runs,
                        ceil_div(length, 4), 4 * panel_width};
@@ -174,14 +175,14 @@ int64_t QuantizedWeights::checked_run_length(int64_t groups, int64_t runs) const
   return length;
 }
 
-SumWriter::SumWriter(Context& ctx, const QuantizedInput& x, const QuantizedWeights& weights,
-                     const View<float>& bias)
+ONNXCONV_SHARED SumWriter::SumWriter(Context& ctx, const QuantizedInput& x,
+                                     const QuantizedWeights& weights, const View<float>& bias)
     : columns(weights.outputs()),
-      offsets(spread<int32_t>(ctx, weights.bias, columns, "a bias")),
-      scales(spread<float>(ctx, weights.scales, columns, "scales")),
-      shifts(spread<float>(ctx, bias, columns, "a bias")) {
+      offsets(for_each_column<int32_t>(ctx, weights.bias, columns, "a bias")),
+      scales(for_each_column<float>(ctx, weights.scales, columns, "scales")),
+      shifts(for_each_column<float>(ctx, bias, columns, "a bias")) {
   if (std::any_of(weights.zero_points.begin(), weights.zero_points.end(), std::identity())) {
-    weight_zeros = spread<int32_t>(ctx, weights.zero_points, columns, "zero points");
+    weight_zeros = for_each_column<int32_t>(ctx, weights.zero_points, columns, "zero points");
   }
   const int32_t zero = x.zero_point + left_shift;
   std::transform(weights.sums.begin(), weights.sums.end(), offsets.begin(), offsets.begin(),
@@ -191,14 +192,14 @@ SumWriter::SumWriter(Context& ctx, const QuantizedInput& x, const QuantizedWeigh
   }
 }
 
-void SumWriter::give_codes(Context& ctx, uint8_t* to, CodeWriter writer,
-                           const ChannelQuantization& output) {
+ONNXCONV_SHARED void SumWriter::give_codes(Context& ctx, uint8_t* to, CodeWriter writer,
+                                           const ChannelQuantization& output) {
   codes = to;
   rounding = writer;
   const float one = 1;
   const View<float> factors = output.factors.present() ? output.factors : View<float>(&one, {1});
-  late_scales = spread<float>(ctx, factors, columns, "factors");
-  late_shifts = spread<float>(ctx, output.shifts, columns, "shifts");
+  late_scales = for_each_column<float>(ctx, factors, columns, "factors");
+  late_shifts = for_each_column<float>(ctx, output.shifts, columns, "shifts");
   const bool is_late = epilogue.residual != nullptr || epilogue.activation;
   if (!is_late) {
     lows = ctx.allocate<float>(scales.shape());
@@ -225,7 +226,7 @@ void SumWriter::give_codes(Context& ctx, uint8_t* to, CodeWriter writer,
   }
 }
 
-void SumWriter::write(const SumTile& tile, const int32_t* row_sums) const {
+ONNXCONV_SHARED void SumWriter::write(const SumTile& tile, const int32_t* row_sums) const {
   (row_sums != nullptr ? write_tile<true> : write_tile<false>)(*this, tile, row_sums);
 }
 

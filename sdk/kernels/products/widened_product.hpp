@@ -20,7 +20,7 @@ void widened_product(Context& ctx, const MatrixProduct& whole, int64_t panel_dep
     return static_cast<size_t>(std::ssize(narrow) / panels *
                                min_dim(ceil_div(column, panel_width), panels));
   };
-  const auto multiply = [&](const products::Piece& piece, float* strip) {
+  const auto compute = [&](const products::Piece& piece, float* strip) {
     for (int64_t column = 0; column < piece.columns; column += panel_width) {
       widen((piece.column + column) / panel_width, strip + column * panel_depth);
     }
@@ -36,7 +36,7 @@ void widened_product(Context& ctx, const MatrixProduct& whole, int64_t panel_dep
                     .upcoming = narrow.subspan(next, end - next)});
   };
   const products::Strips strips{1, whole.rows, whole.columns, whole.depth, panel_depth};
-  strips.share(ctx, product_cost(whole.rows, whole.columns, whole.depth), multiply);
+  strips.share(ctx, product_cost(whole.rows, whole.columns, whole.depth), compute);
 }
 
 }  // namespace onnxconv

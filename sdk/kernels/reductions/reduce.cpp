@@ -39,7 +39,7 @@ View<T> log_sum_exp_of(Context& ctx, const T* x, const Lines& lines) {
 
 }  // namespace
 
-Plan::Plan(const Shape& input, const ReduceOptions& options) {
+ONNXCONV_SHARED Plan::Plan(const Shape& input, const ReduceOptions& options) {
   const int rank = input.size();
   const bool all = options.axes.empty() && !options.noop_with_empty_axes;
   const Shape flags = all ? Shape::filled(rank, 1) : named_axes(options.axes, rank);
@@ -59,11 +59,11 @@ Plan::Plan(const Shape& input, const ReduceOptions& options) {
   if (pass_count == 0) passes[pass_count++] = {1, 1, inner};
 }
 
-View<float> log_sum_exp(Context& ctx, const float* x, const Lines& lines) {
+ONNXCONV_SHARED View<float> log_sum_exp(Context& ctx, const float* x, const Lines& lines) {
   return log_sum_exp_of(ctx, x, lines);
 }
 
-View<double> log_sum_exp(Context& ctx, const double* x, const Lines& lines) {
+ONNXCONV_SHARED View<double> log_sum_exp(Context& ctx, const double* x, const Lines& lines) {
   return log_sum_exp_of(ctx, x, lines);
 }
 

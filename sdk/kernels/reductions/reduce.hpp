@@ -111,8 +111,8 @@ View<T> reduce_mean(Context& ctx, View<T> x, const ReduceOptions& options = {}) 
   const reducers::Plan plan(x.shape(), options);
   const auto count = static_cast<Wide>(is_float<T> ? plan.reduced : max_dim(plan.reduced, 1));
   View<Wide> sums = reducers::run<reducers::Sum>(ctx, convert<Wide>(ctx, x), plan);
-  const auto divide = [count](Wide sum) { return sum / count; };
-  return convert<T>(ctx, reals::map(ctx, std::move(sums), divide));
+  const auto average = [count](Wide sum) { return sum / count; };
+  return convert<T>(ctx, reals::map(ctx, std::move(sums), average));
 }
 
 template <class T>

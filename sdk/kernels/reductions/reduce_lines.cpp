@@ -10,12 +10,12 @@ namespace onnxconv::reducers {
 namespace {
 
 using simd::Floats;
-constexpr int64_t lanes = Floats::size;
+constexpr int64_t line_lanes = Floats::size;
 // Enough independent totals to hide the latency of a step.
 constexpr int64_t unrolled = 4;
 
 // The blocks of all the lines, numbered by `outer` first.
-struct Blocks {
+struct LineBlocks {
   Lines lines;
   int64_t longest;
   int64_t in_a_line = ceil_div(lines.length, longest);
@@ -41,7 +41,7 @@ template <class Reducer, int64_t Width>
   for (int64_t row = 0; row < rows; ++row, x += stride) {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < Width; ++i) {
-      totals[i] = Reducer::step(totals[i], Floats::load(x + i * lanes));
+      totals[i] = Reducer::step(totals[i], Floats::load(x + i * line_lanes));
     }
   }
   return totals;
@@ -60,7 +60,7 @@ template <class Reducer>
 template <class Reducer>
 Floats reduce_run(const float* x, int64_t count) {
   using Merge = typename Reducer::Merge;
-  constexpr int64_t stride = unrolled * lanes;
+  constexpr int64_t stride = unrolled * line_lanes;
   const auto totals = reduce_strip<Reducer, unrolled>(x, count / stride, stride);
   const Floats total =
       Merge::step(Merge::step(totals[0], totals[1]), Merge::step(totals[2], totals[3]));
@@ -70,15 +70,15 @@ Floats reduce_run(const float* x, int64_t count) {
 // Reduces a vector's worth of lines that are no longer than a vector. It reads past the last.
 template <class Reducer>
 Floats reduce_short_lines(const float* x, int64_t length) {
-  std::array<Floats, lanes> rows;
+  std::array<Floats, line_lanes> rows;
 #pragma GCC unroll 16
-  for (int64_t i = 0; i < lanes; ++i) {
+  for (int64_t i = 0; i < line_lanes; ++i) {
     rows[i] = Floats::load(x + i * length);
   }
   simd::transpose(rows);
   Floats total = Reducer::template start<float>;
 #pragma GCC unroll 16
-  for (int64_t k = 0; k < lanes; ++k) {
+  for (int64_t k = 0; k < line_lanes; ++k) {
     if (k < length) total = Reducer::step(total, rows[k]);
   }
   return total;
@@ -86,22 +86,22 @@ Floats reduce_short_lines(const float* x, int64_t length) {
 
 // For inner == 1. One transposition merges the lanes of as many blocks as a vector has lanes.
 template <class Reducer>
-void reduce_runs(const float* x, const Blocks& blocks, int64_t begin, int64_t end, float* y) {
+void reduce_runs(const float* x, const LineBlocks& blocks, int64_t begin, int64_t end, float* y) {
   constexpr float start = Reducer::template start<float>;
   const int64_t length = blocks.lines.length;
-  for (; begin < end; begin += lanes) {
-    const int64_t count = std::min(lanes, end - begin);
+  for (; begin < end; begin += line_lanes) {
+    const int64_t count = std::min(line_lanes, end - begin);
     const int64_t left = (blocks.count() - begin) * length;
-    if (length <= lanes && (lanes - 1) * length + lanes <= left) {
+    if (length <= line_lanes && (line_lanes - 1) * length + line_lanes <= left) {
       reduce_short_lines<Reducer>(x + begin * length, length).store(y + begin, count);
       continue;
     }
-    std::array<Floats, lanes> totals;
-    for (int64_t i = 0; i < lanes; ++i) {
+    std::array<Floats, line_lanes> totals;
+    for (int64_t i = 0; i < line_lanes; ++i) {
       const int64_t block = begin + i;
       if (i >= count) {
         totals[i] = start;
-      } else if (length < 2 * unrolled * lanes) {
+      } else if (length < 2 * unrolled * line_lanes) {
         totals[i] = reduce_rest<Reducer>(start, x + block * length, length);
       } else {
         totals[i] = reduce_run<Reducer>(x + blocks.offset(block), blocks.length(block));
@@ -110,7 +110,7 @@ void reduce_runs(const float* x, const Blocks& blocks, int64_t begin, int64_t en
     simd::transpose(totals);
     Floats total = totals[0];
 #pragma GCC unroll 16
-    for (int64_t i = 1; i < lanes; ++i) {
+    for (int64_t i = 1; i < line_lanes; ++i) {
       total = Reducer::Merge::step(total, totals[i]);
     }
     total.store(y + begin, count);
@@ -120,15 +120,15 @@ void reduce_runs(const float* x, const Blocks& blocks, int64_t begin, int64_t en
 // Reduces `rows` rows, `stride` apart, of at most `unrolled` vectors.
 template <class Reducer>
 void reduce_columns(const float* x, int64_t rows, int64_t columns, int64_t stride, float* y) {
-  if (columns == unrolled * lanes) {
+  if (columns == unrolled * line_lanes) {
     const auto totals = reduce_strip<Reducer, unrolled>(x, rows, stride);
     for (int64_t i = 0; i < unrolled; ++i) {
-      totals[i].store(y + i * lanes);
+      totals[i].store(y + i * line_lanes);
     }
     return;
   }
-  for (int64_t column = 0; column < columns; column += lanes) {
-    const int64_t count = std::min(lanes, columns - column);
+  for (int64_t column = 0; column < columns; column += line_lanes) {
+    const int64_t count = std::min(line_lanes, columns - column);
     Floats total = Reducer::template start<float>;
     for (int64_t row = 0; row < rows; ++row) {
       total = Reducer::step(total, Floats::load(x + row * stride + column, count));
@@ -138,7 +138,7 @@ void reduce_columns(const float* x, int64_t rows, int64_t columns, int64_t strid
 }
 
 template <class Reducer>
-void reduce_blocks(Context& ctx, const float* x, const Blocks& blocks, float* y) {
+void reduce_blocks(Context& ctx, const float* x, const LineBlocks& blocks, float* y) {
   const int64_t inner = blocks.lines.inner;
   const auto length = static_cast<double>(blocks.length(0));
   if (inner == 1) {
@@ -146,7 +146,7 @@ void reduce_blocks(Context& ctx, const float* x, const Blocks& blocks, float* y)
       reduce_runs<Reducer>(x, blocks, begin, end, y);
     });
   }
-  constexpr int64_t width = unrolled * lanes;
+  constexpr int64_t width = unrolled * line_lanes;
   const int64_t strips = ceil_div(inner, width);
   ctx.parallel_for(blocks.count() * strips, 5 + 2 * length, [&](int64_t begin, int64_t end) {
     for (int64_t item = begin; item < end; ++item) {
@@ -167,7 +167,7 @@ Tensor<float> reduce_float_lines(Context& ctx, const float* x, const Lines& line
   }
   // Each wide row of a block is a stream of its own, and the processor prefetches only so many.
   const int64_t rows = std::clamp<int64_t>(8192 / lines.inner, 16, 128);
-  const Blocks blocks{.lines = lines, .longest = lines.inner == 1 ? 4096 : rows};
+  const LineBlocks blocks{.lines = lines, .longest = lines.inner == 1 ? 4096 : rows};
   Tensor<float> totals = ctx.allocate<float>({blocks.count(), lines.inner});
   reduce_blocks<Reducer>(ctx, x, blocks, totals.data());
   if (blocks.in_a_line == 1) return totals;

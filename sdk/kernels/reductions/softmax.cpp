@@ -121,7 +121,7 @@ Tensor<T> normalize_lines(Context& ctx, const View<T>& input, const Lines& lines
 }
 
 template <bool Logarithm, class T>
-Tensor<T> normalize(Context& ctx, const View<T>& input, const SoftmaxOptions& options) {
+Tensor<T> normalize_lines(Context& ctx, const View<T>& input, const SoftmaxOptions& options) {
   const Lines lines = options.lines_of(input.shape());
   if (input.size() == 0) return ctx.reuse(input);
   const TurnedLines<T> turned(ctx, input, lines, 3 * simd::width<T> / 2, simd::width<T> / 2 + 1);
@@ -134,12 +134,12 @@ Tensor<T> normalize(Context& ctx, const View<T>& input, const SoftmaxOptions& op
 
 template <class T>
 Tensor<T> softmax(Context& ctx, View<T> input, const SoftmaxOptions& options) {
-  return normalize<false>(ctx, input, options);
+  return normalize_lines<false>(ctx, input, options);
 }
 
 template <class T>
 Tensor<T> log_softmax(Context& ctx, View<T> input, const SoftmaxOptions& options) {
-  return normalize<true>(ctx, input, options);
+  return normalize_lines<true>(ctx, input, options);
 }
 
 template <class T>

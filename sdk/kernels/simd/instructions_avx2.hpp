@@ -3,7 +3,7 @@
 
 #include "onnxconv/kernels/instructions_portable.hpp"
 
-#if defined(EIGEN_VECTORIZE_AVX2) && !defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX2__) && !defined(__AVX512F__)
 namespace onnxconv::simd {
 
 template <class Family>

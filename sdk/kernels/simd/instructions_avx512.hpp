@@ -3,7 +3,7 @@
 
 #include "onnxconv/kernels/instructions_portable.hpp"
 
-#if defined(EIGEN_VECTORIZE_AVX512) && defined(__AVX512BW__) && defined(__AVX512VL__)
+#if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512VL__)
 namespace onnxconv::simd {
 
 template <class Family>

@@ -3,7 +3,7 @@
 
 #include "onnxconv/kernels/instructions_portable.hpp"
 
-#if defined(EIGEN_VECTORIZE_SSE2) && !defined(EIGEN_VECTORIZE_AVX)
+#if defined(__SSE2__) && !defined(__AVX__)
 namespace onnxconv::simd {
 
 template <class Family>

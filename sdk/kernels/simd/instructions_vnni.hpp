@@ -4,8 +4,7 @@
 #include "onnxconv/kernels/instructions_avx2.hpp"
 #include "onnxconv/kernels/instructions_avx512.hpp"
 
-#if defined(EIGEN_VECTORIZE_AVX512) ? defined(__AVX512VNNI__) \
-                                    : defined(__AVXVNNI__) && defined(EIGEN_VECTORIZE_AVX2)
+#if defined(__AVX512F__) ? defined(__AVX512VNNI__) : defined(__AVXVNNI__) && defined(__AVX2__)
 namespace onnxconv::simd {
 
 template <class Family>
@@ -21,7 +20,7 @@ struct Vnni : ONNXCONV_INSTRUCTIONS<Family> {
 
   static Int32s add_dots(Int32s sums, Int32s a, Int32s b) {
     // Given the intrinsic, GCC copies each sum to another register and back.
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX512F__)
     asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
 #else
     asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(a), "x"(b));

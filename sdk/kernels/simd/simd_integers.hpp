@@ -61,10 +61,10 @@ inline Int32s round_to_integers(Floats x, int32_t origin = 0) {
 
 /// The entries of a table that the lowest four bits of each lane name.
 inline Floats look_up(const std::array<float, 16>& table, Int32s codes) {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(__AVX512F__)
   return Floats(
       _mm512_permutexvar_ps(std::bit_cast<__m512i>(codes), Floats::load(table.data()).lanes));
-#elif defined(EIGEN_VECTORIZE_AVX2)
+#elif defined(__AVX2__)
   const auto half = [&](int first) {
     return _mm256_permutevar8x32_ps(Floats::load(&table[first]).lanes,
                                     std::bit_cast<__m256i>(codes));

@@ -34,9 +34,9 @@ struct ConvLayerOptions {
 /// With three axes, the first counts `frames`, and the members that give places know only the other
 /// two.
 struct ConvImage {
-  ConvImage(const float* x, const Shape& input, const Shape& kernel, int64_t outputs,
+  ConvImage(const float* image, const Shape& input, const Shape& kernel, int64_t filters,
             const ConvLayerOptions& options)
-      : x(x), outputs(outputs), result(input) {
+      : x(image), outputs(filters), result(input) {
     const int axes = kernel.size();
     if (axes < 1 || axes > 3 || input.size() != axes + 2) {
       fail("cannot convolve ", input, " with a kernel of ", kernel);

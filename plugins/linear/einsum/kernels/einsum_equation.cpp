@@ -46,12 +46,12 @@ Labels implicit_result(std::string_view equation, int ellipsis_rank) {
 
 }  // namespace
 
-int64_t count_operands(std::string_view equation) {
+ONNXCONV_SHARED int64_t count_operands(std::string_view equation) {
   const std::string_view terms = operand_terms(equation);
   return std::count(terms.begin(), terms.end(), ',') + 1;
 }
 
-Labels operand_labels(std::string_view equation, int64_t index, int rank) {
+ONNXCONV_SHARED Labels operand_labels(std::string_view equation, int64_t index, int rank) {
   std::string_view term = operand_terms(equation);
   for (int64_t i = 0; i < index; ++i) {
     term.remove_prefix(term.find(',') + 1);
@@ -62,7 +62,7 @@ Labels operand_labels(std::string_view equation, int64_t index, int rank) {
   return labels;
 }
 
-Labels result_labels(std::string_view equation, int ellipsis_rank) {
+ONNXCONV_SHARED Labels result_labels(std::string_view equation, int ellipsis_rank) {
   const std::string_view terms = operand_terms(equation);
   if (terms.size() == equation.size()) return implicit_result(equation, ellipsis_rank);
   const std::string_view term = equation.substr(terms.size() + arrow.size());

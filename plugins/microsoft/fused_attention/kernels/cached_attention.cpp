@@ -15,8 +15,8 @@ View<float> items(const View<float>& all, int64_t first, int64_t count) {
   return all.part(first * shape.product(1), shape);
 }
 
-void check_operands(const View<float>& query, const View<float>& keys, const View<float>& values,
-                    const View<float>& bias) {
+void check_cache_operands(const View<float>& query, const View<float>& keys,
+                          const View<float>& values, const View<float>& bias) {
   if (query.rank() != 3 || keys.rank() != 4 || values.rank() != 4 || keys.dim(0) != query.dim(0) ||
       values.dim(0) != query.dim(0)) {
     fail("cannot attend with ", query.shape(), " to ", keys.shape(), " and ", values.shape());
@@ -29,7 +29,8 @@ void check_operands(const View<float>& query, const View<float>& keys, const Vie
 
 }  // namespace
 
-void check_cache_starts(const View<int64_t>& starts, int64_t batch, int64_t added, int64_t room) {
+ONNXCONV_SHARED void check_cache_starts(const View<int64_t>& starts, int64_t batch, int64_t added,
+                                        int64_t room) {
   if (starts.size() != batch) fail("a batch of ", batch, " has ", starts.size(), " lengths");
   for (const int64_t start : starts) {
     if (start < 0) fail("new keys cannot start at the position ", start);
@@ -39,10 +40,10 @@ void check_cache_starts(const View<int64_t>& starts, int64_t batch, int64_t adde
   }
 }
 
-Tensor<float> cached_attention(Context& ctx, View<float> query, View<float> keys,
-                               View<float> values, View<int64_t> starts,
-                               const CachedAttentionOptions& options) {
-  check_operands(query, keys, values, options.bias);
+ONNXCONV_SHARED Tensor<float> cached_attention(Context& ctx, View<float> query, View<float> keys,
+                                               View<float> values, View<int64_t> starts,
+                                               const CachedAttentionOptions& options) {
+  check_cache_operands(query, keys, values, options.bias);
   const int64_t batch = query.dim(0);
   const int64_t length = query.dim(1);
   check_cache_starts(starts, batch, length, keys.dim(2));

@@ -100,7 +100,7 @@ template <class T>
 Tensor<T> post_transform(Context& ctx, Tensor<T> scores, PostTransform transform) {
   const int64_t width = scores.dim(1);
   if (transform == PostTransform::none || width == 0) return scores;
-  ctx.parallel_for(scores.dim(0), 8.0 * width, [&](int64_t begin, int64_t end) {
+  ctx.parallel_for(scores.dim(0), 8 * static_cast<double>(width), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
       detail::transform_row(std::span<T>(scores.data() + i * width, width), transform);
     }

@@ -129,7 +129,7 @@ Tensor<float> probabilities(Context& ctx, const Tensor<float>& decisions,
 
 }  // namespace
 
-Tensor<float> svm_values(Context& ctx, const View<float>& x, const Svm& svm) {
+ONNXCONV_SHARED Tensor<float> svm_values(Context& ctx, const View<float>& x, const Svm& svm) {
   Tensor<float> y = ctx.allocate<float>({x.dim(0), 1});
   compare_rows(ctx, x, svm, [&](int64_t row, const float* values) {
     y[row] = weighted_sum(svm.coefficients.data(), values, 0, svm.coefficients.size()) + svm.rho[0];
@@ -137,8 +137,8 @@ Tensor<float> svm_values(Context& ctx, const View<float>& x, const Svm& svm) {
   return y;
 }
 
-SvmVerdict svm_verdict(Context& ctx, const View<float>& x, const Svm& svm,
-                       const SvmClasses& classes) {
+ONNXCONV_SHARED SvmVerdict svm_verdict(Context& ctx, const View<float>& x, const Svm& svm,
+                                       const SvmClasses& classes) {
   const int64_t count = classes.starts.size() - 1;
   const int64_t pairs = svm.rho.size();
   const int64_t vectors = svm.vectors.dim(1);

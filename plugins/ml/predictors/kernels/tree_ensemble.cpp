@@ -14,8 +14,8 @@ namespace {
 
 // A single walk waits for memory at every step, so this many run side by side: one tree for
 // several rows or, for the last few rows, several trees for one row.
-constexpr int lanes = 8;
-using Lanes = std::array<int32_t, lanes>;
+constexpr int walks = 8;
+using Lanes = std::array<int32_t, walks>;
 
 template <class T>
 class Walker {
@@ -27,25 +27,25 @@ class Walker {
 
   // Scores `groups * lanes` rows, tree by tree so that each stays in the cache.
   void score_groups(const T* x, int64_t features, int64_t groups, T* columns, T* scores) const {
-    for (int64_t row = 0; row < groups * lanes; row += lanes) {
-      load<lanes>(x + row * features, features, columns + row * width_);
+    for (int64_t row = 0; row < groups * walks; row += walks) {
+      load<walks>(x + row * features, features, columns + row * width_);
     }
     for (int32_t tree = 0; tree < forest_.trees; ++tree) {
       for (int64_t group = 0; group < groups; ++group) {
         Lanes roots;
         roots.fill(tree);
-        const Lanes leaves = descend<lanes>(roots, columns + group * lanes * width_);
-        cast_votes(leaves, lanes, scores + group * lanes * targets_, targets_);
+        const Lanes leaves = descend<walks>(roots, columns + group * walks * width_);
+        cast_votes(leaves, walks, scores + group * walks * targets_, targets_);
       }
     }
   }
 
   void score_row(const T* x, T* columns, T* scores) const {
     load<1>(x, 0, columns);
-    for (int64_t tree = 0; tree < forest_.trees; tree += lanes) {
-      const int64_t count = std::min<int64_t>(lanes, forest_.trees - tree);
+    for (int64_t tree = 0; tree < forest_.trees; tree += walks) {
+      const int64_t count = std::min<int64_t>(walks, forest_.trees - tree);
       Lanes roots;
-      for (int lane = 0; lane < lanes; ++lane) {
+      for (int lane = 0; lane < walks; ++lane) {
         roots[lane] = static_cast<int32_t>(lane < count ? tree + lane : tree);
       }
       cast_votes(descend<1>(roots, columns), count, scores, 0);
@@ -85,7 +85,7 @@ class Walker {
     do {
       moving = 0;
 #pragma GCC unroll 8
-      for (int lane = 0; lane < lanes; ++lane) {
+      for (int lane = 0; lane < walks; ++lane) {
         const auto column = read<uint32_t>(nodes[lane], offsetof(Node, column));
         const T threshold = read<T>(nodes[lane], offsetof(Node, threshold));
         const bool second = !(columns[size_t{column} * Rows + lane % Rows] <= threshold);
@@ -152,21 +152,21 @@ Tensor<T> score_forest(Context& ctx, const View<T>& x, const Forest<T>& forest) 
   Tensor<T> scores = ctx.filled<T>({rows, targets}, no_vote);
 
   const Walker<T> walker(forest);
-  const int64_t groups = rows / lanes;
+  const int64_t groups = rows / walks;
   constexpr int64_t cached_values = 1 << 15;
-  const int64_t block = std::clamp<int64_t>(cached_values / (lanes * walker.width()), 1, 128);
-  const int64_t room = max_dim(std::min(block, groups) * lanes, 1) * walker.width();
+  const int64_t block = std::clamp<int64_t>(cached_values / (walks * walker.width()), 1, 128);
+  const int64_t room = max_dim(std::min(block, groups) * walks, 1) * walker.width();
   const Tensor<T> columns = ctx.allocate<T>({ctx.threads(), room});
   const double cost = 8.0 * static_cast<double>(forest.trees);
-  ctx.parallel_for(groups, cost * lanes, [&](int64_t begin, int64_t end, int thread) {
+  ctx.parallel_for(groups, cost * walks, [&](int64_t begin, int64_t end, int thread) {
     for (int64_t group = begin; group < end; group += block) {
-      walker.score_groups(x.data() + group * lanes * features, features,
+      walker.score_groups(x.data() + group * walks * features, features,
                           std::min(block, end - group), columns.data() + thread * room,
-                          scores.data() + group * lanes * targets);
+                          scores.data() + group * walks * targets);
     }
   });
-  ctx.parallel_for(rows % lanes, cost, [&](int64_t begin, int64_t end, int thread) {
-    for (int64_t row = groups * lanes + begin; row < groups * lanes + end; ++row) {
+  ctx.parallel_for(rows % walks, cost, [&](int64_t begin, int64_t end, int thread) {
+    for (int64_t row = groups * walks + begin; row < groups * walks + end; ++row) {
       walker.score_row(x.data() + row * features, columns.data() + thread * room,
                        scores.data() + row * targets);
     }

@@ -45,9 +45,8 @@ struct Filter {
 
 }  // namespace
 
-std::tuple<Tensor<float>, Tensor<float>> causal_conv(Context& ctx, View<float> x,
-                                                     const View<float>& weights,
-                                                     const CausalConvOptions& options) {
+ONNXCONV_SHARED std::tuple<Tensor<float>, Tensor<float>> causal_conv(
+    Context& ctx, View<float> x, const View<float>& weights, const CausalConvOptions& options) {
   if (x.rank() != 3 || weights.shape() != Shape{x.dim(1), 1, max_dim(weights.dim(-1), 1)} ||
       (options.bias.present() && options.bias.size() != x.dim(1))) {
     fail("cannot convolve ", x.shape(), " with weights ", weights.shape(), " and their bias");

@@ -7,8 +7,10 @@
 
 namespace onnxconv {
 
-Tensor<float> concat_and_conv(Context& ctx, std::initializer_list<View<float>> parts,
-                              const View<float>& weights, const LinearOptions& options) {
+ONNXCONV_SHARED Tensor<float> concat_and_conv(Context& ctx,
+                                              std::initializer_list<View<float>> parts,
+                                              const View<float>& weights,
+                                              const LinearOptions& options) {
   if (parts.size() == 0) fail("concat needs at least one tensor");
   const View<float>& first = *parts.begin();
   const auto pixels = [](const View<float>& part) {

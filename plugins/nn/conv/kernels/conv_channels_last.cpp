@@ -102,8 +102,9 @@ void convolve_in_bands(Context& ctx, const ConvImage& image, const Panels& weigh
 
 }  // namespace
 
-Tensor<float> conv_channels_last(Context& ctx, View<float> x, const View<float>& weights,
-                                 const ConvLayerOptions& options) {
+ONNXCONV_SHARED Tensor<float> conv_channels_last(Context& ctx, View<float> x,
+                                                 const View<float>& weights,
+                                                 const ConvLayerOptions& options) {
   const int64_t groups = weights.dim(0);
   const int64_t panels = weights.dim(1);
   const int64_t outputs = options.outputs > 0 ? options.outputs : groups * panels * panel_width;

@@ -58,7 +58,7 @@ struct AnyWindow {
   }
 };
 
-struct Layer {
+struct DepthwiseLayer {
   const ConvImage& image;
   const float* weights;
   const Epilogue& epilogue;
@@ -76,7 +76,8 @@ struct Place {
 
 // Computes the channels in [begin, end) of up to `pixels` pixels, `lanes` channels at a time.
 template <class Window, bool Whole>
-[[gnu::flatten]] void convolve_pixels(const Layer& layer, Place place, int64_t begin, int64_t end) {
+[[gnu::flatten]] void convolve_pixels(const DepthwiseLayer& layer, Place place, int64_t begin,
+                                      int64_t end) {
   const ConvAxis height = layer.image.height;
   const ConvAxis width = layer.image.width;
   const Epilogue epilogue = layer.epilogue;
@@ -110,7 +111,7 @@ template <class Window, bool Whole>
 
 // Computes a row from `place`, whose column is a multiple of `pixels`, up to the column `end`.
 template <class Inner, class Edge>
-void convolve_row(const Layer& layer, Place place, int64_t end) {
+void convolve_row(const DepthwiseLayer& layer, Place place, int64_t end) {
   const ConvAxis& width = layer.image.width;
   const int64_t channels = layer.image.inputs;
   const int64_t whole = channels / Floats::size * Floats::size;
@@ -145,7 +146,7 @@ double row_cost(const ConvImage& image) {
 
 // Computes the result's rows in [begin, end), counted through the batch. `expansion` makes the
 // first row of the input at the start of the ring.
-void convolve_in_ring(const Layer& layer, const MatrixProduct& expansion, int64_t begin,
+void convolve_in_ring(const DepthwiseLayer& layer, const MatrixProduct& expansion, int64_t begin,
                       int64_t end) {
   const ConvAxis& height = layer.image.height;
   const auto convolve = row_function(layer.image.width);
@@ -164,7 +165,7 @@ void convolve_in_ring(const Layer& layer, const MatrixProduct& expansion, int64_
   }
 }
 
-void convolve_in_rings(Context& ctx, const Layer& layer, MatrixProduct expansion) {
+void convolve_in_rings(Context& ctx, const DepthwiseLayer& layer, MatrixProduct expansion) {
   const ConvImage& image = layer.image;
   const auto ring_rows = static_cast<int64_t>(std::bit_ceil<uint64_t>(image.height.span()));
   const int64_t room = ring_rows * image.width.input * image.inputs;
@@ -194,7 +195,7 @@ bool rings_are_faster(const ConvImage& image, const View<float>& expansion, int 
          expansion.size() < cached_floats / 2;
 }
 
-void convolve_rows(Context& ctx, const Layer& layer) {
+void convolve_rows(Context& ctx, const DepthwiseLayer& layer) {
   const ConvImage& image = layer.image;
   const auto convolve = row_function(image.width);
   const int64_t rows = image.height.output;
@@ -232,8 +233,9 @@ View<float> repeat_channels(Context& ctx, View<float> x, int64_t copies) {
 
 }  // namespace
 
-Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& weights,
-                             const ConvLayerOptions& options) {
+ONNXCONV_SHARED Tensor<float> depthwise_conv(Context& ctx, View<float> x,
+                                             const View<float>& weights,
+                                             const ConvLayerOptions& options) {
   if (options.multiplier < 1 || x.dim(-1) * options.multiplier != weights.dim(-1)) {
     fail("cannot convolve ", x.shape(), " with filters for ",
          weights.dim(-1) / max_dim(options.multiplier, 1), " channels");
@@ -251,10 +253,11 @@ Tensor<float> depthwise_conv(Context& ctx, View<float> x, const View<float>& wei
   return result.finish(ctx);
 }
 
-Tensor<float> expand_and_depthwise_conv(Context& ctx, View<float> x, const View<float>& expansion,
-                                        const ExpansionOptions& expansion_options,
-                                        const View<float>& weights,
-                                        const ConvLayerOptions& options) {
+ONNXCONV_SHARED Tensor<float> expand_and_depthwise_conv(Context& ctx, View<float> x,
+                                                        const View<float>& expansion,
+                                                        const ExpansionOptions& expansion_options,
+                                                        const View<float>& weights,
+                                                        const ConvLayerOptions& options) {
   const int64_t inputs = x.dim(-1);
   const int64_t channels = weights.dim(-1);
   const View<float>& bias = expansion_options.bias;

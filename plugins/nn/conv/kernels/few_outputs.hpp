@@ -58,11 +58,11 @@ inline void multiply_few_outputs(Context& ctx, const MatrixProduct& p) {
   for (int64_t i = 0; i < weights.size(); ++i) {
     weights[i] = *p.b.from(i % p.depth, i / p.depth).data;
   }
-  const auto multiply =
+  const auto product =
       std::array{detail::multiply_along_depth<1>, detail::multiply_along_depth<2>,
                  detail::multiply_along_depth<3>}[static_cast<size_t>(p.columns - 1)];
   ctx.parallel_for(p.rows, product_cost(tile_rows, p.columns, p.depth) / 3,
-                   [&](int64_t begin, int64_t end) { multiply(p, weights.data(), begin, end); });
+                   [&](int64_t begin, int64_t end) { product(p, weights.data(), begin, end); });
 }
 
 }  // namespace onnxconv

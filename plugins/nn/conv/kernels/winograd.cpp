@@ -226,7 +226,7 @@ class Patches {
 }  // namespace
 }  // namespace winograd
 
-bool winograd_is_faster(const ConvImage& image) {
+ONNXCONV_SHARED bool winograd_is_faster(const ConvImage& image) {
   const auto suits = [](const ConvAxis& axis) { return axis.kernel == 3 && axis.stride == 1; };
   if (!suits(image.height) || !suits(image.width) || image.inputs < 8 || image.outputs < 3)
     return false;
@@ -238,8 +238,8 @@ bool winograd_is_faster(const ConvImage& image) {
   return cost < 9.0 * static_cast<double>(image.result_pixels());
 }
 
-void convolve_by_winograd(Context& ctx, const ConvImage& image, const Panels& weights,
-                          const Epilogue& epilogue) {
+ONNXCONV_SHARED void convolve_by_winograd(Context& ctx, const ConvImage& image,
+                                          const Panels& weights, const Epilogue& epilogue) {
   using namespace winograd;
   const int64_t threads = ctx.threads();
   const int64_t patches = patch_count(image);

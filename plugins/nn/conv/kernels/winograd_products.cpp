@@ -127,8 +127,8 @@ constexpr auto six_point_functions(std::integer_sequence<int, I...> /*indices*/)
 
 }  // namespace
 
-Filters::Filters(Context& ctx, const Panels& weights, int64_t inputs, int64_t outputs,
-                 int64_t patches)
+ONNXCONV_SHARED Filters::Filters(Context& ctx, const Panels& weights, int64_t inputs,
+                                 int64_t outputs, int64_t patches)
     : weights_(weights), inputs_(inputs), outputs_(outputs) {
   constexpr int64_t largest_table = 5 << 18;
   const int64_t chunks = ceil_div(inputs, chunk);
@@ -150,20 +150,22 @@ Filters::Filters(Context& ctx, const Panels& weights, int64_t inputs, int64_t ou
 }
 
 // Small blocks stay in the cache, but large ones spread the cost of transforming filters.
-int64_t Filters::block_size() const { return place_ == Place::shared_table ? 26 : 104; }
+ONNXCONV_SHARED int64_t Filters::block_size() const {
+  return place_ == Place::shared_table ? 26 : 104;
+}
 
 // Past the last output, it starts again with the first.
-const float* Filters::taps(int64_t output, int64_t input) const {
+ONNXCONV_SHARED const float* Filters::taps(int64_t output, int64_t input) const {
   return weights_.from(input, output < outputs_ ? output : 0).data;
 }
 
-float* Filters::table_row(int64_t output, int64_t input, int row) const {
+ONNXCONV_SHARED float* Filters::table_row(int64_t output, int64_t input, int row) const {
   const int64_t index = output / strip * ceil_div(inputs_, chunk) + input / chunk;
   return transformed_.data() + (index * 6 + row) * row_size;
 }
 
 // While a point is multiplied, a 36th of the next chunk of weights comes from memory.
-Lookahead Filters::next_chunk(int64_t output, int64_t input, int64_t point) const {
+ONNXCONV_SHARED Lookahead Filters::next_chunk(int64_t output, int64_t input, int64_t point) const {
   const bool last = input + chunk >= inputs_;
   const int64_t next_output = output + (last ? strip : 0) + point / 18 * Floats::size;
   const int64_t k = point % 18 / 2 * inputs_ + point % 2 * std::min(chunk, inputs_) / 2;
@@ -171,7 +173,8 @@ Lookahead Filters::next_chunk(int64_t output, int64_t input, int64_t point) cons
           panel_width / 2 * sizeof(float)};
 }
 
-void Filters::transform_row(int64_t output, int64_t input, int row, float* to) const {
+ONNXCONV_SHARED void Filters::transform_row(int64_t output, int64_t input, int row,
+                                            float* to) const {
   const auto store =
       std::array{store_filters<-1>, store_filters<0>, store_filters<1>}[signs[row] + 1];
   const int64_t depth = std::min(chunk, inputs_ - input);
@@ -180,7 +183,8 @@ void Filters::transform_row(int64_t output, int64_t input, int row, float* to) c
   }
 }
 
-void Filters::multiply_from_registers(const Block& block, int64_t output, float* sums) const {
+ONNXCONV_SHARED void Filters::multiply_from_registers(const Block& block, int64_t output,
+                                                      float* sums) const {
   static constexpr auto functions =
       six_point_functions(std::make_integer_sequence<int, 3 * group>{});
   // The next panel of weights arrives at an even pace during the work on this one.
@@ -203,8 +207,8 @@ void Filters::multiply_from_registers(const Block& block, int64_t output, float*
   }
 }
 
-void Filters::multiply_row(const Block& block, int64_t output, int64_t input, int row,
-                           const float* filters, float* sums) const {
+ONNXCONV_SHARED void Filters::multiply_row(const Block& block, int64_t output, int64_t input,
+                                           int row, const float* filters, float* sums) const {
   static constexpr auto functions =
       point_functions(std::make_integer_sequence<int, 2 * tallest_tile>{});
   const int64_t tiles = ceil_div(block.count, tallest_tile);
@@ -227,7 +231,8 @@ void Filters::multiply_row(const Block& block, int64_t output, int64_t input, in
   }
 }
 
-void Filters::multiply(const Block& block, int64_t output, float* sums, int thread) const {
+ONNXCONV_SHARED void Filters::multiply(const Block& block, int64_t output, float* sums,
+                                       int thread) const {
   if (registers_suffice && place_ == Place::registers) {
     for (int64_t j = 0; j < strip && output + j < outputs_; j += Floats::size) {
       multiply_from_registers(block, output + j, sums + j);

@@ -22,15 +22,15 @@ int64_t patches_in_row(const ConvAxis& width) {
 }
 
 // Where a patch starts in the frame and in the result, and how many of its four results exist.
-struct Patch {
+struct RowPatch {
   int64_t input;
   int64_t output;
   int64_t count;
 };
 
-class Layer {
+class RowLayer {
  public:
-  Layer(Context& ctx, const ConvImage& image, const Panels& weights, const Epilogue& epilogue)
+  RowLayer(Context& ctx, const ConvImage& image, const Panels& weights, const Epilogue& epilogue)
       : image_(image),
         weights_(weights),
         epilogue_(epilogue),
@@ -58,12 +58,12 @@ class Layer {
   int64_t room(int64_t count) const { return count * (6 * stride_ + depth_); }
 
   void compute(int64_t first, int64_t count, float* scratch) const {
-    std::array<Patch, most_patches> all;
+    std::array<RowPatch, most_patches> all;
     const std::span band(all.data(), static_cast<size_t>(count));
     locate(first, band);
     float* const inputs = scratch + 6 * count * stride_;
-    constexpr std::array readers{&Layer::read<0>, &Layer::read<1>, &Layer::read<2>,
-                                 &Layer::read<3>, &Layer::read<4>, &Layer::read<5>};
+    constexpr std::array readers{&RowLayer::read<0>, &RowLayer::read<1>, &RowLayer::read<2>,
+                                 &RowLayer::read<3>, &RowLayer::read<4>, &RowLayer::read<5>};
     for (int64_t point = 0; const auto reader : readers) {
       (this->*reader)(band, inputs);
       matrix_product({.rows = count,
@@ -104,13 +104,13 @@ class Layer {
   }
 
   // With a dilation, neighbouring patches interleave.
-  void locate(int64_t first, std::span<Patch> band) const {
+  void locate(int64_t first, std::span<RowPatch> band) const {
     const ConvAxis& width = image_.width;
     const int64_t in_row = patches_in_row(width);
     int64_t row = first / in_row;
     int64_t phase = first % width.dilation;
     int64_t start = 4 * (first % in_row - phase);
-    for (Patch& patch : band) {
+    for (RowPatch& patch : band) {
       const int64_t column = start + phase;
       const int64_t left = max_dim(width.output - column, 0);
       patch = {rows_[row] + column * image_.inputs, (row * width.output + column) * image_.outputs,
@@ -124,11 +124,11 @@ class Layer {
 
   // One point at a time, whose inputs then fit in the cache. The compiler drops the other five.
   template <int Point>
-  [[gnu::flatten]] void read(std::span<const Patch> band, float* to) const {
+  [[gnu::flatten]] void read(std::span<const RowPatch> band, float* to) const {
     const int64_t inputs = image_.inputs;
     const int64_t kernel = image_.width.kernel;
     const int64_t step = image_.width.dilation * inputs;
-    for (const Patch& patch : band) {
+    for (const RowPatch& patch : band) {
       for (int64_t row = 0; row < taps_.size(); row += kernel) {
         const float* x = &frame_[patch.input + taps_[row]];
         for (int64_t tap = 0; tap < kernel; tap += 3, x += 3 * step, to += inputs) {
@@ -152,12 +152,12 @@ class Layer {
     return !simd::any(beyond);
   }
 
-  [[gnu::flatten]] void write(std::span<const Patch> band, const float* sums) const {
+  [[gnu::flatten]] void write(std::span<const RowPatch> band, const float* sums) const {
     const Epilogue epilogue = epilogue_;
     const int64_t outputs = image_.outputs;
     const int64_t step = image_.width.dilation * outputs;
     const int64_t size = std::ssize(band) * stride_;
-    for (const Patch& patch : band) {
+    for (const RowPatch& patch : band) {
       simd::sweep<float>(0, outputs, [&](auto at) {
         const auto load = [&](int point) { return Floats::load(sums + point * size + at.offset); };
         const Line<4> line =
@@ -175,8 +175,8 @@ class Layer {
     }
   }
 
-  [[gnu::cold]] void write_directly(std::span<const Patch> band) const {
-    for (const Patch& patch : band) {
+  [[gnu::cold]] void write_directly(std::span<const RowPatch> band) const {
+    for (const RowPatch& patch : band) {
       if (patch.count == 0) continue;
       matrix_product({.rows = patch.count,
                       .columns = image_.outputs,
@@ -208,7 +208,7 @@ class Layer {
 }  // namespace
 }  // namespace winograd
 
-bool winograd_rows_are_faster(const ConvImage& image) {
+ONNXCONV_SHARED bool winograd_rows_are_faster(const ConvImage& image) {
   const ConvAxis& width = image.width;
   if (width.stride != 1 || width.kernel < 3 || image.inputs < 16 || image.outputs < 16)
     return false;
@@ -222,9 +222,9 @@ bool winograd_rows_are_faster(const ConvImage& image) {
          0.9 * static_cast<double>(width.kernel * image.result_pixels());
 }
 
-void convolve_by_winograd_rows(Context& ctx, const ConvImage& image, const Panels& weights,
-                               const Epilogue& epilogue) {
-  const winograd::Layer layer(ctx, image, weights, epilogue);
+ONNXCONV_SHARED void convolve_by_winograd_rows(Context& ctx, const ConvImage& image,
+                                               const Panels& weights, const Epilogue& epilogue) {
+  const winograd::RowLayer layer(ctx, image, weights, epilogue);
   const int64_t patches = layer.patches();
   // The sums of narrow layers stay in the nearest cache.
   const int64_t most = image.outputs <= 64 ? winograd::most_patches / 4 : winograd::most_patches;

@@ -43,7 +43,7 @@ void for_each_term(const ConvAxis& axis, int64_t place, const Visit& visit) {
 }
 
 // A sequence is one column, so that bands can cut it.
-struct Layer {
+struct TransposedLayer {
   ConvAxis height;
   ConvAxis width;
   int64_t inputs = 0;
@@ -96,7 +96,7 @@ void accumulate(float* sums, int64_t count, const Term& term) {
 }
 
 // Adds what one row of inputs, or its `terms`, gives with one row of taps to a row of sums.
-[[gnu::flatten]] void add_terms(const Layer& layer, const float* x, const float* terms,
+[[gnu::flatten]] void add_terms(const TransposedLayer& layer, const float* x, const float* terms,
                                 int64_t tap_row, float* sums) {
   const ConvAxis width = layer.width;
   const int64_t outputs = layer.outputs;
@@ -136,7 +136,7 @@ Tensor<float> repeated_bias(Context& ctx, const Epilogue& epilogue, int64_t pixe
 
 // Gathers one row of the result from the terms of the input rows from `first_input` on. `sums` has
 // room for that row, and the epilogue has a bias for each of its elements.
-void gather_row(const Layer& layer, const Epilogue& epilogue, int64_t image, int64_t row,
+void gather_row(const TransposedLayer& layer, const Epilogue& epilogue, int64_t image, int64_t row,
                 const float* terms, int64_t first_input, float* sums) {
   const int64_t length = layer.width.input * layer.outputs;
   const int64_t start = (image * layer.height.input + row) * length;
@@ -177,7 +177,7 @@ bool windows_abut(const ConvAxis& axis) {
 }
 
 // With abutting windows, a row of the result is the product of a row of inputs and a row of taps.
-void multiply_rows(Context& ctx, const Layer& layer, int64_t batch, Epilogue epilogue) {
+void multiply_rows(Context& ctx, const TransposedLayer& layer, int64_t batch, Epilogue epilogue) {
   const int64_t columns = layer.width.kernel * layer.outputs;
   const Tensor<float> biases = repeated_bias(ctx, epilogue, layer.width.kernel, layer.outputs);
   epilogue.bias = biases.data();
@@ -201,7 +201,8 @@ void multiply_rows(Context& ctx, const Layer& layer, int64_t batch, Epilogue epi
                    multiply);
 }
 
-void convolve(Context& ctx, const Layer& layer, int64_t batch, Epilogue epilogue) {
+void convolve_transposed(Context& ctx, const TransposedLayer& layer, int64_t batch,
+                         Epilogue epilogue) {
   const ConvAxis& height = layer.height;
   if (windows_abut(height) && windows_abut(layer.width) && layer.groups == 1 &&
       layer.width.kernel * layer.outputs % panel_width == 0 &&
@@ -259,10 +260,11 @@ void convolve(Context& ctx, const Layer& layer, int64_t batch, Epilogue epilogue
 
 }  // namespace
 
-Tensor<float> conv_transpose_channels_last(Context& ctx, View<float> x, const View<float>& weights,
-                                           const ConvTransposeLayerOptions& options) {
+ONNXCONV_SHARED Tensor<float> conv_transpose_channels_last(
+    Context& ctx, View<float> x, const View<float>& weights,
+    const ConvTransposeLayerOptions& options) {
   const int axes = x.rank() - 2;
-  Layer layer;
+  TransposedLayer layer;
   layer.inputs = x.dim(-1);
   layer.groups = options.groups;
   layer.depthwise = weights.rank() == axes + 1;
@@ -290,7 +292,7 @@ Tensor<float> conv_transpose_channels_last(Context& ctx, View<float> x, const Vi
   if (axes == 2) shape.push_back(layer.width.input);
   shape.push_back(layer.outputs);
   LayerResult result(ctx, shape, options);
-  if (!result.empty()) convolve(ctx, layer, x.dim(0), result.epilogue());
+  if (!result.empty()) convolve_transposed(ctx, layer, x.dim(0), result.epilogue());
   return result.finish(ctx);
 }
 

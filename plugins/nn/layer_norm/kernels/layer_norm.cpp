@@ -36,7 +36,7 @@ Coefficients<T> spread(Context& ctx, const View<T>& values, const Shape& shape, 
 
 // Each pass over a row is one long chain of additions. Taking several rows through one pass before
 // the next lets the processor overlap those.
-constexpr int64_t rows_at_once = 8;
+constexpr int64_t norms_at_once = 8;
 
 template <class T>
 struct Normalization {
@@ -96,9 +96,9 @@ struct Normalization {
 
 // Also stores each row's statistics, if `means` and `factors` are given.
 template <class T, class Real>
-Tensor<T> normalize(Context& ctx, const View<T>& input, const View<Real>& scale,
-                    const View<Real>& bias, const LayerNormOptions& options, bool centered,
-                    Real* means = nullptr, Real* factors = nullptr) {
+Tensor<T> normalize_layer(Context& ctx, const View<T>& input, const View<Real>& scale,
+                          const View<Real>& bias, const LayerNormOptions& options, bool centered,
+                          Real* means = nullptr, Real* factors = nullptr) {
   const int axis = normalize_axis(options.axis, input.rank());
   const int64_t length = input.shape().product(axis);
   Tensor<T> result = ctx.reuse(input);
@@ -106,14 +106,14 @@ Tensor<T> normalize(Context& ctx, const View<T>& input, const View<Real>& scale,
   const Normalization<Real> normalization{length, spread(ctx, scale, input.shape(), axis),
                                           spread(ctx, bias, input.shape(), axis),
                                           static_cast<Real>(options.epsilon), centered};
-  const int64_t group = std::clamp(4096 / (length + 1), int64_t{1}, rows_at_once);
+  const int64_t group = std::clamp(4096 / (length + 1), int64_t{1}, norms_at_once);
   const double cost = 10 + 0.1 * static_cast<double>(length);
   // Narrower floats are widened a few rows at a time.
   Tensor<Real> scratch;
   if (is_16_bit_float<T>) scratch = ctx.allocate<Real>({ctx.threads(), group, length});
-  const auto normalize_rows = [&](int64_t begin, int64_t end, int thread) {
-    std::array<Real, rows_at_once> own_means;
-    std::array<Real, rows_at_once> own_factors;
+  const auto normalize_layer = [&](int64_t begin, int64_t end, int thread) {
+    std::array<Real, norms_at_once> own_means;
+    std::array<Real, norms_at_once> own_factors;
     for (int64_t row = begin; row < end; row += group) {
       const int64_t rows = std::min(group, end - row);
       const auto run = [&](const Real* from, Real* to) {
@@ -130,7 +130,7 @@ Tensor<T> normalize(Context& ctx, const View<T>& input, const View<Real>& scale,
       }
     }
   };
-  ctx.parallel_for(input.shape().product(0, axis), cost, normalize_rows);
+  ctx.parallel_for(input.shape().product(0, axis), cost, normalize_layer);
   return result;
 }
 
@@ -139,7 +139,7 @@ Tensor<T> normalize(Context& ctx, const View<T>& input, const View<Real>& scale,
 template <class T>
 Tensor<T> layer_norm(Context& ctx, View<T> input, View<Compute<T>> scale, View<Compute<T>> bias,
                      const LayerNormOptions& options) {
-  return normalize(ctx, input, scale, bias, options, /*centered=*/true);
+  return normalize_layer(ctx, input, scale, bias, options, /*centered=*/true);
 }
 
 template <class T>
@@ -150,15 +150,15 @@ std::tuple<Tensor<T>, Tensor<T>, Tensor<T>> layer_norm_with_statistics(
   std::fill(shape.begin() + normalize_axis(options.axis, input.rank()), shape.end(), 1);
   Tensor<T> means = ctx.allocate<T>(shape);
   Tensor<T> factors = ctx.allocate<T>(shape);
-  Tensor<T> result =
-      normalize(ctx, input, scale, bias, options, /*centered=*/true, means.data(), factors.data());
+  Tensor<T> result = normalize_layer(ctx, input, scale, bias, options, /*centered=*/true,
+                                     means.data(), factors.data());
   return {result, means, factors};
 }
 
 template <class T>
 Tensor<T> rms_norm(Context& ctx, View<T> input, View<Compute<T>> scale,
                    const LayerNormOptions& options) {
-  return normalize(ctx, input, scale, {}, options, /*centered=*/false);
+  return normalize_layer(ctx, input, scale, {}, options, /*centered=*/false);
 }
 
 template Tensor<float> layer_norm(Context&, View<float>, View<float>, View<float>,

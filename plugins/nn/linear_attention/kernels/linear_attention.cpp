@@ -13,12 +13,12 @@ namespace {
 
 using simd::Floats;
 
-constexpr int strip_vectors = 4;
-constexpr int64_t strip_width = strip_vectors * Floats::size;
-using Row = Tile<1, strip_vectors>;
+constexpr int state_vectors = 4;
+constexpr int64_t state_width = state_vectors * Floats::size;
+using Row = Tile<1, state_vectors>;
 
 // An operand of [batch, length, heads * size], as `readers` heads see it.
-struct Heads {
+struct TokenHeads {
   const float* data;
   int64_t heads;
   int64_t size;
@@ -47,7 +47,7 @@ struct Strip {
     row.for_each([&](Floats x, int, int64_t v) { x.store(to + v * Floats::size, lanes(v)); });
   }
   float* place(int64_t row, int64_t vector) const {
-    return memory + row * strip_width + vector * Floats::size;
+    return memory + row * state_width + vector * Floats::size;
   }
 
   void read(const float* from, int64_t stride) const {
@@ -97,12 +97,12 @@ struct Strip {
 };
 
 struct Recurrence {
-  Heads query;
-  Heads key;
-  Heads value;
+  TokenHeads query;
+  TokenHeads key;
+  TokenHeads value;
   // The factors themselves, and not their logarithms.
-  Heads decay;
-  Heads beta;
+  TokenHeads decay;
+  TokenHeads beta;
   float scale;
   int64_t result_heads;
   float* result;
@@ -133,8 +133,8 @@ struct Recurrence {
 };
 
 // Splits an operand into heads of `size`, each of which serves some of the `readers`.
-Heads split(const View<float>& x, const char* name, const Shape& tokens, int64_t size,
-            int64_t readers) {
+TokenHeads token_heads(const View<float>& x, const char* name, const Shape& tokens, int64_t size,
+                       int64_t readers) {
   const int64_t heads = x.rank() == 3 && size > 0 ? x.dim(2) / size : 0;
   if (heads < 1 || readers % heads != 0 || x.shape() != Shape{tokens[0], tokens[1], heads * size}) {
     fail("the ", name, " is ", x.shape(), ", which does not suit ", readers,
@@ -152,7 +152,7 @@ Tensor<float> exponentials(Context& ctx, const View<float>& x) {
 
 }  // namespace
 
-std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> linear_attention(
+ONNXCONV_SHARED std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> linear_attention(
     Context& ctx, View<float> query, View<float> key, View<float> value, View<float> state,
     const LinearAttentionOptions& options) {
   const Shape& tokens = query.shape();
@@ -170,11 +170,12 @@ std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> linear_attention(
                                                       : ctx.filled({batch, length, 1}, 1.0F);
   Tensor<float> result = ctx.allocate<float>({batch, length, result_heads * columns});
   const Recurrence recurrence{
-      .query = split(query, "query", tokens, rows, result_heads),
-      .key = split(key, "key", tokens, rows, heads),
-      .value = split(value, "value", tokens, columns, heads),
-      .decay = split(factors, "decay", tokens, factors.dim(2) > heads ? rows : 1, heads),
-      .beta = options.beta.present() ? split(options.beta, "beta", tokens, 1, heads) : Heads{},
+      .query = token_heads(query, "query", tokens, rows, result_heads),
+      .key = token_heads(key, "key", tokens, rows, heads),
+      .value = token_heads(value, "value", tokens, columns, heads),
+      .decay = token_heads(factors, "decay", tokens, factors.dim(2) > heads ? rows : 1, heads),
+      .beta = options.beta.present() ? token_heads(options.beta, "beta", tokens, 1, heads)
+                                     : TokenHeads{},
       .scale = options.scale != 0 ? options.scale : 1 / std::sqrt(static_cast<float>(rows)),
       .result_heads = result_heads,
       .result = result.data()};
@@ -184,13 +185,13 @@ std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> linear_attention(
   Tensor<float> all =
       ctx.allocate<float>({batch, options.every_state ? length : 0, heads, rows, columns});
 
-  const int64_t strips = ceil_div(columns, strip_width);
-  const Tensor<float> scratch = ctx.allocate<float>({ctx.threads(), rows, strip_width});
+  const int64_t strips = ceil_div(columns, state_width);
+  const Tensor<float> scratch = ctx.allocate<float>({ctx.threads(), rows, state_width});
   const auto run_strips = [&](int64_t begin, int64_t end, int thread) {
     for (int64_t task = begin; task < end; ++task) {
       const int64_t matrix = task / strips;
-      const int64_t column = task % strips * strip_width;
-      const Strip strip{&scratch[thread * rows * strip_width], rows, columns - column};
+      const int64_t column = task % strips * state_width;
+      const Strip strip{&scratch[thread * rows * state_width], rows, columns - column};
       strip.read(&state[matrix * rows * columns + column], columns);
       for (int64_t t = 0, token = matrix / heads * length; t < length; ++t, ++token) {
         recurrence.step(strip, token, matrix % heads, column);

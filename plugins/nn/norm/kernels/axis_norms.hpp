@@ -20,23 +20,25 @@ View<T> lp_normalize(Context& ctx, View<T> x, const LpNormalizeOptions& options 
   auto norms = options.p == 1 ? reduce_l1(ctx, input, axes) : reduce_sum_square(ctx, input, axes);
   const auto root = [](auto sum) { return simd::sqrt(sum); };
   if (options.p != 1) norms = elementwise(ctx, root, std::move(norms));
-  const auto divide = [](auto a, auto norm) { return simd::select(norm == 0.0F, norm, a / norm); };
-  return convert<T>(ctx, elementwise(ctx, divide, std::move(input), norms));
+  const auto quotient = [](auto a, auto norm) {
+    return simd::select(norm == 0.0F, norm, a / norm);
+  };
+  return convert<T>(ctx, elementwise(ctx, quotient, std::move(input), norms));
 }
 
 template <class T>
 View<T> mean_variance_normalize(Context& ctx, View<T> x, const ReduceOptions& axes,
                                 float epsilon = 1e-9F) {
   auto input = reals::from(ctx, std::move(x));
-  const auto subtract = [](auto a, auto mean) { return a - mean; };
-  const auto square = [](auto a) { return a * a; };
-  const auto divide = [](auto a, auto variance, auto least) {
+  const auto difference = [](auto a, auto mean) { return a - mean; };
+  const auto squared = [](auto a) { return a * a; };
+  const auto quotient = [](auto a, auto variance, auto least) {
     return a / (simd::sqrt(variance) + least);
   };
   const auto means = reduce_mean(ctx, input, axes);
-  auto centered = elementwise(ctx, subtract, std::move(input), means);
-  const auto variances = reduce_mean(ctx, elementwise(ctx, square, centered), axes);
-  return convert<T>(ctx, elementwise(ctx, divide, std::move(centered), variances,
+  auto centered = elementwise(ctx, difference, std::move(input), means);
+  const auto variances = reduce_mean(ctx, elementwise(ctx, squared, centered), axes);
+  return convert<T>(ctx, elementwise(ctx, quotient, std::move(centered), variances,
                                      static_cast<Compute<T>>(epsilon)));
 }
 

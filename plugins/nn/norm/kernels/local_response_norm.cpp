@@ -14,7 +14,7 @@ Vector to_power(Vector base, float exponent) {
 }
 
 template <class T>
-View<T> normalize(Context& ctx, const View<T>& x, const LocalResponseOptions& options) {
+View<T> normalize_locally(Context& ctx, const View<T>& x, const LocalResponseOptions& options) {
   if (x.rank() < 2) fail("cannot normalize ", x.shape(), ", which has no axis of channels");
   if (options.size < 1) fail("local_response_norm needs a positive size, not ", options.size);
   Tensor<T> result = ctx.allocate<T>(x.shape());
@@ -42,13 +42,14 @@ View<T> normalize(Context& ctx, const View<T>& x, const LocalResponseOptions& op
 
 }  // namespace
 
-View<float> local_response_norm(Context& ctx, View<float> x, const LocalResponseOptions& options) {
-  return normalize(ctx, x, options);
+ONNXCONV_SHARED View<float> local_response_norm(Context& ctx, View<float> x,
+                                                const LocalResponseOptions& options) {
+  return normalize_locally(ctx, x, options);
 }
 
-View<double> local_response_norm(Context& ctx, View<double> x,
-                                 const LocalResponseOptions& options) {
-  return normalize(ctx, x, options);
+ONNXCONV_SHARED View<double> local_response_norm(Context& ctx, View<double> x,
+                                                 const LocalResponseOptions& options) {
+  return normalize_locally(ctx, x, options);
 }
 
 }  // namespace onnxconv

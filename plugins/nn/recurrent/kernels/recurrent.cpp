@@ -47,8 +47,8 @@ struct Sizes {
 };
 
 template <class T>
-Sizes measure(const View<T>& input, const View<T>& recurrence, int64_t gates,
-              const RecurrentOptions<T>& options) {
+Sizes sizes_of(const View<T>& input, const View<T>& recurrence, int64_t gates,
+               const RecurrentOptions<T>& options) {
   if (input.rank() != 3) fail("a recurrent layer needs an input of rank 3, not ", input.shape());
   const int64_t hidden =
       options.hidden_size.value_or(recurrence.dim(recurrence.rank() == 5 ? 3 : -1));
@@ -85,12 +85,12 @@ View<T> packed(Context& ctx, const View<T>& weights, const Sizes& sizes, int64_t
 }
 
 template <class Cell, class T>
-class Layer {
+class RecurrentLayer {
  public:
-  Layer(Context& ctx, const View<T>& input, const View<T>& weights, const View<T>& recurrence,
-        const View<T>& bias, const RecurrentOptions<T>& options)
+  RecurrentLayer(Context& ctx, const View<T>& input, const View<T>& weights,
+                 const View<T>& recurrence, const View<T>& bias, const RecurrentOptions<T>& options)
       : options_(options),
-        sizes_(measure(input, recurrence, Cell::gates, options)),
+        sizes_(sizes_of(input, recurrence, Cell::gates, options)),
         width_(Cell::gates * sizes_.padded) {
     check(bias, options, sizes_);
     recurrence_ = packed(ctx, recurrence, sizes_, sizes_.hidden);
@@ -267,7 +267,7 @@ std::tuple<Tensor<T>, Tensor<T>, Tensor<T>> lstm(Context& ctx, View<T> input, Vi
                                                  View<T> recurrence,
                                                  std::type_identity_t<View<T>> bias,
                                                  const RecurrentOptionsFor<T>& options) {
-  const Layer<detail::LstmCell, T> layer(ctx, input, weights, recurrence, bias, options);
+  const RecurrentLayer<detail::LstmCell, T> layer(ctx, input, weights, recurrence, bias, options);
   return {layer.sequence(), layer.last_hidden(ctx), layer.last_cell(ctx)};
 }
 
@@ -275,7 +275,7 @@ template <class T>
 std::tuple<Tensor<T>, Tensor<T>> gru(Context& ctx, View<T> input, View<T> weights,
                                      View<T> recurrence, std::type_identity_t<View<T>> bias,
                                      const RecurrentOptionsFor<T>& options) {
-  const Layer<detail::GruCell, T> layer(ctx, input, weights, recurrence, bias, options);
+  const RecurrentLayer<detail::GruCell, T> layer(ctx, input, weights, recurrence, bias, options);
   return {layer.sequence(), layer.last_hidden(ctx)};
 }
 
@@ -283,7 +283,7 @@ template <class T>
 std::tuple<Tensor<T>, Tensor<T>> rnn(Context& ctx, View<T> input, View<T> weights,
                                      View<T> recurrence, std::type_identity_t<View<T>> bias,
                                      const RecurrentOptionsFor<T>& options) {
-  const Layer<detail::RnnCell, T> layer(ctx, input, weights, recurrence, bias, options);
+  const RecurrentLayer<detail::RnnCell, T> layer(ctx, input, weights, recurrence, bias, options);
   return {layer.sequence(), layer.last_hidden(ctx)};
 }
 

@@ -56,7 +56,7 @@ void use_sizes(const ResizeOptions& options, const Ints& chosen, Axes& axes) {
 
 }  // namespace
 
-Axes::Axes(const Shape& input, const ResizeOptions& options) : shape(input) {
+ONNXCONV_SHARED Axes::Axes(const Shape& input, const ResizeOptions& options) : shape(input) {
   for (int i = 0; i < input.size(); ++i) {
     each[i] = {.input = input[i], .output = input[i]};
   }
@@ -111,7 +111,7 @@ Real Axis::source(int64_t position, ResizeGrid grid) const {
 template float Axis::source(int64_t, ResizeGrid) const;
 template double Axis::source(int64_t, ResizeGrid) const;
 
-bool Axis::is_outside(int64_t position, ResizeGrid grid) const {
+ONNXCONV_SHARED bool Axis::is_outside(int64_t position, ResizeGrid grid) const {
   if (grid != ResizeGrid::tf_crop_and_resize) return false;
   // A crop that ends on the edge must not fall off it by a rounding error.
   const auto last = static_cast<double>(input - 1);

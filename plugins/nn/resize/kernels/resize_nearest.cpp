@@ -34,8 +34,8 @@ int64_t nearest(const Axis& axis, int64_t position, const ResizeOptions& options
 
 }  // namespace
 
-NearestRows::NearestRows(Context& ctx, const Shape& input, const Axes& axes,
-                         const ResizeOptions& options)
+ONNXCONV_SHARED NearestRows::NearestRows(Context& ctx, const Shape& input, const Axes& axes,
+                                         const ResizeOptions& options)
     : last_(input.size() - 1) {
   for (; last_ > 0 && !axes.each[last_].changes(); --last_) {
     block_size_ *= input[last_];
@@ -56,7 +56,7 @@ NearestRows::NearestRows(Context& ctx, const Shape& input, const Axes& axes,
   }
 }
 
-int64_t NearestRows::row_offset(int64_t row) const {
+ONNXCONV_SHARED int64_t NearestRows::row_offset(int64_t row) const {
   int64_t total = 0;
   for (int i = last_ - 1; i >= 0; --i) {
     const int64_t offset = offsets_[i][row % offsets_[i].size()];

@@ -23,7 +23,7 @@ struct Layout {
   }
 };
 
-Layout measure(const Shape& shape, int64_t heads) {
+Layout layout_of(const Shape& shape, int64_t heads) {
   if (shape.size() == 4) return {shape[0], shape[1], shape[2], shape[3], false};
   if (shape.size() != 3 || heads < 1 || shape[2] % heads != 0)
     fail("cannot split ", shape, " into ", heads, " heads");
@@ -109,7 +109,7 @@ constexpr int64_t most_positions = 16;
 template <class T>
 Tensor<T> rotary_embedding(Context& ctx, View<T> input, View<T> cosines, View<T> sines,
                            const RotaryOptions& options) {
-  const Layout layout = measure(input.shape(), options.heads);
+  const Layout layout = layout_of(input.shape(), options.heads);
   const int64_t turned = options.size != 0 ? options.size : layout.size;
   if (turned < 0 || turned > layout.size || turned % 2 != 0)
     fail("cannot turn ", turned, " of a head's ", layout.size, " elements in pairs");

@@ -24,7 +24,7 @@ constexpr int step = 16;
 constexpr int strip_vectors = 2;
 constexpr int64_t prefetch_distance = 2048;
 
-Floats load(const BlockNumbers& numbers, int64_t offset, float fallback = 0) {
+Floats load_numbers(const BlockNumbers& numbers, int64_t offset, float fallback = 0) {
   using Kind = BlockNumbers::Kind;
   const auto as = [&]<class T>(T) {
     return simd::load_floats(static_cast<const T*>(numbers.data) + offset);
@@ -42,7 +42,7 @@ struct BlockSummary {
 };
 
 // A vector of outputs.
-struct Columns {
+struct CodeColumns {
   const uint8_t* codes;
   int64_t first_number;
 
@@ -53,9 +53,9 @@ struct Columns {
     return words;
   }
 };
-using Strip = std::array<Columns, strip_vectors>;
+using CodeStrip = std::array<CodeColumns, strip_vectors>;
 
-struct Layer : products::Operands {
+struct BlockLayer : products::Operands {
   const uint8_t* codes;
   BlockNumbers scales;
   BlockNumbers zeros;
@@ -68,19 +68,19 @@ struct Layer : products::Operands {
   const BlockSummary* summaries = nullptr;
 
   int64_t depth() const { return blocks * block_size; }
-  Floats scale(const Columns& at, int64_t block) const {
-    return load(scales, at.first_number + block * panel_width);
+  Floats scale(const CodeColumns& at, int64_t block) const {
+    return load_numbers(scales, at.first_number + block * panel_width);
   }
-  Floats zero(const Columns& at, int64_t block) const {
-    return load(zeros, at.first_number + block * panel_width, middle);
+  Floats zero(const CodeColumns& at, int64_t block) const {
+    return load_numbers(zeros, at.first_number + block * panel_width, middle);
   }
-  Columns vector_at(int64_t first) const {
+  CodeColumns vector_at(int64_t first) const {
     const int64_t panel = first / panel_width;
     const int64_t lane = first % panel_width;
     return {codes + panel * panel_bytes + lane * 4, panel * blocks * panel_width + lane};
   }
   // A vector past the last output repeats the first, and is not stored.
-  Strip strip(int64_t first) const {
+  CodeStrip strip(int64_t first) const {
     const int64_t second = first + Floats::size;
     return {vector_at(first), vector_at(second < columns ? second : first)};
   }
@@ -115,7 +115,7 @@ Floats padded_load(const float* row, int64_t length, int64_t k) {
 }
 
 template <int Bits>
-void prepare_floats(const Layer& layer, const float* x, int64_t inputs, float* to,
+void prepare_floats(const BlockLayer& layer, const float* x, int64_t inputs, float* to,
                     BlockSummary* summaries) {
   for (int64_t block = 0, k = 0; block < layer.blocks; ++block) {
     Floats sum = 0.0F;
@@ -128,7 +128,7 @@ void prepare_floats(const Layer& layer, const float* x, int64_t inputs, float* t
   }
 }
 
-void prepare_bytes(const Layer& layer, const float* x, int64_t inputs, int8_t* to,
+void prepare_bytes(const BlockLayer& layer, const float* x, int64_t inputs, int8_t* to,
                    BlockSummary* summaries) {
   for (int64_t block = 0; block < layer.blocks; ++block) {
     const int64_t begin = block * layer.block_size;
@@ -156,8 +156,8 @@ struct FloatBlocks {
   using Left = float;
   static constexpr int rows = 1;
 
-  static void sum(Tile<1, strip_vectors>& sums, const Layer& layer, Strip& strip, int64_t block,
-                  const auto& starts, const BlockSummary* summary) {
+  static void sum(Tile<1, strip_vectors>& sums, const BlockLayer& layer, CodeStrip& strip,
+                  int64_t block, const auto& starts, const BlockSummary* summary) {
     constexpr int ways = 2;
     Tile<ways, strip_vectors> parts;
     std::array<Floats, strip_vectors> zeros;
@@ -188,7 +188,7 @@ struct ByteBlocks {
   static constexpr int rows = Family::block_rows;
 
   // Sets each sum to `add(sum, codes, inputs)`, for the inputs from `k` up to `end`.
-  static void multiply(auto& sums, Strip& strip, const auto& x, int64_t k, int64_t end,
+  static void multiply(auto& sums, CodeStrip& strip, const auto& x, int64_t k, int64_t end,
                        const auto& add) {
     constexpr auto mask = static_cast<int32_t>(((1U << Bits) - 1) * 0x01010101U);
     do {
@@ -203,8 +203,8 @@ struct ByteBlocks {
   }
 
   template <int Rows>
-  static void sum(Tile<Rows, strip_vectors>& sums, const Layer& layer, Strip& strip, int64_t block,
-                  const auto& x, const BlockSummary* summaries) {
+  static void sum(Tile<Rows, strip_vectors>& sums, const BlockLayer& layer, CodeStrip& strip,
+                  int64_t block, const auto& x, const BlockSummary* summaries) {
     Tile<Rows, strip_vectors, Int32s> dots;
     const int64_t begin = block * layer.block_size;
     const int64_t end = begin + layer.block_size;
@@ -239,7 +239,7 @@ struct ByteBlocks {
 // one, and leaves it to the tile to fetch its weights ahead.
 template <class Blocks>
 struct BlockKernel {
-  using Product = Layer;
+  using Product = BlockLayer;
   using Left = typename Blocks::Left;
   static constexpr int64_t width = strip_vectors * Floats::size;
   static constexpr products::Blocking blocking{.left_size = sizeof(Left),
@@ -248,11 +248,11 @@ struct BlockKernel {
                                                .strip_width = std::max(width, panel_width)};
 
   template <int Rows, int>
-  static void multiply(const Layer& layer, const products::Tiles& tiles) {
+  static void multiply(const BlockLayer& layer, const products::Tiles& tiles) {
     for (int64_t i = 0, row = tiles.first_row; i < tiles.rows; i += Rows, row += Rows) {
       std::array<const Left*, Rows> x;
       unrolled<Rows>([&](int r) { x[r] = static_cast<const Left*>(tiles.a[i + r]); });
-      Strip strip = layer.strip(tiles.first_column);
+      CodeStrip strip = layer.strip(tiles.first_column);
       Tile<Rows, strip_vectors> totals;
       for (int64_t block = 0; block < layer.blocks; ++block) {
         Tile<Rows, strip_vectors> sums;
@@ -269,9 +269,10 @@ struct BlockKernel {
 
 // Prepares each row of x as the microkernel wants it, and multiplies.
 template <class T>
-void multiply_rows(Context& ctx, Layer layer, const View<float>& x,
-                   void (*prepare)(const Layer&, const float*, int64_t, T*, BlockSummary*),
-                   const products::Microkernel& kernel) {
+void multiply_block_rows(Context& ctx, BlockLayer layer, const View<float>& x,
+                         void (*prepare)(const BlockLayer&, const float*, int64_t, T*,
+                                         BlockSummary*),
+                         const products::Microkernel& kernel) {
   const int64_t inputs = x.dim(-1);
   const int64_t rows = x.size() / inputs;
   const Tensor<T> prepared = ctx.allocate<T>({rows, layer.depth()});
@@ -288,7 +289,7 @@ void multiply_rows(Context& ctx, Layer layer, const View<float>& x,
 }
 
 template <int Bits>
-[[gnu::flatten]] void widen_columns(const Layer& layer, Columns at, float* to) {
+[[gnu::flatten]] void widen_columns(const BlockLayer& layer, CodeColumns at, float* to) {
   for (int64_t block = 0; block < layer.blocks; ++block) {
     const Floats scale = layer.scale(at, block);
     const Floats zero = layer.zero(at, block);
@@ -303,7 +304,7 @@ template <int Bits>
   }
 }
 
-[[gnu::flatten]] void look_up_columns(const Layer& layer, Columns at, float* to) {
+[[gnu::flatten]] void look_up_columns(const BlockLayer& layer, CodeColumns at, float* to) {
   const CodeTable table = *layer.table;
   for (int64_t block = 0; block < layer.blocks; ++block) {
     const Floats scale = layer.scale(at, block);
@@ -318,16 +319,16 @@ template <int Bits>
 }
 
 template <int Bits>
-void multiply(Context& ctx, const Layer& layer, const View<float>& x, bool int8) {
+void multiply_blocks(Context& ctx, const BlockLayer& layer, const View<float>& x, bool int8) {
   constexpr int64_t few_rows = 3;
   constexpr int64_t longest_plain_block = 128;
   if (int8) {
-    multiply_rows(ctx, layer, x, prepare_bytes, microkernel<BlockKernel<ByteBlocks<Bits>>>);
+    multiply_block_rows(ctx, layer, x, prepare_bytes, microkernel<BlockKernel<ByteBlocks<Bits>>>);
   } else if (x.size() <= few_rows * x.dim(-1) && layer.table == nullptr) {
     const bool centered = layer.block_size > longest_plain_block;
-    multiply_rows(ctx, layer, x, prepare_floats<Bits>,
-                  centered ? microkernel<BlockKernel<FloatBlocks<Bits, true>>>
-                           : microkernel<BlockKernel<FloatBlocks<Bits, Bits == 8>>>);
+    multiply_block_rows(ctx, layer, x, prepare_floats<Bits>,
+                        centered ? microkernel<BlockKernel<FloatBlocks<Bits, true>>>
+                                 : microkernel<BlockKernel<FloatBlocks<Bits, Bits == 8>>>);
   } else {
     const auto widen = [&](int64_t panel, float* to) {
       for (int64_t lane = 0; lane < panel_width; lane += Floats::size) {
@@ -369,26 +370,27 @@ BlockPacking checked_packing(const View<float>& x, const View<uint8_t>& codes,
 
 }  // namespace
 
-Tensor<float> block_linear(Context& ctx, View<float> x, const View<uint8_t>& codes,
-                           const BlockNumbers& scales, const BlockLinearOptions& options) {
+ONNXCONV_SHARED Tensor<float> block_linear(Context& ctx, View<float> x, const View<uint8_t>& codes,
+                                           const BlockNumbers& scales,
+                                           const BlockLinearOptions& options) {
   const BlockPacking packing = checked_packing(x, codes, scales, options);
   Shape shape = x.shape();
   shape.back() = packing.outputs;
   LayerResult result(ctx, shape, options);
   if (result.empty()) return result.finish(ctx);
-  const Layer layer{{.a = {}, .columns = packing.outputs},
-                    codes.data(),
-                    scales,
-                    options.zero_points,
-                    static_cast<float>(1 << (packing.bits - 1)),
-                    packing.blocks(),
-                    packing.block_size,
-                    codes.shape().product(1),
-                    result.epilogue(),
-                    options.table};
-  const auto function = packing.bits == 4   ? multiply<4>
-                        : packing.bits == 8 ? multiply<8>
-                                            : multiply<2>;
+  const BlockLayer layer{{.a = {}, .columns = packing.outputs},
+                         codes.data(),
+                         scales,
+                         options.zero_points,
+                         static_cast<float>(1 << (packing.bits - 1)),
+                         packing.blocks(),
+                         packing.block_size,
+                         codes.shape().product(1),
+                         result.epilogue(),
+                         options.table};
+  const auto function = packing.bits == 4   ? multiply_blocks<4>
+                        : packing.bits == 8 ? multiply_blocks<8>
+                                            : multiply_blocks<2>;
   function(ctx, layer, x, options.int8);
   return result.finish(ctx);
 }

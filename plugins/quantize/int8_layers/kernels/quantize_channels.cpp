@@ -40,8 +40,9 @@ template <bool Divides>
 
 }  // namespace
 
-void quantize_channels(Context& ctx, const View<float>& x, const ChannelQuantization& output,
-                       CodeWriter writer, uint8_t* codes) {
+ONNXCONV_SHARED void quantize_channels(Context& ctx, const View<float>& x,
+                                       const ChannelQuantization& output, CodeWriter writer,
+                                       uint8_t* codes) {
   if (x.size() == 0) return;
   // Several short rows make one run, which fills its vectors.
   const int64_t channels = x.dim(-1);

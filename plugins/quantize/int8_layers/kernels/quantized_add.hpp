@@ -95,16 +95,16 @@ Tensor<Result> quantized_add(Context& ctx, const QuantizedInput& a, const Quanti
     return quantized_elementwise<Result>(ctx, sum, a, b, output);
   }
   Tensor<Result> result = ctx.allocate<Result>(a.bytes.shape());
-  const auto add = [&]<class Code>(Code) {
+  const auto sum_as = [&]<class Code>(Code) {
     constexpr int64_t piece = 1024;
     const detail::CodeAdder<Code> adder(a, b, output.scale,
                                         CodeWriter::of<Result>(output.zero_point));
     ctx.parallel_for(ceil_div(result.size(), piece), 100, [&](int64_t begin, int64_t end) {
-      detail::CodeAdder<Code>::add(adder, begin * piece, min_dim(end * piece, result.size()),
-                                   reinterpret_cast<uint8_t*>(result.data()));
+      detail::CodeAdder<Code>::sum_as(adder, begin * piece, min_dim(end * piece, result.size()),
+                                      reinterpret_cast<uint8_t*>(result.data()));
     });
   };
-  a.flip != 0 ? add(int8_t{}) : add(uint8_t{});
+  a.flip != 0 ? sum_as(int8_t{}) : sum_as(uint8_t{});
   return result;
 }
 

@@ -124,8 +124,8 @@ Tensor<Result> qlinear_conv(Context& ctx, Scaled<X, float> x, Scaled<W, float> w
   const auto by_filter = [&](const auto& list) {
     return detail::along_axis(list, sums.shape(), sums.rank() - 2);
   };
-  const auto add = [](uint32_t sum, uint32_t addend) { return sum + addend; };
-  if (bias.present()) sums = detail::combine<int32_t>(ctx, add, sums, by_filter(bias));
+  const auto with_bias = [](uint32_t sum, uint32_t addend) { return sum + addend; };
+  if (bias.present()) sums = detail::combine<int32_t>(ctx, with_bias, sums, by_filter(bias));
   return detail::requantize(ctx, sums, x.scale.reshaped({}), by_filter(weights.scale), scale,
                             zero_point);
 }

@@ -11,8 +11,8 @@ using simd::UInt32s;
 
 // Packs the columns from `first` up to `end`, and adds their codes without a sign to `sums`. The
 // converter's routine goes a byte at a time, and would take longer than a product of a few rows.
-[[gnu::flatten]] void pack_columns(const QuantizedInput& b, int64_t first, int64_t end, int8_t* to,
-                                   int32_t* sums) {
+[[gnu::flatten]] void pack_code_columns(const QuantizedInput& b, int64_t first, int64_t end,
+                                        int8_t* to, int32_t* sums) {
   const int64_t depth = b.bytes.dim(0);
   const int64_t stride = b.bytes.dim(1);
   const auto pack = [=, from = b.bytes.data(), flip = b.flip](int64_t k, int64_t column,
@@ -43,8 +43,8 @@ using simd::UInt32s;
 
 }  // namespace
 
-QuantizedWeights packed_columns(Context& ctx, const QuantizedInput& b,
-                                const View<int8_t>& zero_points) {
+ONNXCONV_SHARED QuantizedWeights packed_columns(Context& ctx, const QuantizedInput& b,
+                                                const View<int8_t>& zero_points) {
   const int64_t depth = b.bytes.dim(0);
   const int64_t columns = zero_points.size();
   const int64_t panels = ceil_div(columns, panel_width);
@@ -52,9 +52,10 @@ QuantizedWeights packed_columns(Context& ctx, const QuantizedInput& b,
   const Tensor<int32_t> sums = ctx.filled<int32_t>({panels, panel_width}, 0);
   std::transform(zero_points.begin(), zero_points.end(), sums.begin(),
                  [=](int zero) { return static_cast<int32_t>(-(zero + 128) * depth); });
-  products::share_row(
-      &ctx, columns, panel_width, static_cast<double>(depth),
-      [&](int64_t first, int64_t end) { pack_columns(b, first, end, codes.data(), sums.data()); });
+  products::share_row(&ctx, columns, panel_width, static_cast<double>(depth),
+                      [&](int64_t first, int64_t end) {
+                        pack_code_columns(b, first, end, codes.data(), sums.data());
+                      });
   return {.codes = codes, .zero_points = zero_points, .sums = sums.part(0, {columns})};
 }
 

@@ -113,8 +113,8 @@ constexpr std::array<float (*)(Block, int), formats.size()> decoders{
 }  // namespace
 }  // namespace gguf
 
-Tensor<float> dequantize_gguf(Context& ctx, const View<uint8_t>& bytes, std::string_view format,
-                              const Shape& shape) {
+ONNXCONV_SHARED Tensor<float> dequantize_gguf(Context& ctx, const View<uint8_t>& bytes,
+                                              std::string_view format, const Shape& shape) {
   const auto* const found =
       std::find_if(gguf::formats.begin(), gguf::formats.end(),
                    [&](const gguf::Format& each) { return each.name == format; });

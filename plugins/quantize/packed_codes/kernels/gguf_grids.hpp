@@ -78,7 +78,7 @@ inline float iq1_m(Block b, int i) {
   // The top bits of the four words of scales make up the block's own.
   uint16_t overall = 0;
   for (int part = 0; part < 4; ++part) {
-    overall |= b.field(48 + 2 * part, 4, 3) << 4 * part;
+    overall |= static_cast<uint16_t>(b.field(48 + 2 * part, 4, 3) << 4 * part);
   }
   const int high = b.field(32, 4, i / 8);
   const float scale =

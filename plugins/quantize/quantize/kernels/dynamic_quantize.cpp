@@ -27,8 +27,8 @@ std::pair<float, float> range_with_zero(const View<float>& x) {
 
 }  // namespace
 
-std::tuple<Tensor<uint8_t>, Tensor<float>, Tensor<uint8_t>> dynamic_quantize(Context& ctx,
-                                                                             View<float> x) {
+ONNXCONV_SHARED std::tuple<Tensor<uint8_t>, Tensor<float>, Tensor<uint8_t>> dynamic_quantize(
+    Context& ctx, View<float> x) {
   const auto [lowest, highest] = range_with_zero(x);
   const float step = highest == lowest ? 1 : (highest - lowest) / 255;
   const Tensor<float> scale = scalar(ctx, step);

@@ -131,7 +131,7 @@ void check_length(int64_t length) {
 
 }  // namespace
 
-Tensor<double> dft(Context& ctx, const View<double>& x, const DftOptions& options) {
+ONNXCONV_SHARED Tensor<double> dft(Context& ctx, const View<double>& x, const DftOptions& options) {
   check_signal(x.shape());
   const int axis = normalize_axis(options.axis, x.rank());
   if (axis == x.rank() - 1)
@@ -171,8 +171,8 @@ Tensor<double> dft(Context& ctx, const View<double>& x, const DftOptions& option
   return y;
 }
 
-Tensor<double> stft(Context& ctx, const View<double>& x, const View<double>& window,
-                    const StftOptions& options) {
+ONNXCONV_SHARED Tensor<double> stft(Context& ctx, const View<double>& x, const View<double>& window,
+                                    const StftOptions& options) {
   // PyTorch leaves out the last axis of a real signal.
   const Shape shape = x.rank() == 2 ? Shape{x.dim(0), x.dim(1), 1} : x.shape();
   check_signal(shape);

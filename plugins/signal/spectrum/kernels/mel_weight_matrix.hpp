@@ -23,11 +23,14 @@ namespace detail {
 inline auto mel_edges(const MelOptions& options) {
   const auto to_mel = [](double hertz) { return 2595 * std::log10(1 + hertz / 700); };
   const double lowest = to_mel(options.lower_hertz);
-  const double step = (to_mel(options.upper_hertz) - lowest) / (options.bands + 2);
+  const double step =
+      (to_mel(options.upper_hertz) - lowest) / static_cast<double>(options.bands + 2);
+  const auto length = static_cast<double>(options.dft_length + 1);
   return [=](int64_t index) {
-    const double hertz = 700 * (std::pow(10, (lowest + index * step) / 2595) - 1);
-    const double bin = std::floor((options.dft_length + 1) * hertz / options.sample_rate);
-    if (!(bin >= 0 && 2 * bin <= options.dft_length + 1)) {
+    const double hertz =
+        700 * (std::pow(10, (lowest + static_cast<double>(index) * step) / 2595) - 1);
+    const double bin = std::floor(length * hertz / static_cast<double>(options.sample_rate));
+    if (!(bin >= 0 && 2 * bin <= length)) {
       fail("mel bands must lie between 0 and half the sample rate of ", options.sample_rate);
     }
     return min_dim(static_cast<int64_t>(bin), options.dft_length / 2);

@@ -19,9 +19,10 @@ int64_t range_length(Number start, Number limit, Number delta) {
   double length = 0;
   if constexpr (std::is_integral_v<Number>) {
     // Unsigned, since the distance may exceed the largest integer.
-    const uint64_t sign = delta > 0 ? 1 : UINT64_MAX;
-    const uint64_t distance = sign * (static_cast<uint64_t>(limit) - static_cast<uint64_t>(start));
-    const uint64_t steps = (distance - 1) / (sign * static_cast<uint64_t>(delta)) + 1;
+    const uint64_t direction = delta > 0 ? 1 : UINT64_MAX;
+    const uint64_t distance =
+        direction * (static_cast<uint64_t>(limit) - static_cast<uint64_t>(start));
+    const uint64_t steps = (distance - 1) / (direction * static_cast<uint64_t>(delta)) + 1;
     length = static_cast<double>(steps);
   } else {
     length = std::ceil(static_cast<double>(limit - start) / static_cast<double>(delta));

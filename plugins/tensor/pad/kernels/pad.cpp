@@ -11,7 +11,7 @@ int64_t wrapped(int64_t position, int64_t period) {
 
 }  // namespace
 
-int64_t PaddedAxis::source(int64_t entry, PadMode mode) const {
+ONNXCONV_SHARED int64_t PaddedAxis::source(int64_t entry, PadMode mode) const {
   const int64_t position = entry - before;
   if (position >= 0 && position < kept) return cropped + position;
   if (mode == PadMode::constant) return -1;
@@ -22,7 +22,8 @@ int64_t PaddedAxis::source(int64_t entry, PadMode mode) const {
   return cropped + std::min(phase, period - phase);
 }
 
-Padding::Padding(const Shape& input, const Ints& pads, const Ints& named, PadMode mode)
+ONNXCONV_SHARED Padding::Padding(const Shape& input, const Ints& pads, const Ints& named,
+                                 PadMode mode)
     : mode(mode), shape(input), strides(dense_strides(input)) {
   const int count = named.empty() ? input.size() : named.size();
   if (pads.size() != 2 * count)
@@ -53,7 +54,7 @@ Padding::Padding(const Shape& input, const Ints& pads, const Ints& named, PadMod
   if (last >= 0) input_row = input.product(last);
 }
 
-Padding::Band Padding::band_from(int64_t row) const {
+ONNXCONV_SHARED Padding::Band Padding::band_from(int64_t row) const {
   Band band{0, 1};
   // A band goes on through the axes that stay as they are, to the end of the next one's kept part.
   bool goes_on = true;
@@ -71,7 +72,7 @@ Padding::Band Padding::band_from(int64_t row) const {
   return band;
 }
 
-void Padding::find_border(int64_t* sources) const {
+ONNXCONV_SHARED void Padding::find_border(int64_t* sources) const {
   const PaddedAxis axis = axes[last];
   const int64_t count = border_size();
   // A long border is mostly one reflection, which is quick to list.

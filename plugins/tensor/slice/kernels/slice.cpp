@@ -12,7 +12,7 @@ int64_t position(int64_t bound, int64_t size, int64_t low, int64_t high) {
 
 }  // namespace
 
-Sliced::Sliced(const Shape& input, std::span<const Cut> cuts)
+ONNXCONV_SHARED Sliced::Sliced(const Shape& input, std::span<const Cut> cuts)
     : shape(input), strides(dense_strides(input)) {
   Shape seen = Shape::filled(input.size(), 0);
   for (const Cut& cut : cuts) {
@@ -30,7 +30,7 @@ Sliced::Sliced(const Shape& input, std::span<const Cut> cuts)
   }
 }
 
-bool Sliced::is_dense() const {
+ONNXCONV_SHARED bool Sliced::is_dense() const {
   int64_t expected = 1;
   for (int axis = shape.size() - 1; axis >= 0; --axis) {
     if (shape[axis] != 1 && strides[axis] != expected) return false;

@@ -55,8 +55,8 @@ std::string in_case(std::string text, LetterCase target) {
 
 }  // namespace
 
-Tensor<std::string> normalize_strings(Context& ctx, View<std::string> x,
-                                      const NormalizeStringsOptions& options) {
+ONNXCONV_SHARED Tensor<std::string> normalize_strings(Context& ctx, View<std::string> x,
+                                                      const NormalizeStringsOptions& options) {
   if (x.shape() != Shape{x.size()} && x.shape() != Shape{1, x.size()}) {
     fail("the strings to normalize have the shape ", x.shape(), ", not [n] or [1, n]");
   }

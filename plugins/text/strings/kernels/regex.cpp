@@ -43,7 +43,7 @@ Tensor<std::string> rows_of_tokens(Context& ctx, const View<std::string>& x,
 
 }  // namespace
 
-Regex::Regex(std::string_view pattern) {
+ONNXCONV_SHARED Regex::Regex(std::string_view pattern) {
   re2::RE2::Options options(re2::RE2::Quiet);
   options.set_longest_match(true);
   compiled_ = std::make_shared<re2::RE2>(std::string(pattern), options);
@@ -52,11 +52,11 @@ Regex::Regex(std::string_view pattern) {
   }
 }
 
-bool Regex::matches_all_of(const std::string& text) const {
+ONNXCONV_SHARED bool Regex::matches_all_of(const std::string& text) const {
   return re2::RE2::FullMatch(text, *compiled_);
 }
 
-std::vector<std::string_view> Regex::find_all(std::string_view text) const {
+ONNXCONV_SHARED std::vector<std::string_view> Regex::find_all(std::string_view text) const {
   std::vector<std::string_view> matches;
   const re2::StringPiece whole(text.data(), text.size());
   re2::StringPiece match;
@@ -69,7 +69,8 @@ std::vector<std::string_view> Regex::find_all(std::string_view text) const {
   return matches;
 }
 
-void Regex::split(std::string_view text, std::vector<std::string_view>& parts) const {
+ONNXCONV_SHARED void Regex::split(std::string_view text,
+                                  std::vector<std::string_view>& parts) const {
   const char* start = text.data();
   for (const std::string_view match : find_all(text)) {
     parts.emplace_back(start, match.data());
@@ -78,15 +79,15 @@ void Regex::split(std::string_view text, std::vector<std::string_view>& parts) c
   parts.emplace_back(start, text.data() + text.size());
 }
 
-Tensor<std::string> tokenize(Context& ctx, View<std::string> x, const Regex& pattern,
-                             const TokenOptions& options) {
+ONNXCONV_SHARED Tensor<std::string> tokenize(Context& ctx, View<std::string> x,
+                                             const Regex& pattern, const TokenOptions& options) {
   return rows_of_tokens(ctx, x, options,
                         [&](std::string_view text) { return pattern.find_all(text); });
 }
 
-Tensor<std::string> tokenize_between(Context& ctx, View<std::string> x,
-                                     std::initializer_list<Regex> separators,
-                                     const TokenOptions& options) {
+ONNXCONV_SHARED Tensor<std::string> tokenize_between(Context& ctx, View<std::string> x,
+                                                     std::initializer_list<Regex> separators,
+                                                     const TokenOptions& options) {
   return rows_of_tokens(ctx, x, options, [&](std::string_view text) {
     Tokens tokens{text};
     for (const Regex& separator : separators) {
@@ -98,7 +99,8 @@ Tensor<std::string> tokenize_between(Context& ctx, View<std::string> x,
   });
 }
 
-Tensor<bool> regex_full_match(Context& ctx, View<std::string> x, const Regex& pattern) {
+ONNXCONV_SHARED Tensor<bool> regex_full_match(Context& ctx, View<std::string> x,
+                                              const Regex& pattern) {
   Tensor<bool> result = ctx.allocate<bool>(x.shape());
   std::transform(x.begin(), x.end(), result.begin(),
                  [&](const std::string& text) { return pattern.matches_all_of(text); });

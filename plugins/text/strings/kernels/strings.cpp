@@ -18,7 +18,7 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(whitespace) + 1);
 }
 
-Parts split(std::string_view text, const StringSplitOptions& options) {
+Parts split_text(std::string_view text, const StringSplitOptions& options) {
   const bool at_spaces = options.delimiter.empty();
   Parts parts;
   while (true) {
@@ -34,7 +34,8 @@ Parts split(std::string_view text, const StringSplitOptions& options) {
 
 }  // namespace
 
-Tensor<std::string> string_concat(Context& ctx, View<std::string> a, View<std::string> b) {
+ONNXCONV_SHARED Tensor<std::string> string_concat(Context& ctx, View<std::string> a,
+                                                  View<std::string> b) {
   const Shape shape = broadcast_shapes(a.shape(), b.shape());
   Tensor<std::string> result = ctx.allocate<std::string>(shape);
   const Rows<2> rows(shape,
@@ -48,13 +49,13 @@ Tensor<std::string> string_concat(Context& ctx, View<std::string> a, View<std::s
   return result;
 }
 
-std::tuple<Tensor<std::string>, Tensor<int64_t>> string_split(Context& ctx, View<std::string> x,
-                                                              StringSplitOptions options) {
+ONNXCONV_SHARED std::tuple<Tensor<std::string>, Tensor<int64_t>> string_split(
+    Context& ctx, View<std::string> x, StringSplitOptions options) {
   std::vector<Parts> all;
   Tensor<int64_t> counts = ctx.allocate<int64_t>(x.shape());
   int64_t most = 0;
   for (int64_t i = 0; i < x.size(); ++i) {
-    counts[i] = std::ssize(all.emplace_back(split(x[i], options)));
+    counts[i] = std::ssize(all.emplace_back(split_text(x[i], options)));
     most = std::max(most, counts[i]);
   }
   Shape shape = x.shape();

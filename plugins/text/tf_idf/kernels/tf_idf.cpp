@@ -57,7 +57,8 @@ void count_row(std::span<const int64_t> tokens, const View<int64_t>& tree,
 
 }  // namespace
 
-Tensor<int64_t> token_ids(Context& ctx, View<std::string> words, View<std::string> vocabulary) {
+ONNXCONV_SHARED Tensor<int64_t> token_ids(Context& ctx, View<std::string> words,
+                                          View<std::string> vocabulary) {
   Tensor<int64_t> ids = ctx.allocate<int64_t>(words.shape());
   std::transform(words.begin(), words.end(), ids.begin(), [&](const std::string& word) {
     const std::string* found = std::lower_bound(vocabulary.begin(), vocabulary.end(), word);
@@ -66,8 +67,8 @@ Tensor<int64_t> token_ids(Context& ctx, View<std::string> words, View<std::strin
   return ids;
 }
 
-Tensor<float> tf_idf(Context& ctx, View<int64_t> tokens, View<int64_t> ngrams,
-                     const TfIdfOptions& options) {
+ONNXCONV_SHARED Tensor<float> tf_idf(Context& ctx, View<int64_t> tokens, View<int64_t> ngrams,
+                                     const TfIdfOptions& options) {
   if (tokens.rank() < 1 || tokens.rank() > 2) {
     fail("the tokens have the shape ", tokens.shape(), ", but must have rank 1 or 2");
   }

@@ -56,8 +56,9 @@ struct Selection {
 
 }  // namespace
 
-Tensor<int64_t> non_max_suppression(Context& ctx, View<float> boxes, View<float> scores,
-                                    const SuppressionOptions& options) {
+ONNXCONV_SHARED Tensor<int64_t> non_max_suppression(Context& ctx, View<float> boxes,
+                                                    View<float> scores,
+                                                    const SuppressionOptions& options) {
   if (scores.rank() != 3 || boxes.shape() != Shape{scores.dim(0), scores.dim(2), 4}) {
     fail("NonMaxSuppression cannot match boxes of ", boxes.shape(), " with scores of ",
          scores.shape());

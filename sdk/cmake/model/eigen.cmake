@@ -1,0 +1,22 @@
+# A program must hold one version of Eigen, so the project's own comes before onnxconv's copy.
+function(_onnxconv_use_eigen target)
+  if(NOT TARGET Eigen3::Eigen)
+    find_package(Eigen3 QUIET)
+  endif()
+  if(TARGET Eigen3::Eigen AND NOT Eigen3_VERSION MATCHES "^3\\.[0-3]\\.")
+    target_link_libraries(${target} PUBLIC $<BUILD_INTERFACE:Eigen3::Eigen>)
+    return()
+  endif()
+  get_property(prefix GLOBAL PROPERTY ONNXCONV_PREFIX)
+  if(prefix)
+    set(ONNXCONV_COMMAND ${prefix}/bin/onnxconv)
+  endif()
+  find_program(ONNXCONV_COMMAND onnxconv NO_CMAKE_FIND_ROOT_PATH)
+  if(NOT ONNXCONV_COMMAND)
+    message(FATAL_ERROR "${target} needs Eigen 3.4 or later. Install that, set Eigen3_DIR, or put "
+      "onnxconv, which has a copy, on the PATH.")
+  endif()
+  execute_process(COMMAND ${ONNXCONV_COMMAND} path eigen
+    OUTPUT_VARIABLE eigen OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${eigen}>")
+endfunction()
