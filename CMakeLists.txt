@@ -19,7 +19,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra)
 
-find_package(Boost REQUIRED CONFIG COMPONENTS json process program_options)
+find_package(Boost REQUIRED CONFIG COMPONENTS json program_options)
 find_package(Protobuf REQUIRED CONFIG)
 find_package(ONNX REQUIRED)
 find_package(fmt REQUIRED)

@@ -14,9 +14,14 @@ namespace onnxconv::python {
 namespace {
 
 // They are kept as long as the process.
-std::vector<PyArray_Descr*> all_dtypes;
+nb::handle find_dtype;
+std::array<nb::handle, ONNXCONV_SEQUENCE> dtypes;
 
-PyArray_Descr* dtype_of(int32_t element) { return all_dtypes.at(static_cast<size_t>(element) - 1); }
+PyArray_Descr* dtype_of(int32_t element) {
+  nb::handle& dtype = dtypes.at(static_cast<size_t>(element));
+  if (!dtype.is_valid()) dtype = find_dtype(element).release();
+  return reinterpret_cast<PyArray_Descr*>(dtype.ptr());
+}
 
 PyArrayObject* as_array(nb::handle value) { return reinterpret_cast<PyArrayObject*>(value.ptr()); }
 
@@ -96,12 +101,9 @@ struct Output {
 
 }  // namespace
 
-void set_dtypes(const nb::list& dtypes) {
+void set_dtypes(nb::handle function) {
   if (_import_array() < 0) throw nb::python_error();
-  all_dtypes.clear();
-  for (const nb::handle dtype : dtypes) {
-    all_dtypes.push_back(reinterpret_cast<PyArray_Descr*>(dtype.inc_ref().ptr()));
-  }
+  find_dtype = function.inc_ref();
 }
 
 void raise_error(std::string_view message) {

@@ -13,8 +13,8 @@ namespace onnxconv::python {
 
 namespace nb = nanobind;
 
-/// Call it before all else, with NumPy's dtype for each element type from 1.
-void set_dtypes(const nb::list& dtypes);
+/// Call it before all else, with a function that gives NumPy's dtype for an element type.
+void set_dtypes(nb::handle function);
 
 /// Raises onnxconv.Error.
 [[noreturn]] void raise_error(std::string_view message);

@@ -9,6 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from elftools.elf.elffile import ELFFile
+from elftools.elf.hash import ELFHashTable
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 OUTPUT = ROOT / "build/wheel"
@@ -40,8 +43,26 @@ def replace_links(libraries: Path) -> None:
         file.rename(libraries / run("patchelf", "--print-soname", file))
 
 
+def rename_versions(file: Path) -> None:
+    """Gives the versions of the C++ library's symbols other names, of the same length."""
+    data = bytearray(file.read_bytes())
+    with file.open("rb") as stream:
+        places = {
+            section.name: slice(section["sh_offset"], section["sh_offset"] + section["sh_size"])
+            for section in ELFFile(stream).iter_sections()
+        }
+    names = places[".dynstr"]
+    for old in set(re.findall(rb"\0((?:GLIBCXX|CXXABI)_[\w.]+)(?=\0)", data[names])):
+        new = b"OC" + old[2:]
+        data[names] = data[names].replace(old + b"\0", new + b"\0")
+        hashes = [ELFHashTable.elf_hash(name).to_bytes(4, "little") for name in (old, new)]
+        for table in filter(None, map(places.get, (".gnu.version_d", ".gnu.version_r"))):
+            data[table] = data[table].replace(*hashes)
+    file.write_bytes(data)
+
+
 def make_cpp_library_private(package: Path) -> None:
-    """manylinux leaves these two names to the system, whose C++ library may be too old for us."""
+    """manylinux leaves its names to the system, whose C++ library may be too old for us."""
     libraries = package / "lib/onnxconv"
     (libraries / "libgcc_s.so.1").unlink()
     old, new = "libstdc++.so.6", "libstdc++-onnxconv.so.6"
@@ -50,6 +71,7 @@ def make_cpp_library_private(package: Path) -> None:
         # The binding shares its process, and its exceptions, with Python's other modules.
         if not file.name.startswith("_native"):
             run("patchelf", "--replace-needed", old, new, file)
+            rename_versions(file)
     for plugin in (libraries / "plugins").iterdir():
         run("patchelf", "--set-rpath", "$ORIGIN/..", plugin)
 

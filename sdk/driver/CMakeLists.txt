@@ -2,10 +2,8 @@
 file(GLOB sources CONFIGURE_DEPENDS
   compile/*.cpp data/*.cpp options/*.cpp runner/*.cpp system/*.cpp trace/*.cpp verify/*.cpp)
 add_library(onnxconv_driver_parts STATIC ${sources} harness/messages.cpp library/to_folder.cpp)
-target_link_libraries(onnxconv_driver_parts PUBLIC onnxconv_core
-  PRIVATE Boost::process Boost::program_options)
-# Boost.Process lists libraries that it does not use, one of which brings 35 MB of Unicode tables.
-target_link_options(onnxconv_driver_parts INTERFACE LINKER:--as-needed)
+target_link_libraries(onnxconv_driver_parts PUBLIC onnxconv_core PRIVATE Boost::program_options)
+target_compile_definitions(onnxconv_driver_parts PRIVATE BOOST_PROCESS_USE_STD_FS)
 
 # Only the command quantizes.
 file(GLOB sources CONFIGURE_DEPENDS quantize/*.cpp)

@@ -8,7 +8,7 @@ from typing import Any
 
 from onnxconv import _command
 from onnxconv._errors import Error
-from onnxconv._values import DTYPES
+from onnxconv._values import dtype_of
 
 _BINDING = "lib/onnxconv/_native.abi3.so"
 
@@ -24,7 +24,7 @@ def binding() -> Any:
         raise Error(f"found no {file}: build onnxconv with ONNXCONV_PYTHON_MODULE")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    module.set_dtypes(list(DTYPES.values()))
+    module.set_dtypes(dtype_of)
     return module
 
 

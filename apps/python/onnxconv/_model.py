@@ -13,7 +13,7 @@ from onnxconv import _loading
 from onnxconv._command import File
 from onnxconv._errors import Error
 from onnxconv._state import State
-from onnxconv._values import DTYPES, ONNX_NAMES, Normal, normal_form
+from onnxconv._values import ONNX_NAMES, Normal, dtype_of, normal_form
 
 _DEFAULTS = '. To give an input that has a default, build with "--as-input", NAME'
 
@@ -31,10 +31,10 @@ class Port:
 
 
 def _describe(name: str, element: int, rank: int, dims: list[int], type_: str) -> Port:
-    if element not in DTYPES:
+    if element not in ONNX_NAMES:
         return Port(name, np.dtype(object), None, type_)
     shape = tuple(dim if dim >= 0 else None for dim in dims) if rank >= 0 else None
-    return Port(name, DTYPES[element], shape, f"tensor({ONNX_NAMES[element]})")
+    return Port(name, dtype_of(element), shape, f"tensor({ONNX_NAMES[element]})")
 
 
 def _normalize(ports: Sequence[Port], index: int, value: object) -> Normal:

@@ -1,9 +1,9 @@
 """The values that are no dense arrays of their input's type, in a form that the binding takes."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,19 +17,28 @@ Normal = tuple[int, object]
 MAX_RANK = 10
 STRING, SEQUENCE, MAP, OPTIONAL = 8, 256, 257, 258
 
-# By ONNX's numbers, from 1. ml_dtypes has the types that NumPy lacks.
+# By ONNX's numbers, from 1.
 _NAMES = """float32 uint8 int8 uint16 int16 int32 int64 object bool float16 float64 uint32 uint64
     complex64 complex128 bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz
     uint4 int4 float4_e2m1fn float8_e8m0fnu uint2 int2 float6_e2m3fn float6_e3m2fn""".split()  # noqa: SIM905
-DTYPES = {
-    number: np.dtype(getattr(ml_dtypes, name, name)) for number, name in enumerate(_NAMES, start=1)
-}
 _RENAMED = {"float32": "float", "float64": "double", "object": "string"}
 ONNX_NAMES = {
     number: _RENAMED.get(name, name.replace("_", "").replace("e2m1fn", "e2m1"))
     for number, name in enumerate(_NAMES, start=1)
 }
 _ELEMENTS = {name: number for number, name in ONNX_NAMES.items()}
+
+
+@cache
+def dtype_of(element: int) -> np.dtype[Any]:
+    name = _NAMES[element - 1]
+    if element < _ELEMENTS["bfloat16"]:
+        return np.dtype(name)
+    # It has the types that NumPy lacks, and takes longer to import than a model takes to load.
+    import ml_dtypes
+
+    dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name))
+    return dtype
 
 
 def _encoded(name: str, value: object) -> Array:
@@ -58,7 +67,7 @@ def tensor_form(name: str, element: int, value: object) -> Normal:
     if element == STRING:
         array = _encoded(name, value)
     else:
-        array = np.require(_typed(name, value, DTYPES[element]), requirements=["C", "A"])
+        array = np.require(_typed(name, value, dtype_of(element)), requirements=["C", "A"])
     if array.ndim > MAX_RANK:
         raise Error(f"input {name} has {array.ndim} axes, but may have {MAX_RANK}")
     return element, array

@@ -19,6 +19,7 @@ constexpr std::string_view support = R"(#define _LIBCPP_BUILDING_LIBRARY
 #include "libcxxabi/src/cxa_exception_storage.cpp"
 #include "libcxxabi/src/cxa_personality.cpp"
 #include "libcxxabi/src/stdlib_new_delete.cpp"
+#include "libunwind/src/config.h"
 extern "C" {
 #include "libunwind/src/Unwind-wasm.c"
 }

@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <boost/asio/io_context.hpp>
-#include <boost/process/v2/environment.hpp>
-#include <boost/process/v2/process.hpp>
-#include <boost/process/v2/stdio.hpp>
+#include <boost/process/v1/args.hpp>
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/exe.hpp>
+#include <boost/process/v1/io.hpp>
+#include <boost/process/v1/search_path.hpp>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -22,7 +23,8 @@
 namespace onnxconv::driver {
 namespace {
 
-namespace process = boost::process::v2;
+// The second version is a compiled library, and conda's brings 35 MB of Unicode tables along.
+namespace process = boost::process::v1;
 
 // A nameless file that takes a program's output. Unlike a pipe, it never fills up.
 class Capture {
@@ -31,6 +33,7 @@ class Capture {
     if (!file_) core::refuse("cannot create a temporary file: {}", std::strerror(errno));
   }
 
+  FILE* file() const { return file_.get(); }
   int descriptor() const { return fileno(file_.get()); }
 
   std::string text() const {
@@ -75,7 +78,7 @@ std::string Finished::describe() const {
 
 std::string find_program(const std::string& name) {
   if (std::filesystem::path(name).has_parent_path()) return name;
-  return process::environment::find_executable(name).string();
+  return process::search_path(name).string();
 }
 
 Finished run_process(const Words& command) {
@@ -85,13 +88,12 @@ Finished run_process(const Words& command) {
   if (program.empty()) core::refuse("cannot run {}: {}", command[0], std::strerror(ENOENT));
   Finished finished;
   try {
-    boost::asio::io_context context;
-    process::process child(
-        context, program, Words(command.begin() + 1, command.end()),
-        process::process_stdio{.in = {}, .out = output.descriptor(), .err = errors.descriptor()});
+    process::child child(process::exe = program,
+                         process::args = Words(command.begin() + 1, command.end()),
+                         process::std_out > output.file(), process::std_err > errors.file());
     child.wait();
     finished = ending_of(child.native_exit_code());
-  } catch (const boost::system::system_error& error) {
+  } catch (const process::process_error& error) {
     core::refuse("cannot run {}: {}", command[0], error.code().message());
   }
   finished.output = output.text();
