@@ -54,7 +54,8 @@ nb::object to_strings(const onnxconv_tensor& tensor) {
   const auto count = static_cast<size_t>(PyArray_SIZE(as_array(array)));
   for (PyObject*& item : std::span(static_cast<PyObject**>(PyArray_DATA(as_array(array))), count)) {
     const auto [data, size] = *strings++;
-    nb::object text = checked(PyUnicode_DecodeUTF8(data, static_cast<Py_ssize_t>(size), nullptr));
+    nb::object text =
+        checked(PyUnicode_DecodeUTF8(data, static_cast<Py_ssize_t>(size), "surrogateescape"));
     Py_XDECREF(std::exchange(item, text.release().ptr()));
   }
   return array;

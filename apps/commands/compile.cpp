@@ -39,6 +39,27 @@ std::string header_of(const Converted& model, const core::Registry& registry) {
                                    *registry.source(path));
 }
 
+// The part of a weights file that says which code it is for.
+std::string signature_of(const fs::path& weights) {
+  const core::MappedFile file = core::map_file(weights);
+  const std::string_view start = file.bytes.substr(0, 200);
+  const size_t first = std::min(start.find("fingerprint"), start.size());
+  return std::string(start.substr(first, start.find("checksum") - first));
+}
+
+// The libraries for several systems may share a folder, and so its weights.
+void warn_of_stale_libraries(const Converted& model, const fs::path& weights,
+                             const Words& written) {
+  if (!fs::exists(weights) || signature_of(weights) == signature_of(model.weights)) return;
+  for (const std::string& name : library_names(model.name)) {
+    const fs::path file = weights.parent_path() / name;
+    if (!fs::exists(file) || std::ranges::count(written, name) > 0) continue;
+    print_warning(fmt::format(
+        "{} is from another conversion, and will refuse the new weights. Compile it again",
+        file.string()));
+  }
+}
+
 int compile(const Arguments& arguments) {
   const std::string& file = arguments.operand("MODEL");
   const fs::path folder = arguments.required("output");
@@ -68,7 +89,10 @@ int compile(const Arguments& arguments) {
   if (!options.embed_weights) core::refuse_foreign_weights(weights);
   builder.build(model, scratch);
   core::write_file(scratch / names.back(), header_of(model, registry));
-  if (!options.embed_weights) fs::rename(model.weights, weights);
+  if (!options.embed_weights) {
+    warn_of_stale_libraries(model, weights, names);
+    fs::rename(model.weights, weights);
+  }
   for (const std::string& name : names) {
     fs::rename(scratch / name, folder / name);
   }

@@ -67,7 +67,7 @@ function(onnxconv_add_model target)
     VERBATIM)
   add_custom_target(${target}_conversion DEPENDS ${folder}/onnxconv/manifest.txt)
 
-    # Only the conversion tells which sources there are, so model/units.cmake includes them in these.
+  # Only the conversion tells which sources there are, so model/units.cmake includes them in these.
   set(units ${CMAKE_CURRENT_BINARY_DIR}/${target}_units/$<CONFIG>)
   add_library(${target} STATIC ${units}/interface.cpp)
   set_target_properties(${target} PROPERTIES _ONNXCONV_CONVERSION ON UNITY_BUILD OFF)
@@ -76,7 +76,7 @@ function(onnxconv_add_model target)
   endif()
   _onnxconv_compile_model(${target} ${folder} ${units}/model.cpp ${units}/plugins.cpp)
 
-string(TOUPPER ${arg_NAME}_WEIGHTS macro)
+  string(TOUPPER ${arg_NAME}_WEIGHTS macro)
   target_compile_definitions(${target} INTERFACE "$<BUILD_INTERFACE:${macro}=\"${weights}\">")
   set_target_properties(${target} PROPERTIES ONNXCONV_WEIGHTS ${weights})
 endfunction()

@@ -98,6 +98,8 @@ def test_arrays_are_not_copied(model):
         ({"offsets": INPUTS["offsets"].astype(float)}, "offsets is float64, but must be float32"),
         ({"ids": [0.5, 1]}, "ids is float64, but must be int64"),
         ({"ids": [99, 0]}, "index 99 is out of range"),
+        ({"ids": [[1], [1, 2]]}, "ids is no tensor"),
+        ({"ids": [2**63]}, "ids is no tensor"),
         ({"words": [1]}, "must hold strings"),
         ({"other": 1}, "but must be"),
     ],

@@ -132,6 +132,45 @@ def test_the_cache_serves_only_what_is_current_and_whole(package, tmp_path, monk
     assert entry.stat().st_mode & 0o077 == 0
 
 
+def test_weights_that_change_during_the_compilation_are_not_cached(package, tmp_path, monkeypatch):
+    def write(value):
+        model = parse("g (float[300] x) => (float[300] y) { y = Add(x, w) }")
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.full(300, value, "f"), "w"))
+        onnx.save(model, tmp_path / "net.onnx", save_as_external_data=True, location="net.data")
+
+    def retrain_after(*words):
+        printed = original(*words)
+        if words[0] == "compile":
+            np.full(300, 3, "f").tofile(tmp_path / "net.data")
+        return printed
+
+    write(2)
+    original = package._command.run
+    monkeypatch.setattr(package._command, "run", retrain_after)
+    for expected in 2, 3:
+        (found,) = package.InferenceSession(tmp_path / "net.onnx").run(
+            None, {"x": np.zeros(300, "f")}
+        )
+        assert set(found) == {expected}
+
+
+def test_a_process_that_closes_its_descriptors_gets_the_right_model(package, tmp_path):
+    for op in "Neg", "Abs":
+        package.build(parse(f"g (float[n] x) => (float[n] y) {{ y = {op}(x) }}"), tmp_path / op)
+    script = """import onnxconv, os
+print(onnxconv.Model("Neg/model.so")([2.0])[0])
+os.closerange(3, 256)
+print(onnxconv.Model("Abs/model.so")([2.0])[0])"""
+    settings = os.environ | {"PYTHONPATH": str(ROOT / "apps/python")}
+    assert run(sys.executable, "-c", script, env=settings, cwd=tmp_path).stdout == "[-2.]\n[2.]\n"
+
+
+def test_a_library_that_new_weights_leave_behind_is_named(package, tmp_path):
+    package.build(parse("g (float[n] x) => (float[n] y) { y = Neg(x) }"), tmp_path)
+    with pytest.warns(match="model.so is from another conversion"):
+        package.build(parse("g (float[n] x) => (float[n] y) { y = Abs(x) }"), tmp_path, static=True)
+
+
 def test_it_loads_where_no_folder_of_its_own_may_hold_programs(tmp_path):
     mount = f"mount -t tmpfs -o noexec none {tmp_path}"
     if run("unshare", "-rm", "sh", "-c", mount, status=None).returncode != 0:

@@ -38,7 +38,11 @@ def _describe(name: str, element: int, rank: int, dims: list[int], type_: str) -
 
 
 def _normalize(ports: Sequence[Port], index: int, value: object) -> Normal:
-    return normal_form(ports[index].name, ports[index].type, value)
+    port = ports[index]
+    try:
+        return normal_form(port.name, port.type, value)
+    except (ValueError, OverflowError) as error:
+        raise Error(f"input {port.name} is no {port.type}: {error}") from None
 
 
 def _open(table: Any, library: Path, weights: File | None, mapped: bool, threads: int) -> Any:

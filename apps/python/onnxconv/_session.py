@@ -12,6 +12,7 @@ from onnxconv._session_options import PROVIDER, RunOptions, SessionOptions, core
 from onnxconv._state import State
 
 Dim = int | str | None
+Providers = Sequence[str | tuple[str, Mapping[str, Any]]] | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,12 @@ def _describe(port: Port, declared: list[Dim] | None) -> NodeArg:
     return NodeArg(port.name, port.type, [named if size is None else size for size, named in dims])
 
 
+def _warn_of_others(providers: Providers) -> None:
+    names = [each if isinstance(each, str) else each[0] for each in providers or []]
+    if others := [name for name in names if name != PROVIDER]:
+        warnings.warn(f"onnxconv runs on the CPU, and has no {', '.join(others)}", stacklevel=3)
+
+
 class InferenceSession:
     """Compiles a model, or finds it in the cache. Threads may share it."""
 
@@ -51,16 +58,16 @@ class InferenceSession:
         self,
         path_or_bytes: _command.Source,
         sess_options: SessionOptions | None = None,
-        providers: Sequence[str | tuple[str, Mapping[str, Any]]] | None = None,
+        providers: Providers = None,
         provider_options: Sequence[Mapping[str, Any]] | None = None,
         *,
         threads: int | None = None,
+        disabled_optimizers: object = None,
+        enable_fallback: object = None,
         **options: object,
     ) -> None:
         """`threads` is by default one for each core. The other keywords are the command's options."""
-        names = [each if isinstance(each, str) else each[0] for each in providers or []]
-        if others := [name for name in names if name != PROVIDER]:
-            warnings.warn(f"onnxconv runs on the CPU, and has no {', '.join(others)}", stacklevel=2)
+        _warn_of_others(providers)
         self._options = sess_options or SessionOptions()
         dims = {"dim": getattr(self._options, "_dims", {})}
         if threads is None:
@@ -111,6 +118,15 @@ class InferenceSession:
 
     def get_providers(self) -> list[str]:
         return [PROVIDER]
+
+    def set_providers(self, providers: Providers = None, provider_options: object = None) -> None:
+        _warn_of_others(providers)
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        return {PROVIDER: {}}
+
+    def disable_fallback(self) -> None:
+        """There is none."""
 
     def get_session_options(self) -> SessionOptions:
         return self._options

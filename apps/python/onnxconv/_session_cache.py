@@ -108,11 +108,13 @@ def open_model(model: Path | bytes, words: Sequence[str], threads: int) -> tuple
     if found := _load(entry, threads):
         return found
     folder = Path(_scratch_folder(entry.parent))
+    started = folder.stat().st_ctime_ns
     try:
         record = _compile(model, words, folder)
         loaded = Model(folder / record["library"], threads=threads)
-        # A file that changed meanwhile may not be the one that the key stands for.
-        if isinstance(model, bytes) or _stamp(model) == stamp:
+        # A file that changed meanwhile may not be the one that was compiled.
+        is_settled = all(each and each[-1] < started for each in record["files"].values())
+        if is_settled and (isinstance(model, bytes) or _stamp(model) == stamp):
             shutil.rmtree(entry, ignore_errors=True)
             with suppress(OSError):  # another process was quicker, or the cache is read-only
                 folder.rename(entry)

@@ -45,7 +45,10 @@ def _encoded(name: str, value: object) -> Array:
     array = np.asarray(value, object)
     if not all(isinstance(item, str | bytes) for item in array.flat):
         raise Error(f"input {name} must hold strings")
-    texts = [item.encode() if isinstance(item, str) else bytes(item) for item in array.flat]
+    texts = [
+        item.encode(errors="surrogateescape") if isinstance(item, str) else bytes(item)
+        for item in array.flat
+    ]
     return np.array(texts, object).reshape(array.shape)
 
 

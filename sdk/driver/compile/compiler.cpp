@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/files.hpp"
+#include "sdk/driver/system/progress.hpp"
 
 namespace onnxconv::driver {
 namespace {
@@ -77,10 +78,13 @@ Compiler find_compiler(const Target* target) {
     if (zig.empty()) core::refuse("--target takes Zig's compiler, which {}", advice);
     return zig_compiler(zig, target);
   }
-  if (!zig.empty() && !is_recent(tools().compiler)) return zig_compiler(zig, nullptr);
+  if (is_recent(tools().compiler)) return {{tools().compiler}};
+  if (!zig.empty()) return zig_compiler(zig, nullptr);
   if (find_program(tools().compiler).empty()) {
     core::refuse("running a model takes a C++20 compiler. CXX can name one, and {} one", advice);
   }
+  print_warning(fmt::format("{} is older than g++ 12 and clang++ 14. If it fails, {} another",
+                            tools().compiler, advice));
   return {{tools().compiler}};
 }
 

@@ -62,6 +62,10 @@ std::string describe_build(const std::string& suffix, const Words& initializers)
 
 }  // namespace
 
+Words library_names(const std::string& name) {
+  return {name + ".so", name + ".dll", name + ".dylib", name + ".wasm", "lib" + name + ".a"};
+}
+
 LibraryBuilder::LibraryBuilder(const core::Registry& registry, LibrarySettings settings)
     : settings_(std::move(settings)), sources_(registry) {
   const Compiler compiler = find_compiler(settings_.target);
@@ -77,17 +81,11 @@ LibraryBuilder::LibraryBuilder(const core::Registry& registry, LibrarySettings s
 }
 
 Words LibraryBuilder::file_names(const std::string& name) const {
-  if (settings_.is_static) return {"lib" + name + ".a"};
-  switch (toolchains_[0].format()) {
-    case Format::coff:
-      return {name + ".dll", name + ".lib"};
-    case Format::mach_o:
-      return {name + ".dylib"};
-    case Format::wasm:
-      return {name + ".wasm"};
-    default:
-      return {name + ".so"};
-  }
+  if (settings_.is_static) return {library_names(name).back()};
+  const Format format = toolchains_[0].format();
+  Words names{library_names(name)[static_cast<size_t>(format)]};
+  if (format == Format::coff) names.push_back(name + ".lib");
+  return names;
 }
 
 // The model's own comes first, since it may take longest.
@@ -216,6 +214,12 @@ void LibraryBuilder::build(const Converted& model, const fs::path& folder) {
   if (!model.embedding.empty()) objects.push_back(compile_weights(model));
   const fs::path library = folder / file_names(model.name)[0];
   if (!settings_.is_static) return link(model, objects, library);
+  // In the cache they all have one name.
+  for (size_t i = 0; i < objects.size(); ++i) {
+    const fs::path member = sources_.folder() / fmt::format("{}_{}.o", model.name, i);
+    fs::create_symlink(fs::absolute(objects[i]), member);
+    objects[i] = member;
+  }
   run_compiler(toolchains_[0].compiler().archiver() + Words{"qcs", library} + objects,
                "to make the archive");
 }

@@ -18,6 +18,9 @@ struct LibrarySettings {
   int jobs = 1;
 };
 
+/// What a library of this model may be called: for each Format in order, and then a static one.
+Words library_names(const std::string& name);
+
 class LibraryBuilder {
  public:
   LibraryBuilder(const core::Registry& registry, LibrarySettings settings);

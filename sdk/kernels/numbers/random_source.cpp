@@ -3,6 +3,8 @@
 #include <bit>
 #include <random>
 
+#include "onnxconv/runtime/linkage.hpp"
+
 namespace onnxconv {
 namespace {
 

@@ -100,8 +100,8 @@ Tensor<Result> quantized_add(Context& ctx, const QuantizedInput& a, const Quanti
     const detail::CodeAdder<Code> adder(a, b, output.scale,
                                         CodeWriter::of<Result>(output.zero_point));
     ctx.parallel_for(ceil_div(result.size(), piece), 100, [&](int64_t begin, int64_t end) {
-      detail::CodeAdder<Code>::sum_as(adder, begin * piece, min_dim(end * piece, result.size()),
-                                      reinterpret_cast<uint8_t*>(result.data()));
+      detail::CodeAdder<Code>::add(adder, begin * piece, min_dim(end * piece, result.size()),
+                                   reinterpret_cast<uint8_t*>(result.data()));
     });
   };
   a.flip != 0 ? sum_as(int8_t{}) : sum_as(uint8_t{});
