@@ -40,7 +40,9 @@ int main() try {
 """
 STATIC = """#include "one_c.h"
 #include "two_c.h"
-int main() { return !one_c_api()->load_file(nullptr, nullptr) || !two_c_api()->load_file(nullptr, nullptr); }
+int main() {
+  return !one_c_api()->load_file(nullptr, nullptr) || !two_c_api()->load_file(nullptr, nullptr);
+}
 """
 # Takes the compiler's place. It logs its arguments, and fails once it has seen the check's.
 LOGGER = """#!/bin/sh

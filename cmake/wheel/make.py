@@ -55,9 +55,9 @@ def rename_versions(file: Path) -> None:
     for old in set(re.findall(rb"\0((?:GLIBCXX|CXXABI)_[\w.]+)(?=\0)", data[names])):
         new = b"OC" + old[2:]
         data[names] = data[names].replace(old + b"\0", new + b"\0")
-        hashes = [ELFHashTable.elf_hash(name).to_bytes(4, "little") for name in (old, new)]
+        before, after = (ELFHashTable.elf_hash(name).to_bytes(4, "little") for name in (old, new))
         for table in filter(None, map(places.get, (".gnu.version_d", ".gnu.version_r"))):
-            data[table] = data[table].replace(*hashes)
+            data[table] = data[table].replace(before, after)
     file.write_bytes(data)
 
 

@@ -17,14 +17,17 @@ LOOKUP = Path(__file__).parent / "interface/lookup.onnxtxt"
 # As skl2onnx writes a classifier of dictionaries.
 CLASSIFIER = """<ir_version: 9, opset_import: ["" : 17, "ai.onnx.ml" : 1], producer_name: "maker",
   domain: "com.example", model_version: 3, doc_string: "about", metadata_props: ["key": "text"]>
-g (map(string, float) features, float[n, 3] rows) => (string[n] label, seq(map(string, float)) odds) {
+g (map(string, float) features, float[n, 3] rows)
+  => (string[n] label, seq(map(string, float)) odds) {
   row = ai.onnx.ml.DictVectorizer<string_vocabulary = ["a", "b", "c"]>(features)
   x = Add(rows, row)
   label, scores = ai.onnx.ml.LinearClassifier<classlabels_strings = ["cat", "größe"],
-    coefficients = [1.0, -2.0, 0.5, 0.3, 0.2, -1.0], intercepts = [0.1, 0.2], post_transform = "SOFTMAX">(x)
+    coefficients = [1.0, -2.0, 0.5, 0.3, 0.2, -1.0], intercepts = [0.1, 0.2],
+    post_transform = "SOFTMAX">(x)
   odds = ai.onnx.ml.ZipMap<classlabels_strings = ["cat", "größe"]>(scores)
 }"""
-CONTAINERS = """g (seq(float) items, optional(float[2]) extra) => (seq(float) more, bool has, optional(float[2]) same) {
+CONTAINERS = """g (seq(float) items, optional(float[2]) extra)
+  => (seq(float) more, bool has, optional(float[2]) same) {
   first = SequenceAt(items, zero)
   more = SequenceInsert(items, first)
   has = OptionalHasElement(extra)

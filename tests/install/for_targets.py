@@ -1,4 +1,4 @@
-"""Libraries for other systems, built from the wheel. It needs Debian's wine, qemu-user, clang and lld."""
+"""Libraries for other systems, built from the wheel. `./dev test-package` runs this."""
 
 import os
 import shutil
@@ -41,7 +41,7 @@ class Case:
         if not self.rounds:
             np.testing.assert_allclose(found, self.expected, 0, 1e-4 * abs(self.expected).max())
             return
-            # As in `./dev models`: twice as far as the least change of the weights moves ONNX Runtime.
+            # As in `./dev models`: twice as far as the least change of the weights moves it.
         model, expected = onnx.load(self.file), {"first": self.expected}
         others = (
             rounding.referee(rounding.nudged(model, seed))(self.feed)

@@ -7,7 +7,7 @@
 
 #include "net_c.h"
 
-/* NOLINTBEGIN(cert-err34-c,clang-analyzer-*): the test writes the input. */
+/* NOLINTBEGIN(bugprone-unchecked-*,clang-analyzer-*): the test writes the input. */
 static double next(void) {
   double number = 0;
   if (scanf("%lf", &number) != 1) exit(2);
@@ -61,4 +61,4 @@ int main(void) {
   api->destroy_model(model);
   return 0;
 }
-/* NOLINTEND(cert-err34-c,clang-analyzer-*) */
+/* NOLINTEND(bugprone-unchecked-*,clang-analyzer-*) */

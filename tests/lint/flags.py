@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sysconfig
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import numpy
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 WORK = BUILD / "lint"
+EXAMPLE_PLUGINS = ROOT / "docs/examples/plugins"
 
 # The models whose generated headers the example programs include.
 MODELS = {
@@ -45,12 +47,17 @@ OTHER_DEFINITIONS = [
 ]
 
 
+def is_wanted(word: str) -> bool:
+    # clang-tidy would take the name of nanobind's package for a subtraction.
+    return word.startswith("-D") and not word.startswith("-DNB_BACKEND_PYPI")
+
+
 @cache
 def definitions() -> dict[Path, list[str]]:
     """The -D options of each file that the build compiles."""
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     return {
-        Path(entry["file"]): [word for word in shlex.split(entry["command"]) if word[:2] == "-D"]
+        Path(entry["file"]): list(filter(is_wanted, shlex.split(entry["command"])))
         for entry in entries
     }
 
@@ -73,6 +80,19 @@ def common_flags() -> list[str]:
     ]
 
 
+@cache
+def example_kernels() -> Path:
+    folder = WORK / "include/onnxconv/kernels"
+    folder.mkdir(parents=True, exist_ok=True)
+    for kernel in EXAMPLE_PLUGINS.glob("*/kernels/*"):
+        with suppress(FileExistsError):
+            (folder / kernel.name).symlink_to(kernel)
+    return WORK / "include"
+
+
 def flags_for(file: Path) -> list[str]:
     language = ["-xc"] if file.suffix == ".c" else ["-xc++", "-std=c++20"]
+    # A plugin that folds includes its own kernels as generated code does.
+    if file.is_relative_to(EXAMPLE_PLUGINS):
+        language.append(f"-I{example_kernels()}")
     return [*language, *common_flags(), *definitions().get(file, OTHER_DEFINITIONS)]

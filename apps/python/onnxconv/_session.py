@@ -66,7 +66,7 @@ class InferenceSession:
         enable_fallback: object = None,
         **options: object,
     ) -> None:
-        """`threads` is by default one for each core. The other keywords are the command's options."""
+        """`threads` is by default one for each core. Other keywords are the command's options."""
         _warn_of_others(providers)
         self._options = sess_options or SessionOptions()
         dims = {"dim": getattr(self._options, "_dims", {})}

@@ -21,7 +21,7 @@ class ExecutionMode(IntEnum):
 
 
 class SessionOptions:
-    """Takes any of ONNX Runtime's attributes. Of those, only `intra_op_num_threads` has an effect."""
+    """Takes any of ONNX Runtime's attributes. Only `intra_op_num_threads` counts."""
 
     def __init__(self) -> None:
         self.intra_op_num_threads = 0
