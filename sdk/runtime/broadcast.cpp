@@ -12,7 +12,7 @@ namespace {
 constexpr double nanoseconds_per_element = 0.15;
 
 // What one call of a row function covers: several short rows, or a piece of a long one.
-struct Tile {
+struct BroadcastTile {
   int64_t rows;
   int64_t columns;
 };
@@ -24,7 +24,8 @@ class Spread {
   static constexpr size_t capacity = 4096;
   static constexpr size_t largest_element = 8;
 
-  const void* of(const std::byte* source, size_t size, Tile tile, int64_t row_step, int64_t step) {
+  const void* of(const std::byte* source, size_t size, BroadcastTile tile, int64_t row_step,
+                 int64_t step) {
     const int64_t count = tile.rows * tile.columns;
     if (source == source_ && count <= count_) return bytes_.data();
     source_ = source;
@@ -47,7 +48,7 @@ class Spread {
  private:
   // Writes whole vectors, each row over what the one before spilled.
   template <class Word>
-  void repeat_elements(Tile tile, int64_t row_step) {
+  void repeat_elements(BroadcastTile tile, int64_t row_step) {
     const size_t row_bytes = static_cast<size_t>(tile.columns) * sizeof(Word);
     const std::byte* source = source_;
     std::byte* target = bytes_.data();
@@ -99,7 +100,7 @@ Shape outer_axes(const Shape& shape, int64_t row_length) {
   return shape.slice(0, rank);
 }
 
-Tile largest_tile(std::span<const Operand> operands, int64_t rows, int64_t length) {
+BroadcastTile largest_tile(std::span<const Operand> operands, int64_t rows, int64_t length) {
   size_t size = 1;
   for (const Operand& operand : operands) {
     size = std::max(size, operand.element_size);
@@ -122,7 +123,7 @@ void apply_broadcast(Context& ctx, const Job& job, const Shape& shape) {
   const int64_t length = rows.length();
   const Rows<N> planes(outer_axes(shape, length), strides);
   const int64_t height = planes.length();
-  const Tile full = largest_tile(job.operands, height, length);
+  const BroadcastTile full = largest_tile(job.operands, height, length);
   const int64_t across = ceil_div(length, full.columns);
   const int64_t tiles = across * ceil_div(height, full.rows);
 
@@ -133,7 +134,8 @@ void apply_broadcast(Context& ctx, const Job& job, const Shape& shape) {
       for (int64_t i = std::max<int64_t>(0, begin - plane * tiles); i < stop; ++i) {
         const int64_t row = i / across * full.rows;
         const int64_t column = i % across * full.columns;
-        const Tile tile{std::min(full.rows, height - row), std::min(full.columns, length - column)};
+        const BroadcastTile tile{std::min(full.rows, height - row),
+                                 std::min(full.columns, length - column)};
         std::array<const void*, N> inputs{};
         for (size_t k = 0; k < job.operands.size(); ++k) {
           const Operand& operand = job.operands[k];

@@ -158,8 +158,8 @@ bool run_with_state(onnxconv_context* context, onnxconv_state* state, const onnx
   return false;
 }
 
-bool run(onnxconv_context* context, const onnxconv_tensor* inputs, size_t input_count,
-         onnxconv_tensor* outputs, size_t output_count, onnxconv_error* error) {
+bool run_without_state(onnxconv_context* context, const onnxconv_tensor* inputs, size_t input_count,
+                       onnxconv_tensor* outputs, size_t output_count, onnxconv_error* error) {
   return run_with_state(context, nullptr, inputs, input_count, outputs, output_count, error);
 }
 
@@ -271,7 +271,7 @@ ONNXCONV_SHARED onnxconv_api common_table(const Definition& definition) {
           .create_context = create_context,
           .destroy_context = destroy_context,
           .prepare = prepare,
-          .run = run,
+          .run = run_without_state,
           .release = release,
           .map_file = nullptr,
           .trim = trim,

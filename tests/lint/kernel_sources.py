@@ -1,7 +1,7 @@
 """The runtime's and the kernels' .cpp files are compiled as one, and linked from several folders.
 
-So no two of them may have a local name in common, and what they define for others must be marked
-ONNXCONV_SHARED. This reads them as clang-format lays them out.
+So a local name may stand in no other of them, nor in a header, whose name it would hide. What they
+define for others must be marked ONNXCONV_SHARED. This reads them as clang-format lays them out.
 """
 
 import re
@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PATTERNS = "sdk/runtime/*.cpp", "sdk/kernels/*/*.cpp", "plugins/*/*/kernels/*.cpp"
+FOLDERS = "sdk/runtime", "sdk/kernels/*", "plugins/*/*/kernels"
 NO_DECLARATION = re.compile(r"[\s/#}]|$|template|static_assert|using [\w:]+;|[A-Z_]+\(")
 TYPE = re.compile(r"(?:struct|class|enum class|enum|using|concept) (?:alignas\(\w+\) )?(\w+)")
-OTHER = re.compile(r"(\w+(?:::~?\w+)*|operator\W+)(?:\(|\{| =|;)")
+OTHER = re.compile(r"(?<![.\w])(\w+(?:::~?\w+)*|operator\W+)(?:\(|\{| =|;|\[)")
 
 
 @dataclass(frozen=True)
@@ -55,22 +55,22 @@ def faults(files: Iterable[Path]) -> Iterator[str]:
     local_names = set()
     for file in files:
         for each in declarations(file):
-            if needs_mark(each):
+            if file.suffix == ".cpp" and needs_mark(each):
                 yield f"{file}:{each.line}: {each.name} is neither local nor ONNXCONV_SHARED"
             owners[each.name].add(str(file))
-            if each.is_local and "::" not in each.name:
+            if file.suffix == ".cpp" and each.is_local and "::" not in each.name:
                 local_names.add(each.name)
     for name in sorted(local_names):
         if len(owners[name]) > 1:
             yield f"the local name {name} stands in {' and '.join(sorted(owners[name]))}"
 
 
-def sources() -> list[Path]:
-    return sorted(file for pattern in PATTERNS for file in ROOT.glob(pattern))
+def sources(suffix: str = "cpp") -> list[Path]:
+    return sorted(file for folder in FOLDERS for file in ROOT.glob(f"{folder}/*.{suffix}"))
 
 
 def passes() -> bool:
-    found = list(faults(sources()))
+    found = list(faults(sources() + sources("hpp")))
     for fault in found:
         print(fault)
     return not found

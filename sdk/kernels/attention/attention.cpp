@@ -51,7 +51,7 @@ Heads<T> some_heads(Heads<T> all, int64_t first, int64_t count) {
 }
 
 template <class T>
-Shape shape_of(const Heads<T>& operand) {
+Shape shape_of_heads(const Heads<T>& operand) {
   return {operand.batch, operand.heads, operand.length, operand.size};
 }
 
@@ -59,16 +59,18 @@ template <class T>
 void check_operands(const Heads<T>& query, const Heads<T>& key, const Heads<T>& value) {
   const bool grouped = query.heads == key.heads || (key.heads > 0 && query.heads % key.heads == 0);
   if (query.size != key.size || !grouped) {
-    fail("attention cannot match the query ", shape_of(query), " with the key ", shape_of(key));
+    fail("attention cannot match the query ", shape_of_heads(query), " with the key ",
+         shape_of_heads(key));
   }
   if (value.heads != key.heads) {
-    fail("attention cannot match the key ", shape_of(key), " with the value ", shape_of(value));
+    fail("attention cannot match the key ", shape_of_heads(key), " with the value ",
+         shape_of_heads(value));
   }
 }
 
 // Grows the shape of the scores by broadcasting it with a term's.
 template <class T>
-void widen(Shape& scores, const View<T>& term, bool pad) {
+void widen_scores(Shape& scores, const View<T>& term, bool pad) {
   if (!term.present()) return;
   if (term.rank() == 4) scores[0] = broadcast_dim(scores[0], term.dim(0));
   if (term.rank() >= 2) scores[2] = broadcast_dim(scores[2], term.dim(-2));
@@ -105,9 +107,9 @@ AttentionProblem<T> describe(const Heads<const T>& query, const Heads<const T>& 
   check_operands(query, key, value);
   const int64_t batch = broadcast_dim(broadcast_dim(query.batch, key.batch), value.batch);
   Shape scores{batch, query.heads, query.length, key.length};
-  widen(scores, options.bias, options.pad_masks);
-  widen(scores, options.keep, options.pad_masks);
-  widen(scores, options.mask, options.pad_masks);
+  widen_scores(scores, options.bias, options.pad_masks);
+  widen_scores(scores, options.keep, options.pad_masks);
+  widen_scores(scores, options.mask, options.pad_masks);
   if (options.key_lengths.present() && options.key_lengths.size() != scores[0]) {
     fail("attention needs ", scores[0], " key lengths, not ", options.key_lengths.shape());
   }
@@ -202,7 +204,7 @@ ONNXCONV_SHARED std::tuple<Tensor<float>, Tensor<float>, Tensor<float>> attentio
            all.dim(2) == problem.key.length && (all.data() != past.data() || ctx.threads() == 1);
   };
   if (is_read_once(past_key, keys) && is_read_once(past_value, values) &&
-      shape_of(problem.query).product() > 0 && !detail::suits_tiles(problem) &&
+      shape_of_heads(problem.query).product() > 0 && !detail::suits_tiles(problem) &&
       detail::heads_stay_whole(ctx, problem)) {
     const auto arriving = [](const Tensor<float>& all, const View<float>& past,
                              const View<float>& fresh) {

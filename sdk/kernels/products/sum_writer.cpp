@@ -83,8 +83,8 @@ void store_codes(const SumWriter& writer, const SumTile& tile, const auto& steps
 }
 
 template <bool WeightZeros>
-[[gnu::flatten]] void write_codes(const SumWriter& writer, const SumTile& tile,
-                                  const int32_t* row_sums) {
+[[gnu::flatten]] void write_sums_as_codes(const SumWriter& writer, const SumTile& tile,
+                                          const int32_t* row_sums) {
   store_codes(writer, tile, [&](int64_t v) {
     return [vector = SumColumns<WeightZeros>(writer, tile, row_sums, v),
             low = entries(writer.lows, tile, v), high = entries(writer.highs, tile, v)](
@@ -148,13 +148,13 @@ template <bool WeightZeros>
 template <bool WeightZeros>
 void write_tile(const SumWriter& writer, const SumTile& tile, const int32_t* row_sums) {
   if (writer.codes == nullptr) return write_numbers<WeightZeros>(writer, tile, row_sums);
-  if (writer.lows.present()) return write_codes<WeightZeros>(writer, tile, row_sums);
+  if (writer.lows.present()) return write_sums_as_codes<WeightZeros>(writer, tile, row_sums);
   write_late_codes<WeightZeros>(writer, tile, row_sums);
 }
 
 // A SumWriter's list, from one that has `count` entries, or one, or is left out.
 template <class To, class T>
-Tensor<To> for_each_column(Context& ctx, const View<T>& list, int64_t count, const char* what) {
+Tensor<To> per_column(Context& ctx, const View<T>& list, int64_t count, const char* what) {
   if (list.present() && list.size() != count && list.size() != 1) {
     fail(what, " of shape ", list.shape(), " cannot serve ", count, " outputs");
   }
@@ -178,11 +178,11 @@ ONNXCONV_SHARED int64_t QuantizedWeights::checked_run_length(int64_t groups, int
 ONNXCONV_SHARED SumWriter::SumWriter(Context& ctx, const QuantizedInput& x,
                                      const QuantizedWeights& weights, const View<float>& bias)
     : columns(weights.outputs()),
-      offsets(for_each_column<int32_t>(ctx, weights.bias, columns, "a bias")),
-      scales(for_each_column<float>(ctx, weights.scales, columns, "scales")),
-      shifts(for_each_column<float>(ctx, bias, columns, "a bias")) {
+      offsets(per_column<int32_t>(ctx, weights.bias, columns, "a bias")),
+      scales(per_column<float>(ctx, weights.scales, columns, "scales")),
+      shifts(per_column<float>(ctx, bias, columns, "a bias")) {
   if (std::any_of(weights.zero_points.begin(), weights.zero_points.end(), std::identity())) {
-    weight_zeros = for_each_column<int32_t>(ctx, weights.zero_points, columns, "zero points");
+    weight_zeros = per_column<int32_t>(ctx, weights.zero_points, columns, "zero points");
   }
   const int32_t zero = x.zero_point + left_shift;
   std::transform(weights.sums.begin(), weights.sums.end(), offsets.begin(), offsets.begin(),
@@ -198,8 +198,8 @@ ONNXCONV_SHARED void SumWriter::give_codes(Context& ctx, uint8_t* to, CodeWriter
   rounding = writer;
   const float one = 1;
   const View<float> factors = output.factors.present() ? output.factors : View<float>(&one, {1});
-  late_scales = for_each_column<float>(ctx, factors, columns, "factors");
-  late_shifts = for_each_column<float>(ctx, output.shifts, columns, "shifts");
+  late_scales = per_column<float>(ctx, factors, columns, "factors");
+  late_shifts = per_column<float>(ctx, output.shifts, columns, "shifts");
   const bool is_late = epilogue.residual != nullptr || epilogue.activation;
   if (!is_late) {
     lows = ctx.allocate<float>(scales.shape());

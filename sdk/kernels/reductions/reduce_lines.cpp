@@ -12,7 +12,7 @@ namespace {
 using simd::Floats;
 constexpr int64_t line_lanes = Floats::size;
 // Enough independent totals to hide the latency of a step.
-constexpr int64_t unrolled = 4;
+constexpr int64_t line_unrolling = 4;
 
 // The blocks of all the lines, numbered by `outer` first.
 struct LineBlocks {
@@ -60,8 +60,8 @@ template <class Reducer>
 template <class Reducer>
 Floats reduce_run(const float* x, int64_t count) {
   using Merge = typename Reducer::Merge;
-  constexpr int64_t stride = unrolled * line_lanes;
-  const auto totals = reduce_strip<Reducer, unrolled>(x, count / stride, stride);
+  constexpr int64_t stride = line_unrolling * line_lanes;
+  const auto totals = reduce_strip<Reducer, line_unrolling>(x, count / stride, stride);
   const Floats total =
       Merge::step(Merge::step(totals[0], totals[1]), Merge::step(totals[2], totals[3]));
   return reduce_rest<Reducer>(total, x + count / stride * stride, count % stride);
@@ -101,7 +101,7 @@ void reduce_runs(const float* x, const LineBlocks& blocks, int64_t begin, int64_
       const int64_t block = begin + i;
       if (i >= count) {
         totals[i] = start;
-      } else if (length < 2 * unrolled * line_lanes) {
+      } else if (length < 2 * line_unrolling * line_lanes) {
         totals[i] = reduce_rest<Reducer>(start, x + block * length, length);
       } else {
         totals[i] = reduce_run<Reducer>(x + blocks.offset(block), blocks.length(block));
@@ -120,9 +120,9 @@ void reduce_runs(const float* x, const LineBlocks& blocks, int64_t begin, int64_
 // Reduces `rows` rows, `stride` apart, of at most `unrolled` vectors.
 template <class Reducer>
 void reduce_columns(const float* x, int64_t rows, int64_t columns, int64_t stride, float* y) {
-  if (columns == unrolled * line_lanes) {
-    const auto totals = reduce_strip<Reducer, unrolled>(x, rows, stride);
-    for (int64_t i = 0; i < unrolled; ++i) {
+  if (columns == line_unrolling * line_lanes) {
+    const auto totals = reduce_strip<Reducer, line_unrolling>(x, rows, stride);
+    for (int64_t i = 0; i < line_unrolling; ++i) {
       totals[i].store(y + i * line_lanes);
     }
     return;
@@ -146,7 +146,7 @@ void reduce_blocks(Context& ctx, const float* x, const LineBlocks& blocks, float
       reduce_runs<Reducer>(x, blocks, begin, end, y);
     });
   }
-  constexpr int64_t width = unrolled * line_lanes;
+  constexpr int64_t width = line_unrolling * line_lanes;
   const int64_t strips = ceil_div(inner, width);
   ctx.parallel_for(blocks.count() * strips, 5 + 2 * length, [&](int64_t begin, int64_t end) {
     for (int64_t item = begin; item < end; ++item) {

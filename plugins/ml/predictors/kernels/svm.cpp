@@ -54,7 +54,7 @@ void compare_rows(Context& ctx, const View<float>& x, const Svm& svm, const Use&
 }
 
 // In double, since large terms of both signs nearly cancel.
-double weighted_sum(const float* weights, const float* values, int64_t begin, int64_t end) {
+double sum_over_support(const float* weights, const float* values, int64_t begin, int64_t end) {
   return std::transform_reduce(weights + begin, weights + end, values + begin, 0.0, std::plus<>(),
                                std::multiplies<double>());
 }
@@ -133,7 +133,8 @@ Tensor<float> probabilities(Context& ctx, const Tensor<float>& decisions,
 ONNXCONV_SHARED Tensor<float> svm_values(Context& ctx, const View<float>& x, const Svm& svm) {
   Tensor<float> y = ctx.allocate<float>({x.dim(0), 1});
   compare_rows(ctx, x, svm, [&](int64_t row, const float* values) {
-    y[row] = weighted_sum(svm.coefficients.data(), values, 0, svm.coefficients.size()) + svm.rho[0];
+    y[row] =
+        sum_over_support(svm.coefficients.data(), values, 0, svm.coefficients.size()) + svm.rho[0];
   });
   return y;
 }
@@ -148,8 +149,8 @@ ONNXCONV_SHARED SvmVerdict svm_verdict(Context& ctx, const View<float>& x, const
   compare_rows(ctx, x, svm, [&](int64_t row, const float* values) {
     // A class's vectors have a row of coefficients for each of the other classes.
     const auto share = [&](int64_t own, int64_t other) {
-      return weighted_sum(svm.coefficients.data() + (other > own ? other - 1 : other) * vectors,
-                          values, classes.starts[own], classes.starts[own + 1]);
+      return sum_over_support(svm.coefficients.data() + (other > own ? other - 1 : other) * vectors,
+                              values, classes.starts[own], classes.starts[own + 1]);
     };
     for_each_pair(count, [&](int64_t pair, int64_t i, int64_t j) {
       const double decision = share(i, j) + share(j, i) + svm.rho[pair];

@@ -15,7 +15,7 @@ namespace {
 // A single walk waits for memory at every step, so this many run side by side: one tree for
 // several rows or, for the last few rows, several trees for one row.
 constexpr int walks = 8;
-using Lanes = std::array<int32_t, walks>;
+using WalkLanes = std::array<int32_t, walks>;
 
 template <class T>
 class Walker {
@@ -32,9 +32,9 @@ class Walker {
     }
     for (int32_t tree = 0; tree < forest_.trees; ++tree) {
       for (int64_t group = 0; group < groups; ++group) {
-        Lanes roots;
+        WalkLanes roots;
         roots.fill(tree);
-        const Lanes leaves = descend<walks>(roots, columns + group * walks * width_);
+        const WalkLanes leaves = descend<walks>(roots, columns + group * walks * width_);
         cast_votes(leaves, walks, scores + group * walks * targets_, targets_);
       }
     }
@@ -44,7 +44,7 @@ class Walker {
     load<1>(x, 0, columns);
     for (int64_t tree = 0; tree < forest_.trees; tree += walks) {
       const int64_t count = std::min<int64_t>(walks, forest_.trees - tree);
-      Lanes roots;
+      WalkLanes roots;
       for (int lane = 0; lane < walks; ++lane) {
         roots[lane] = static_cast<int32_t>(lane < count ? tree + lane : tree);
       }
@@ -80,7 +80,7 @@ class Walker {
 
   // Walks from these nodes to their leaves. `columns` holds `Rows` rows, interleaved.
   template <int Rows>
-  Lanes descend(Lanes nodes, const T* columns) const {
+  WalkLanes descend(WalkLanes nodes, const T* columns) const {
     uint32_t moving = 0;
     do {
       moving = 0;
@@ -97,7 +97,7 @@ class Walker {
   }
 
   // Votes are added in the order of the trees, so a row's scores do not depend on its batch.
-  void cast_votes(const Lanes& leaves, int64_t count, T* scores, int64_t stride) const {
+  void cast_votes(const WalkLanes& leaves, int64_t count, T* scores, int64_t stride) const {
     const auto cast = [&](auto combine) {
       for (int64_t lane = 0; lane < count; ++lane, scores += stride) {
         auto vote = read<int32_t>(leaves[lane], offsetof(Node, vote));

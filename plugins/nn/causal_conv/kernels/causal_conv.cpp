@@ -18,7 +18,7 @@ struct Signal {
   float operator[](int64_t i) const { return i >= kept ? fresh[i - kept] : past[i]; }
 };
 
-struct Filter {
+struct CausalFilter {
   const float* taps;
   int64_t count;
   int64_t dilation;
@@ -66,8 +66,8 @@ ONNXCONV_SHARED std::tuple<Tensor<float>, Tensor<float>> causal_conv(
     for (int64_t row = begin, channel = begin % channels; row < end; ++row) {
       const Signal signal{past.data() + row * kept, kept, x.data() + row * length};
       const float bias = options.bias.present() ? options.bias[channel] : 0;
-      Filter{&weights[channel * taps], taps, options.dilation, bias}.apply(signal, length,
-                                                                           y.data() + row * length);
+      CausalFilter{&weights[channel * taps], taps, options.dilation, bias}.apply(
+          signal, length, y.data() + row * length);
       for (int64_t i = 0; i < kept; ++i) {
         state[row * kept + i] = signal[length + i];
       }

@@ -127,7 +127,7 @@ void convolve_row(const DepthwiseLayer& layer, Place place, int64_t end) {
   }
 }
 
-auto row_function(const ConvAxis& width) {
+auto depthwise_function(const ConvAxis& width) {
   const auto fixed = []<int Kernel, int Stride>() {
     return &convolve_row<FixedWindow<Kernel, Stride, true>, FixedWindow<Kernel, Stride, false>>;
   };
@@ -149,7 +149,7 @@ double row_cost(const ConvImage& image) {
 void convolve_in_ring(const DepthwiseLayer& layer, const MatrixProduct& expansion, int64_t begin,
                       int64_t end) {
   const ConvAxis& height = layer.image.height;
-  const auto convolve = row_function(layer.image.width);
+  const auto convolve = depthwise_function(layer.image.width);
   MatrixProduct product = expansion;
   for (int64_t i = begin, next = 0; i < end; ++i) {
     const int64_t image = i / height.output;
@@ -195,9 +195,9 @@ bool rings_are_faster(const ConvImage& image, const View<float>& expansion, int 
          expansion.size() < cached_floats / 2;
 }
 
-void convolve_rows(Context& ctx, const DepthwiseLayer& layer) {
+void depthwise_rows(Context& ctx, const DepthwiseLayer& layer) {
   const ConvImage& image = layer.image;
-  const auto convolve = row_function(image.width);
+  const auto convolve = depthwise_function(image.width);
   const int64_t rows = image.height.output;
   // A sequence is one long row, which threads must share too.
   constexpr int64_t longest = 32 * pixels;
@@ -247,7 +247,7 @@ ONNXCONV_SHARED Tensor<float> depthwise_conv(Context& ctx, View<float> x,
   const auto convolve = [&](const ConvImage& frames, int64_t tap, const Epilogue& epilogue) {
     const float* const filters = weights.data() + tap * (weights.size() / image.frames.kernel);
     if (has_few_channels(frames)) return convolve_few_channels(ctx, frames, filters, epilogue);
-    convolve_rows(ctx, {frames, filters, epilogue});
+    depthwise_rows(ctx, {frames, filters, epilogue});
   };
   convolve_frames(image, result.epilogue(), convolve);
   return result.finish(ctx);

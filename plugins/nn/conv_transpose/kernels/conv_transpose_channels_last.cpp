@@ -82,7 +82,7 @@ struct TransposedLayer {
 
 // `term(load)` reads its operands with `load`. Part of a vector would keep the next sum waiting.
 template <class Term>
-void accumulate(float* sums, int64_t count, const Term& term) {
+void accumulate_taps(float* sums, int64_t count, const Term& term) {
   int64_t i = 0;
   for (; i + Floats::size <= count; i += Floats::size) {
     const auto load = [i](const float* from) { return Floats::load(from + i); };
@@ -113,12 +113,13 @@ void accumulate(float* sums, int64_t count, const Term& term) {
       const int64_t offset = (tap_row * width.kernel + tap) * length;
       if (layer.depthwise) {
         const float* const weights = layer.weights + offset;
-        accumulate(to, length, [=](auto load) { return load(x) * load(weights); });
+        accumulate_taps(to, length, [=](auto load) { return load(x) * load(weights); });
         continue;
       }
       for (int64_t group = 0; group < layer.groups; ++group) {
         const float* const from = terms + group * group_terms + offset;
-        accumulate(to + group * length, together * length, [=](auto load) { return load(from); });
+        accumulate_taps(to + group * length, together * length,
+                        [=](auto load) { return load(from); });
       }
     }
   }
@@ -201,8 +202,8 @@ void multiply_rows(Context& ctx, const TransposedLayer& layer, int64_t batch, Ep
                    multiply);
 }
 
-void convolve_transposed(Context& ctx, const TransposedLayer& layer, int64_t batch,
-                         Epilogue epilogue) {
+void convolve_by_taps(Context& ctx, const TransposedLayer& layer, int64_t batch,
+                      Epilogue epilogue) {
   const ConvAxis& height = layer.height;
   if (windows_abut(height) && windows_abut(layer.width) && layer.groups == 1 &&
       layer.width.kernel * layer.outputs % panel_width == 0 &&
@@ -292,7 +293,7 @@ ONNXCONV_SHARED Tensor<float> conv_transpose_channels_last(
   if (axes == 2) shape.push_back(layer.width.input);
   shape.push_back(layer.outputs);
   LayerResult result(ctx, shape, options);
-  if (!result.empty()) convolve_transposed(ctx, layer, x.dim(0), result.epilogue());
+  if (!result.empty()) convolve_by_taps(ctx, layer, x.dim(0), result.epilogue());
   return result.finish(ctx);
 }
 

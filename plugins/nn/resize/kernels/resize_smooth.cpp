@@ -112,7 +112,8 @@ template <int64_t Taps, class T>
 }
 
 template <class T>
-void blend(const T* x, int64_t inner, const Weights<T>& weights, int64_t begin, int64_t end, T* y) {
+void blend_taps(const T* x, int64_t inner, const Weights<T>& weights, int64_t begin, int64_t end,
+                T* y) {
   (weights.taps() == 2 ? blend_with<2, T> : blend_with<0, T>)(x, inner, weights, begin, end, y);
 }
 
@@ -126,9 +127,9 @@ Tensor<T> resize_axis(Context& ctx, const View<T>& x, int axis, const Weights<T>
   const double cost = static_cast<double>(weights.taps()) * (0.5 + 0.1 * lines.inner);
   ctx.parallel_for(lines.outer * count, cost, [&](int64_t begin, int64_t end) {
     for (int64_t outer = begin / count; outer * count < end; ++outer) {
-      blend(x.data() + outer * lines.length * lines.inner, lines.inner, weights,
-            max_dim(begin - outer * count, 0), min_dim(end - outer * count, count),
-            result.data() + outer * count * lines.inner);
+      blend_taps(x.data() + outer * lines.length * lines.inner, lines.inner, weights,
+                 max_dim(begin - outer * count, 0), min_dim(end - outer * count, count),
+                 result.data() + outer * count * lines.inner);
     }
   });
   return result;
@@ -163,7 +164,8 @@ Tensor<T> resize_plane(Context& ctx, const View<T>& x, int axis, const Weights<T
            ++k, slot = slot + 1 < taps ? slot + 1 : 0) {
         factors[slot] = down.of(i)[k];
         if (std::exchange(held[slot], first + k) == first + k) continue;
-        blend(&x[(first + k) * lines.inner], inner, across, 0, across.count(), ring + slot * width);
+        blend_taps(&x[(first + k) * lines.inner], inner, across, 0, across.count(),
+                   ring + slot * width);
       }
       const auto blend_ring = taps == 2 ? blend_rows<2, T> : blend_rows<0, T>;
       blend_ring(ring, width, factors.data(), taps, result.data() + row * width);

@@ -107,7 +107,7 @@ void transform_lines(Context& ctx, int64_t lines, int64_t length, const Load& lo
   });
 }
 
-Complex read(const double* number, int64_t parts) {
+Complex read_signal(const double* number, int64_t parts) {
   return {number[0], parts == 2 ? number[1] : 0};
 }
 
@@ -155,7 +155,7 @@ ONNXCONV_SHARED Tensor<double> dft(Context& ctx, const View<double>& x, const Df
     const double* from = x.data() + position(line, given) * parts;
     std::fill(signal + used, signal + length, 0);
     for (int64_t i = 0; i < used; ++i) {
-      const Complex value = read(from + i * inner * parts, parts);
+      const Complex value = read_signal(from + i * inner * parts, parts);
       signal[i] = options.inverse ? std::conj(value) / static_cast<double>(length) : value;
       if (to_real && i > 0) signal[length - i] = std::conj(signal[i]);
     }
@@ -192,7 +192,8 @@ ONNXCONV_SHARED Tensor<double> stft(Context& ctx, const View<double>& x, const V
   const auto load = [&](int64_t line, Complex* signal) {
     const int64_t start = line / frames * shape[1] + line % frames * options.step;
     for (int64_t i = 0; i < length; ++i) {
-      signal[i] = read(x.data() + (start + i) * parts, parts) * (window.present() ? window[i] : 1);
+      signal[i] =
+          read_signal(x.data() + (start + i) * parts, parts) * (window.present() ? window[i] : 1);
     }
   };
   const auto store = [&](int64_t line, const Complex* spectrum) {
