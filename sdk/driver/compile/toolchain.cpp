@@ -24,16 +24,8 @@ constexpr std::string_view standard_headers = R"(#include <algorithm>
 #include <vector>
 )";
 
-// What the kernels' vectors rest on. sdk/runtime/intrinsics.hpp tells why the warnings are off.
-constexpr std::string_view vector_headers = R"(#if defined(__SSE2__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#if !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-#include <immintrin.h>
-#pragma GCC diagnostic pop
-#elif !defined(__wasm_simd128__)
+// The kernels' vectors rest on the intrinsics, and on other processors on this.
+constexpr std::string_view eigen_header = R"(#if !defined(__SSE2__) && !defined(__wasm_simd128__)
 #include <Eigen/Core>
 #endif
 )";
@@ -144,9 +136,12 @@ Words Toolchain::command() const {
   return compiler_.command + processor_ + flags_ + shipped + user_flags_;
 }
 
-fs::path Toolchain::precompiled_header(bool with_vectors) const {
-  const std::string text =
-      fmt::format("{}{}", standard_headers, with_vectors ? vector_headers : "");
+fs::path Toolchain::precompiled_header(const Unit& unit) const {
+  std::string text(standard_headers);
+  if (const auto found = unit.files.find("onnxconv/runtime/intrinsics.hpp");
+      found != unit.files.end()) {
+    text.append(found->second.substr(found->second.find("#if"))).append(eigen_header);
+  }
   const auto make = [&](const fs::path& target) {
     const fs::path header = target.parent_path() / "prelude.hpp";
     core::write_file(header, text);
@@ -163,10 +158,7 @@ fs::path Toolchain::translate(const Unit& unit, const char* step, const char* na
   }
   return cached(cache_key(ingredients), name, [&](const fs::path& target) {
     Words words = command();
-    if (precompiles_) {
-      const bool with_vectors = unit.files.contains("onnxconv/runtime/intrinsics.hpp");
-      words = words + Words{"-include", precompiled_header(with_vectors)};
-    }
+    if (precompiles_) words = words + Words{"-include", precompiled_header(unit)};
     run_compiler(words + Words{"-I", unit.folder, step, unit.folder / unit.path, "-o", target},
                  "on " + unit.path);
   });

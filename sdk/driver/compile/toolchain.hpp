@@ -41,7 +41,7 @@ class Toolchain {
 
  private:
   void identify();
-  std::filesystem::path precompiled_header(bool with_vectors) const;
+  std::filesystem::path precompiled_header(const Unit& unit) const;
   std::filesystem::path translate(const Unit& unit, const char* step, const char* name) const;
 
   Compiler compiler_;
