@@ -67,10 +67,11 @@ def compile_commands(folder: Path, compiler: str) -> list[list[str]]:
     return [shlex.split(entry["command"]) for entry in entries]
 
 
-def loop_of(kernel: Kernel, commands: list[list[str]]) -> Loop:
+def loop_of(kernel: Kernel, commands: list[list[str]], folder: Path) -> Loop:
     march = f"-march={ARM[kernel.family][0]}"
-    (words,) = (c for c in commands if march in c and Path(c[-1]).name == kernel.file)
-    assembly = run(*words[: words.index("-o")], "-S", "-o", "-", words[-1]).stdout
+    (words,) = (c for c in commands if march in c and Path(c[-1]).name == "kernels_1.cpp")
+    source = folder / "generated/onnxconv/kernels" / kernel.file
+    assembly = run(*words[: words.index("-o")], "-S", "-o", "-", source).stdout
     return inner_loop(assembly)
 
 
@@ -84,7 +85,7 @@ def main() -> int:
     compiler = parser.parse_args().compiler
     with tempfile.TemporaryDirectory() as folder:
         commands = compile_commands(Path(folder), compiler)
-        loops = [loop_of(kernel, commands) for kernel in KERNELS]
+        loops = [loop_of(kernel, commands, Path(folder)) for kernel in KERNELS]
     print_row(["processor", *(kernel.title for kernel in KERNELS)])
     print_row(["---"] * (1 + len(KERNELS)))
     sizes = [f"{len(loop.multiplies)} of {len(loop.instructions)}" for loop in loops]

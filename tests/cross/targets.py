@@ -117,6 +117,18 @@ def test_windows_with_mingw(digits, tmp_path):
     digits.check("wine", tmp_path / "program.exe", env=os.environ | {"WINEDEBUG": "-all"})
 
 
+def test_a_library_for_windows_by_mingw(digits, tmp_path):
+    options = "-o", tmp_path, "--name", "net", "--march", "x86-64,x86-64-v3"
+    compiler = "x86_64-w64-mingw32-g++-posix"
+    onnxconv("compile", DIGITS / "digits.onnx", *options, env=os.environ | {"CXX": compiler})
+    source = ROOT / "tests/install/run_model.c"
+    run("x86_64-w64-mingw32-gcc", "-I.", source, "net.lib", cwd=tmp_path)
+    pixels = np.fromfile(digits.folder / "pixels", np.float32)
+    text = " ".join(map(str, ["net.safetensors\n", 2, 4, *digits.shape, *pixels]))
+    _, *lines = run("wine", "a.exe", input=text, cwd=tmp_path).stdout.splitlines()
+    np.testing.assert_allclose(np.array(lines, float), digits.expected.ravel(), 0, 1e-4)
+
+
 def test_the_source_compiles_for_androids_abi(mobilenet, tmp_path):
     """Debian's headers for AArch64 stand in for the NDK's."""
     system = Path("/usr/aarch64-linux-gnu/include")

@@ -117,6 +117,10 @@ void Toolchain::identify() {
   }
   format_ = format_of(macros);
   baseline_ = baseline_of(macros);
+  // GCC keeps AVX vectors on a stack that Windows aligns to 16 bytes only.
+  if (format_ == Format::coff && !defines(macros, "__clang__")) {
+    flags_.emplace_back("-Wa,-muse-unaligned-vector-move");
+  }
   identity_ = cache_key({fmt::format("{}", command()), macros, eigen_version()});
 }
 

@@ -63,8 +63,9 @@ const fs::path& stand_in_folder() {
   return folder.path();
 }
 
+// MinGW would add .exe to a name without an extension.
 fs::path partial_file(const fs::path& entry, pid_t maker) {
-  return entry / fmt::format("{}{}", partial_prefix, maker);
+  return entry / fmt::format("{}{}.out", partial_prefix, maker);
 }
 
 // Of the entry's files: their names, their bytes, and whether they can be run.
