@@ -97,9 +97,8 @@ std::vector<Unit> LibraryBuilder::units_of(const Converted& model, const std::st
   return units;
 }
 
-void LibraryBuilder::run_beside_linker(const char* task, size_t count,
-                                       const std::function<void(size_t)>& job) {
-  Progress progress(task, count + 1);
+void LibraryBuilder::run_beside_linker(size_t count, const std::function<void(size_t)>& job) {
+  Progress progress("compiling", count + 1);
   run_jobs(count + 1, settings_.jobs, [&](size_t i) {
     if (i > 0) job(i - 1);
     if (i == 0 && !settings_.is_static) toolchains_[0].prepare_to_link();
@@ -112,8 +111,7 @@ Words LibraryBuilder::compile_one_build(const Converted& model) {
   const std::string code = fmt::format(one_build, model.name, model.code);
   const std::vector<Unit> units = units_of(model, code);
   Words objects(units.size());
-  run_beside_linker("compiling", units.size(),
-                    [&](size_t i) { objects[i] = toolchain.compile(units[i]); });
+  run_beside_linker(units.size(), [&](size_t i) { objects[i] = toolchain.compile(units[i]); });
   if (toolchain.format() != Format::wasm || toolchain.compiler().zig.empty()) return objects;
   return objects + compile_exception_support(toolchain);
 }
@@ -132,7 +130,7 @@ Words LibraryBuilder::compile_guarded_builds(const Converted& model) {
     std::ranges::move(units_of(model, code), std::back_inserter(units));
   }
   std::vector<Words> assemblies(toolchains_.size(), Words(count));
-  run_beside_linker("compiling", units.size(), [&](size_t i) {
+  run_beside_linker(units.size(), [&](size_t i) {
     const fs::path file = toolchains_[i / count].compile_to_assembly(units[i]);
     assemblies[i / count][i % count] = core::map_file(file).bytes;
   });

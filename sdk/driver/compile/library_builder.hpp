@@ -32,7 +32,7 @@ class LibraryBuilder {
 
  private:
   std::vector<Unit> units_of(const Converted& model, const std::string& code);
-  void run_beside_linker(const char* task, size_t count, const std::function<void(size_t)>& job);
+  void run_beside_linker(size_t count, const std::function<void(size_t)>& job);
   Words compile_one_build(const Converted& model);
   Words compile_guarded_builds(const Converted& model);
   std::string compile_weights(const Converted& model);

@@ -58,6 +58,7 @@ void Builder::compile_library(Group models) {
       missing.push_back(&*object);
     }
   }
+  if (missing.empty()) return;
   Progress progress("compiling kernels", missing.size());
   run_jobs(missing.size() + 1, settings_.jobs, [&](size_t i) {
     if (i == 0) return toolchain_.prepare_to_link();

@@ -46,13 +46,6 @@ class Capture {
   std::unique_ptr<FILE, void (*)(FILE*)> file_;
 };
 
-Finished ending_of(int state) {
-  Finished finished;
-  finished.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0;
-  finished.signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
-  return finished;
-}
-
 Finished wait_for(pid_t child) {
   int state = 0;
   while (waitpid(child, &state, 0) < 0) {
@@ -68,6 +61,13 @@ Finished wait_for(pid_t child) {
 }
 
 }  // namespace
+
+Finished ending_of(int state) {
+  Finished finished;
+  finished.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0;
+  finished.signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
+  return finished;
+}
 
 std::string Finished::describe() const {
   constexpr size_t longest = 5000;

@@ -22,6 +22,9 @@ struct Finished {
   std::string describe() const;
 };
 
+/// From the state that `waitpid` gives.
+Finished ending_of(int state);
+
 /// The path of a program. A bare name is looked for on the PATH, and gives "" if it is not there.
 std::string find_program(const std::string& name);
 

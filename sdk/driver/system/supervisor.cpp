@@ -48,9 +48,7 @@ Finished watch(pid_t worker, const sigset_t& signals) {
     waitpid(worker, nullptr, 0);
     return finished;
   }
-  finished.status = WIFEXITED(state) ? WEXITSTATUS(state) : 0;
-  finished.signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
-  return finished;
+  return ending_of(state);
 }
 
 // None where /proc does not list them.
