@@ -17,6 +17,11 @@ dependencies:
   - eigen=5
   - catch2=3
   - re2 # for models that use RegexFullMatch
+  - glslang # this and the next four are for --device vulkan
+  - libvulkan-headers
+  - libvulkan-loader
+  - mesa-lavapipe
+  - vulkan-validation-layers
   - clang-tools=22
   - clang-22 # clang-tidy takes stddef.h from here
   - python=3.11

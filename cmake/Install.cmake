@@ -22,7 +22,7 @@ install(DIRECTORY ${eigen}/Eigen ${eigen}/unsupported DESTINATION share/onnxconv
 
 file(GLOB kernels CONFIGURE_DEPENDS plugins/*/*/kernels/*)
 install(DIRECTORY sdk/include/onnxconv DESTINATION include)
-install(DIRECTORY sdk/runtime DESTINATION include/onnxconv)
+install(FILES ${ONNXCONV_RUNTIME_FILES} DESTINATION include/onnxconv/runtime)
 install(FILES ${ONNXCONV_SHARED_KERNELS} ${kernels} DESTINATION include/onnxconv/kernels)
 install(DIRECTORY sdk/src/ DESTINATION share/onnxconv/sdk)
 install(DIRECTORY apps/python/ DESTINATION share/onnxconv/python

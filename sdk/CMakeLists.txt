@@ -1,12 +1,12 @@
 include(cmake/OnnxconvModel.cmake)
 include(cmake/OnnxconvPlugin.cmake)
 
-file(GLOB runtime CONFIGURE_DEPENDS runtime/*)
+file(GLOB_RECURSE runtime CONFIGURE_DEPENDS runtime/*)
 set(ONNXCONV_RUNTIME_FILES ${runtime} PARENT_SCOPE)
 _onnxconv_stage(${PROJECT_BINARY_DIR}/include/onnxconv/runtime ${runtime})
 
 # The folders are for readers: generated code includes each file as onnxconv/kernels/NAME.
-file(GLOB kernels CONFIGURE_DEPENDS kernels/*/*pp)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*/*)
 set(ONNXCONV_SHARED_KERNELS ${kernels} PARENT_SCOPE)
 _onnxconv_stage(${PROJECT_BINARY_DIR}/include/onnxconv/kernels ${kernels})
 

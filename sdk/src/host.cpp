@@ -29,6 +29,16 @@ std::vector<const T*> addresses(const std::vector<T>& items) {
   return result;
 }
 
+template <class T>
+std::vector<const T*> addresses(const std::vector<std::shared_ptr<const T>>& items) {
+  std::vector<const T*> result;
+  result.reserve(items.size());
+  for (const auto& item : items) {
+    result.push_back(item.get());
+  }
+  return result;
+}
+
 }  // namespace
 
 const oc_host& host_table() { return *the_host; }
@@ -52,6 +62,8 @@ const oc_plugin* describe(const oc_host* host, const char* name, const Entries& 
   the_host = host;
   static const auto ops = addresses(entries.ops);
   static const auto rewrites = addresses(entries.rewrites);
+  static const auto lowerings = addresses(entries.lowerings);
+  static const auto targets = addresses(entries.targets);
   // A host that lacks some of our functions then asks to be upgraded.
   const uint32_t version = OC_ABI_VERSION + (host->size < sizeof(oc_host) ? 1 : 0);
   static const oc_plugin plugin{.abi_version = version,
@@ -62,7 +74,11 @@ const oc_plugin* describe(const oc_host* host, const char* name, const Entries& 
                                 .rewrite_count = rewrites.size(),
                                 .rewrites = rewrites.data(),
                                 .kernel_count = onnxconv_embedded_file_count,
-                                .kernels = onnxconv_embedded_files};
+                                .kernels = onnxconv_embedded_files,
+                                .lowering_count = lowerings.size(),
+                                .lowerings = lowerings.data(),
+                                .target_count = targets.size(),
+                                .targets = targets.data()};
   return &plugin;
 }
 
@@ -124,6 +140,8 @@ Entries::~Entries() = default;
 Entries& Entries::operator+=(const Entries& other) {
   ops.insert(ops.end(), other.ops.begin(), other.ops.end());
   rewrites.insert(rewrites.end(), other.rewrites.begin(), other.rewrites.end());
+  lowerings.insert(lowerings.end(), other.lowerings.begin(), other.lowerings.end());
+  targets.insert(targets.end(), other.targets.begin(), other.targets.end());
   return *this;
 }
 

@@ -282,6 +282,10 @@ typedef struct oc_kernel {
   oc_text text;
 } oc_kernel;
 
+/* devices.h defines these. */
+typedef struct oc_lowering oc_lowering;
+typedef struct oc_target oc_target;
+
 /* Everything in it lives as long as the library. */
 typedef struct oc_plugin {
   uint32_t abi_version;
@@ -293,6 +297,13 @@ typedef struct oc_plugin {
   const oc_rewrite* const* rewrites;
   size_t kernel_count;
   const oc_kernel* kernels;
+
+  /* Plugins of the first release end here. */
+
+  size_t lowering_count;
+  const oc_lowering* const* lowerings;
+  size_t target_count;
+  const oc_target* const* targets;
 } oc_plugin;
 
 /* The entry point. The table outlives the library. */

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -21,10 +22,12 @@ struct Opsets {
 constexpr Opsets since(int64_t first) { return {first, INT64_MAX}; }
 constexpr Opsets between(int64_t first, int64_t last) { return {first, last}; }
 
-/// Ops and rewrites. A plugin with several source files has each return one, and adds them up.
+/// What a plugin registers. One with several source files has each return one, and adds them up.
 struct Entries {
   std::vector<oc_op> ops;
   std::vector<oc_rewrite> rewrites;
+  std::vector<std::shared_ptr<const oc_lowering>> lowerings;
+  std::vector<std::shared_ptr<const oc_target>> targets;
 
   Entries() = default;
   Entries(std::initializer_list<Entries> parts);
