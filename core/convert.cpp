@@ -12,6 +12,7 @@
 #include "core/ir/printer.hpp"
 #include "core/option_checks.hpp"
 #include "core/phases/infer.hpp"
+#include "core/phases/placement.hpp"
 #include "core/phases/schedule.hpp"
 #include "core/phases/simplify.hpp"
 
@@ -92,6 +93,9 @@ Conversion::Conversion(const ModelFile& file, Options options, const Registry& r
     warn(fmt::format("{}: {}", file.string(), text));
   };
   check_against_plugins(options_, registry);
+  const auto target = registry.targets().find(options_.device);
+  if (target != registry.targets().end()) model_.target = &target->second;
+  model_.registry = &registry;
   model_.plugin_options = &plugin_options_;
   model_.warn = options_.warn;
   importer_->import_main(options_, cut_types(file, options_, registry));
@@ -116,7 +120,17 @@ Generated Conversion::generate() try {
   dump("simplify");
   schedule(model_);
   dump("schedule");
+  Placement placement;
+  std::vector<std::string> fallbacks;
+  if (model_.target != nullptr) {
+    placement = place_nodes(model_);
+    fallbacks = report_fallbacks(placement, options_);
+    insert_copies(model_);
+    dump("place");
+  }
   Generated generated = emit(model_, options_, registry_, plugins_of(firings_));
+  generated.device_steps = placement.device_steps;
+  generated.fallbacks = std::move(fallbacks);
   plugin_options_.warn_of_unread(options_.warn);
   return generated;
 } catch (const ModelError& error) {

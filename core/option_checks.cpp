@@ -1,5 +1,7 @@
 #include "core/option_checks.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
@@ -38,9 +40,19 @@ void check_plugin_options(const Options& options, const Registry& registry) {
   }
 }
 
+void check_device(const Options& options, const Registry& registry) {
+  std::set<std::string> names{Options().device};
+  for (const auto& [name, target] : registry.targets()) {
+    names.insert(name);
+  }
+  if (names.contains(options.device)) return;
+  refuse("--device is {}, but must be one of {}", quote(options.device), fmt::join(names, ", "));
+}
+
 }  // namespace
 
 void check_against_plugins(const Options& options, const Registry& registry) {
+  check_device(options, registry);
   check_disabled_rewrites(options, registry);
   check_plugin_options(options, registry);
 }

@@ -38,6 +38,10 @@ struct Options {
   std::vector<std::string> to;
   /// Patterns for the names of inputs and of the outputs that feed them, in which `*` is any text.
   std::vector<std::pair<std::string, std::string>> state;
+  /// Where the model runs: "cpu", or a device that a plugin describes.
+  std::string device = "cpu";
+  /// Whether a step that the device lacks may run on the CPU.
+  bool fallback = true;
   /// Whether input dims of the same name may differ.
   bool untie_dims = false;
   bool rewrite = true;

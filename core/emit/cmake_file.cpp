@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/emit/emit.hpp"
+#include "core/error.hpp"
 
 // The files of sdk/cmake/model, written by _onnxconv_embed.
 extern const oc_kernel onnxconv_cmake_files[];  // NOLINT(modernize-avoid-c-arrays)
@@ -39,9 +40,36 @@ set_source_files_properties({0}_weights.cpp PROPERTIES
   OBJECT_DEPENDS ${{CMAKE_CURRENT_SOURCE_DIR}}/{0}.safetensors)
 )";
 
+constexpr std::string_view shaders_part = R"(
+include({})
+_onnxconv_add_shaders({} ${{CMAKE_CURRENT_SOURCE_DIR}}{})
+)";
+
 constexpr std::string_view callers_includes = R"(#include "onnxconv/runtime/c_api.hpp"
 #include "onnxconv/runtime/containers.hpp"
 )";
+
+// The shaders that C++ includes. The others are parts of those.
+std::string list_shaders(const Generated& generated, const oc_target& target) {
+  const std::string end = fmt::format("{}.inc\"", target.shader_suffix);
+  std::set<std::string> shaders;
+  for (const auto& [path, text] : source_files(generated)) {
+    for (const std::string& rest : lines_after(text, "#include \"")) {
+      if (rest.ends_with(end)) shaders.insert("\n  " + rest.substr(0, rest.rfind('.')));
+    }
+  }
+  return fmt::format("{}", fmt::join(shaders, ""));
+}
+
+void add_shaders(Generated& generated, const Registry& registry) {
+  const oc_target& target = registry.targets().at(generated.device);
+  const std::string script = fmt::format("onnxconv/kernels/{}", target.build_script);
+  const std::string_view* text = registry.source(script);
+  if (text == nullptr) refuse("the device {} needs {}, which no plugin has", target.name, script);
+  generated.cmake +=
+      fmt::format(shaders_part, script, generated.name, list_shaders(generated, target));
+  generated.library[script] = *text;
+}
 
 }  // namespace
 
@@ -60,7 +88,8 @@ void add_cmake(Generated& generated, const Options& options, const Registry& reg
   std::string runtime;
   std::string kernels;
   std::string plugins;
-  const auto callers_files = library_files(callers_includes, registry);
+  const auto callers_files =
+      library_files(std::string(callers_includes) + generated.header, registry);
   for (const auto& [path, text] : generated.library) {
     if (!path.ends_with(".cpp")) continue;
     // Another model may lack the package.
@@ -76,6 +105,7 @@ void add_cmake(Generated& generated, const Options& options, const Registry& reg
                   fmt::arg("model", "\n  " + generated.name + ".cpp"), fmt::arg("plugins", plugins),
                   fmt::arg("kernels", kernels));
   if (options.embed_weights) generated.cmake += fmt::format(embedding, generated.name);
+  if (!generated.device.empty()) add_shaders(generated, registry);
   for (const oc_kernel& file : std::span(onnxconv_cmake_files, onnxconv_cmake_file_count)) {
     generated.library[std::string("onnxconv/cmake/") + file.name] = {file.text.data,
                                                                      file.text.size};

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <boost/hash2/sha2.hpp>
 
+#include "core/emit/device_files.hpp"
 #include "core/emit/layout.hpp"
 #include "core/emit/literals.hpp"
 #include "core/emit/names.hpp"
@@ -22,6 +23,7 @@ namespace {
 void add_plugins(const Graph& graph, std::set<const Plugin*>& plugins) {
   for (const Node* node : graph.nodes) {
     plugins.insert(node->implementation->plugin);
+    if (node->lowering != nullptr) plugins.insert(node->lowering->plugin);
     for (const Graph* body : node->bodies()) {
       add_plugins(*body, plugins);
     }
@@ -34,6 +36,7 @@ std::string class_name(const Ports& ports, const Generated& generated, std::stri
   used.reserve_identifiers(code);
   used.reserve_identifiers(
       "Buffer Context Map MapSequence Outputs Sequence StepContext Tensor View WeightFile Weights");
+  if (!generated.device.empty()) used.reserve("DeviceOutputs");
   for (const Holder& holder : ports.holders()) {
     used.reserve(holder.type());
   }
@@ -65,7 +68,8 @@ void add_ports(const Model& model, const Program& program, const ProgramPrinter&
     const Type& type = output->type;
     generated.outputs.push_back({name, fields.take(serves ? plain : "output_" + plain), type,
                                  type.is_tensor()
-                                     ? fmt::format("Tensor<{}>", element_type(type.element).spelled)
+                                     ? fmt::format("{}Tensor<{}>", prefix_for(type.device),
+                                                   element_type(type.element).spelled)
                                      : spell_type(type),
                                  member(slot), slot != nullptr ? slot->unchanged : ""});
   }
@@ -98,7 +102,7 @@ constexpr std::string_view narrowing = R"(
 constexpr std::string_view steps_file =
     R"(// {generated_by}. The nodes behind each step of {name}.cpp, in order, for the messages of errors.
 // Then the metadata of the model's file.
-#include "onnxconv/runtime/steps.hpp"
+#include "onnxconv/runtime/{steps}"
 {narrowing}
 namespace {scope} {{
 namespace {{
@@ -126,7 +130,8 @@ std::set<std::string> unused_inputs(const Program& program, const ProgramPrinter
 std::string print_inner_head(const Program& program, const Generated& generated,
                              const std::set<std::string>& unused) {
   std::string text =
-      fmt::format("void run_model(Context& caller, {}const Weights& w, {}Ports& ports",
+      fmt::format("void run_model({}& caller, {}const Weights& w, {}Ports& ports",
+                  main_entry(generated).context,
                   program.functions.back().members.empty() ? "[[maybe_unused]] " : "",
                   generated.has_state() ? "State& state, " : "");
   for (size_t i = 0; const Port& port : generated.inputs) {
@@ -138,25 +143,27 @@ std::string print_inner_head(const Program& program, const Generated& generated,
 
 std::string print_forward_head(const Program& program, const Generated& generated,
                                const std::set<std::string>& unused) {
-  const std::string context = print_context(generated.name, "forward_steps");
+  const Entry entry = main_entry(generated);
+  const std::string context = print_context(program, generated.name, "forward_steps");
   if (program.ports->has_adapter()) {
     return fmt::format(
-               "// The whole model. `forward`, in {}_ports.hpp, calls it with its many inputs and "
+               "// The whole model. `{}`, in {}_ports.hpp, calls it with its many inputs and "
                "outputs in `ports`.\n",
-               generated.name) +
+               entry.name, generated.name) +
            lay_out(0, print_inner_head(program, generated, unused) + " {") + context;
   }
-  return lay_out(0, fmt::format("{} {}::{} {{", result_type(generated, true), generated.class_name,
-                                forward_signature(generated, unused, "caller"))) +
+  return lay_out(0, fmt::format("{} {}::{} {{", result_type(generated, true, entry),
+                                generated.class_name,
+                                forward_signature(generated, entry, unused, "caller"))) +
          context +
          (program.functions.back().members.empty()
               ? ""
-              : "  const Weights& w = *static_cast<const Weights*>(weights_.data());\n");
+              : fmt::format("  const Weights& w = {};\n", print_weights(generated)));
 }
 
 std::string print_includes(const Program& program, const Options& options) {
   std::set<std::string> files;
-  if (options.profile) files.insert("runtime/profile.hpp");
+  if (options.profile) files.insert("runtime/" + runtime_file(program.device, "profile"));
   for (const Variable& variable : program.variables) {
     if (variable.value != nullptr && !variable.value->type.is_tensor()) {
       files.insert("runtime/containers.hpp");
@@ -193,16 +200,37 @@ std::string legend_for(const Program& program) {
   return "";
 }
 
+// Those of the model's own headers that come after the kernels.
+std::string print_last_includes(const Generated& generated) {
+  std::string text;
+  for (const char* part : {"_calls.hpp", "_ports.hpp", "_shaders.hpp"}) {
+    const std::string file = generated.name + part;
+    if (generated.companions.contains(file)) text += fmt::format("#include \"{}\"\n", file);
+  }
+  return text;
+}
+
+}  // namespace
+
 std::string fingerprint_of(std::string_view code) {
   boost::hash2::sha2_256 hash;
   hash.update(code.data(), code.size());
   return to_string(hash.result()).substr(0, 32);
 }
 
-}  // namespace
+std::string runtime_file(const std::string& device, std::string_view part) {
+  return fmt::format("{}{}{}.hpp", device, device.empty() ? "" : "_", part);
+}
 
-std::string print_context(const std::string& model, std::string_view table) {
-  return lay_out(1, fmt::format("StepContext ctx(caller, \"{}\", {});", model, table));
+std::string print_weights(const Generated& generated) {
+  return fmt::format("*static_cast<const Weights*>(weights_.{}())",
+                     generated.device.empty() ? "data" : "get");
+}
+
+std::string print_context(const Program& program, const std::string& model,
+                          std::string_view table) {
+  return lay_out(1, fmt::format("{}StepContext ctx(caller, \"{}\", {});",
+                                prefix_for(program.device), model, table));
 }
 
 Generated emit(Model& model, const Options& options, const Registry& registry,
@@ -233,6 +261,7 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
 
   Generated generated;
   generated.name = options.name;
+  generated.device = program.device;
   generated.scope = scope_for(options.cpp_namespace);
   add_ports(model, program, printer, generated);
   const std::string statements = printer.print_forward();
@@ -242,20 +271,22 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
 
   const std::set<std::string> unused = unused_inputs(program, printer);
   std::string forward = print_forward_head(program, generated, unused) + statements + "}\n\n";
+  std::string shaders;
+  if (model.target != nullptr) {
+    generated.companions[generated.name + "_calls.hpp"] = print_calls(generated);
+    shaders = add_shader_files(generated, program, *model.target);
+  }
   const std::string fingerprint =
-      fingerprint_of(weights.definitions() + glue + definitions + forward);
+      fingerprint_of(weights.definitions() + glue + definitions + forward + shaders);
   if (ports.has_adapter()) definitions += std::exchange(forward, "");
-  const std::string ports_file = generated.name + "_ports.hpp";
   if (!ports.holders().empty()) {
-    generated.companions[ports_file] = print_ports_header(
+    generated.companions[generated.name + "_ports.hpp"] = print_ports_header(
         model, ports, generated, glue, print_inner_head(program, generated, unused));
   }
   generated.source = fmt::format(
       source_file, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
       fmt::arg("scope", generated.scope), fmt::arg("legend", legend_for(program)),
-      fmt::arg(
-          "includes",
-          includes + (ports.holders().empty() ? "" : fmt::format("#include \"{}\"\n", ports_file))),
+      fmt::arg("includes", includes + print_last_includes(generated)),
       fmt::arg("definitions",
                definitions.empty()
                    ? ""
@@ -266,8 +297,10 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
   generated.companions[generated.name + "_steps.hpp"] = fmt::format(
       steps_file, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
       fmt::arg("scope", generated.scope),
+      fmt::arg("steps", runtime_file(generated.device, "steps")),
       fmt::arg("narrowing", has_numbers(program) ? narrowing : ""), fmt::arg("tables", tables),
       fmt::arg("metadata", print_metadata(model, generated.class_name)));
+  generated = with_host_ports(std::move(generated));
   generated.weights = file->finish(fingerprint);
   generated.weights_storage = file;
   if (options.embed_weights) embed_weights(generated);

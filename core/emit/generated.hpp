@@ -42,6 +42,12 @@ struct Generated {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
 
+  /// The device that it runs on, or nothing for the CPU. The members of its State may lie there.
+  std::string device;
+  /// How many steps of a call run there, and a line for each that falls back on the CPU.
+  size_t device_steps = 0;
+  std::vector<std::string> fallbacks;
+
   /// NAME.hpp and NAME.cpp.
   std::string header;
   std::string source;

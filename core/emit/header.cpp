@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include "core/emit/device_files.hpp"
 #include "core/emit/emit.hpp"
 #include "core/emit/layout.hpp"
+#include "core/emit/literals.hpp"
 #include "core/ir/dim_printer.hpp"
 #include "core/ir/printer.hpp"
 
@@ -27,7 +29,7 @@ std::string describe_port(const Model& model, const Port& port) {
                                       : fmt::format("{}, {} in the model", text, quote(port.name));
 }
 
-std::string print_outputs(const Model& model, const Generated& generated) {
+std::string print_outputs(const Model& model, const Generated& generated, const Entry& entry = {}) {
   const std::vector<Port> outputs = plain_ports(generated.outputs);
   if (outputs.size() < 2) return "";
   std::vector<std::string> fields;
@@ -37,10 +39,10 @@ std::string print_outputs(const Model& model, const Generated& generated) {
                      fmt::format("    {} {};\n", port.spelled, port.identifier));
     members.push_back("outputs." + port.identifier);
   }
-  std::string text = lay_out_struct(1, "Outputs", fields);
+  std::string text = lay_out_struct(1, entry.outputs, fields);
   if (outputs.size() > longest_tuple) return text + "  };\n\n";
   text += "\n    /// References to the members, in order, for code that treats many alike.\n";
-  text += "    friend auto as_tuple(Outputs& outputs) {\n";
+  text += fmt::format("    friend auto as_tuple({}& outputs) {{\n", entry.outputs);
   text += lay_out(3, fmt::format("return std::tie({});", fmt::join(members, ", ")));
   return text + "    }\n  };\n\n";
 }
@@ -86,7 +88,7 @@ std::string print_constructors(const std::string& type, bool embedded) {
                      std::string(std::string_view("explicit (").size() + type.size(), ' '));
 }
 
-std::string print_forward(const Model& model, const Generated& generated) {
+std::string describe_forward(const Model& model, const Generated& generated) {
   std::string text =
       "  /// Runs the model. Throws std::runtime_error if the inputs do not suit it. Each output "
       "owns its memory.\n";
@@ -100,8 +102,44 @@ std::string print_forward(const Model& model, const Generated& generated) {
     text += lay_out_comment(
         "  /// ", fmt::format("@return {} {}", only.identifier, describe_port(model, only)));
   }
-  return text + lay_out(1, fmt::format("{} {};", result_type(generated, false),
-                                       forward_signature(generated)));
+  return text;
+}
+
+std::string declare(const Generated& generated, const Entry& entry) {
+  return lay_out(1, fmt::format("{} {};", result_type(generated, false, entry),
+                                forward_signature(generated, entry)));
+}
+
+// The parts of the class that depend on where the model runs.
+struct Members {
+  std::string includes;
+  std::string outputs;
+  std::string constructors;
+  std::string forward;
+  std::string hidden;
+};
+
+Members members_for_cpu(const Model& model, const Generated& generated, const Options& options) {
+  return {.includes = "",
+          .outputs = print_outputs(model, generated),
+          .constructors = print_constructors(generated.class_name, options.embed_weights),
+          .forward = describe_forward(model, generated) + declare(generated, {}),
+          .hidden = "  Buffer weights_;\n"};
+}
+
+Members members_for_device(const Model& model, const Generated& generated, const Options& options) {
+  const Generated host = with_host_ports(generated);
+  const Entry entry = device_entry(generated, "forward");
+  return {
+      .includes = fmt::format("#include \"onnxconv/runtime/{}_context.hpp\"\n", generated.device),
+      .outputs = print_outputs(model, host) + print_outputs(model, generated, entry),
+      .constructors = declare_device_constructors(generated, options.embed_weights),
+      .forward = describe_forward(model, host) + declare(host, {}) +
+                 "  /// The same, without the copies: each tensor lies where the steps have it.\n" +
+                 declare(generated, entry),
+      .hidden = declare(generated, main_entry(generated)) +
+                fmt::format("\n  {}::Device device_;\n  std::shared_ptr<const void> weights_;\n",
+                            generated.device)};
 }
 
 std::string print_plugins(const std::set<const Plugin*>& plugins) {
@@ -122,10 +160,18 @@ std::string include_guard(const std::string& name) {
   return guard;
 }
 
-std::string result_type(const Generated& generated, bool is_outside) {
+Entry device_entry(const Generated& generated, std::string name) {
+  return {std::move(name), prefix_for(generated.device) + "Context", "DeviceOutputs"};
+}
+
+Entry main_entry(const Generated& generated) {
+  return generated.device.empty() ? Entry() : device_entry(generated, "record");
+}
+
+std::string result_type(const Generated& generated, bool is_outside, const Entry& entry) {
   const std::vector<Port> outputs = plain_ports(generated.outputs);
   if (outputs.size() < 2) return outputs.empty() ? "void" : outputs.front().spelled;
-  return is_outside ? generated.class_name + "::Outputs" : "Outputs";
+  return is_outside ? generated.class_name + "::" + entry.outputs : entry.outputs;
 }
 
 std::string print_parameter(const Port& input, const std::set<std::string>& unused) {
@@ -133,10 +179,10 @@ std::string print_parameter(const Port& input, const std::set<std::string>& unus
                      input.spelled, input.identifier);
 }
 
-std::string forward_signature(const Generated& generated, const std::set<std::string>& unused,
-                              const std::string& context) {
-  std::string text =
-      "forward(Context& " + context + (generated.has_state() ? ", State& state" : "");
+std::string forward_signature(const Generated& generated, const Entry& entry,
+                              const std::set<std::string>& unused, const std::string& context) {
+  std::string text = fmt::format("{}({}& {}{}", entry.name, entry.context, context,
+                                 generated.has_state() ? ", State& state" : "");
   for (const Port& port : plain_ports(generated.inputs)) {
     text += print_parameter(port, unused);
   }
@@ -153,6 +199,8 @@ std::string print_header(const Model& model, const Ports& ports, const Generated
   const std::string alias =
       fmt::format("\nnamespace {0} {{\nusing ::{1}::{2};\n}}  // namespace {0}\n",
                   options.cpp_namespace, generated.scope, generated.class_name);
+  const Members members = generated.device.empty() ? members_for_cpu(model, generated, options)
+                                                   : members_for_device(model, generated, options);
   return fmt::format(
       R"(// {generated_by}. The weights are in {name}.safetensors.
 {plugins}#ifndef {guard}
@@ -167,7 +215,7 @@ std::string print_header(const Model& model, const Ports& ports, const Generated
 #include "onnxconv/runtime/{runtime}.hpp"
 #include "onnxconv/runtime/loading.hpp"
 #include "onnxconv/runtime/metadata.hpp"
-
+{includes}
 namespace {scope} {{
 
 /// The model with its weights. It never changes, so threads may share it, each with a Context of its own.
@@ -182,8 +230,7 @@ class {type} {{
   static onnxconv::Metadata metadata();
 
  private:
-  Buffer weights_;
-}};
+{hidden}}};
 
 }}  // namespace {scope}
 {alias}
@@ -193,10 +240,10 @@ class {type} {{
       fmt::arg("scope", generated.scope), fmt::arg("plugins", print_plugins(plugins)),
       fmt::arg("guard", guard), fmt::arg("alias", options.cpp_namespace.empty() ? "" : alias),
       fmt::arg("runtime", only_tensors ? "context" : "containers"),
-      fmt::arg("type", generated.class_name),
-      fmt::arg("outputs", print_state(model, ports) + print_outputs(model, generated)),
-      fmt::arg("constructors", print_constructors(generated.class_name, options.embed_weights)),
-      fmt::arg("forward", print_forward(model, generated)));
+      fmt::arg("type", generated.class_name), fmt::arg("includes", members.includes),
+      fmt::arg("outputs", print_state(model, ports) + members.outputs),
+      fmt::arg("constructors", members.constructors), fmt::arg("forward", members.forward),
+      fmt::arg("hidden", members.hidden));
 }
 
 }  // namespace onnxconv::core

@@ -33,7 +33,9 @@ void gather(Generated& generated, const Registry& registry) {
     const std::string_view text = pending.back();
     pending.pop_back();
     for (const std::string& rest : lines_after(text, "#include \"onnxconv/")) {
-      const std::string path = "onnxconv/" + rest.substr(0, rest.find('"'));
+      std::string path = "onnxconv/" + rest.substr(0, rest.find('"'));
+      // The build makes FILE.inc of the shader FILE.
+      if (path.ends_with(".inc") && registry.source(path) == nullptr) path.resize(path.size() - 4);
       if (!add(path)) refuse("the code needs {}, which none of the loaded plugins has", path);
       add(path.substr(0, path.rfind('.')) + ".cpp");
     }

@@ -92,6 +92,8 @@ std::string literal(int32_t element, const void* data) {
   return fmt::format("{}::from_bits({:#x})", type.spelled, bits);
 }
 
+std::string prefix_for(const std::string& device) { return device.empty() ? "" : device + "::"; }
+
 std::string spell_weight_type(const Value& weight) {
   return element_type(weight.type.element).shares_bytes() ? "View<uint8_t>"
                                                           : spell_type(weight.type);
@@ -112,7 +114,7 @@ std::string spell_type(const Type& type) {
       text = fmt::format("MapSequence<{}, {}>", key, element);
       break;
     default:
-      text = fmt::format("View<{}>", element);
+      text = fmt::format("{}View<{}>", prefix_for(type.device), element);
   }
   return type.optional ? fmt::format("std::optional<{}>", text) : text;
 }

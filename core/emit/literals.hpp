@@ -23,4 +23,7 @@ std::string spell_type(const Type& type);
 /// The same for a constant as it lies in the weights file, where narrow elements share their bytes.
 std::string spell_weight_type(const Value& weight);
 
+/// What stands before the names of a device's own types. Nothing for the host.
+std::string prefix_for(const std::string& device);
+
 }  // namespace onnxconv::core

@@ -21,8 +21,8 @@ std::vector<const Slot*> fields_of(const Ports& ports, bool is_state, bool of_la
   return fields;
 }
 
-std::string print_keep_state(const Ports& ports) {
-  std::string text = "void keep_state(Context& ctx, State& state) {\n";
+std::string print_keep_state(const Ports& ports, const Entry& entry) {
+  std::string text = fmt::format("void keep_state({}& ctx, State& state) {{\n", entry.context);
   for (const Slot* slot : fields_of(ports, true, false)) {
     text += fmt::format("  keep_member(ctx, state.{});\n", slot->field);
   }
@@ -56,13 +56,14 @@ Words hand_overs(const Ports& ports, const Generated& generated) {
 std::string split_off(Words& statements, const Generated& generated) {
   constexpr size_t most_statements = 200;
   if (statements.size() <= most_statements) return "";
+  const Entry entry = main_entry(generated);
   std::string functions;
   Words calls;
   for (std::span rest(statements); !rest.empty();) {
     const std::span some = rest.first(std::min(rest.size(), most_statements));
     functions += fmt::format(
-        "[[gnu::noinline]] void hand_over{}(Context& ctx, Ports& ports, {}& outputs) {{\n{}}}\n\n",
-        calls.size(), result_type(generated, true), fmt::join(some, ""));
+        "[[gnu::noinline]] void hand_over{}({}& ctx, Ports& ports, {}& outputs) {{\n{}}}\n\n",
+        calls.size(), entry.context, result_type(generated, true, entry), fmt::join(some, ""));
     calls.push_back(
         fmt::format("  {}::hand_over{}(ctx, ports, outputs);\n", generated.scope, calls.size()));
     rest = rest.subspan(some.size());
@@ -73,8 +74,10 @@ std::string split_off(Words& statements, const Generated& generated) {
 
 std::string print_adapter(const Model& model, const Ports& ports, const Generated& generated,
                           const Words& ending) {
-  std::string text = lay_out(0, fmt::format("{} {}::{} {{", result_type(generated, true),
-                                            generated.class_name, forward_signature(generated)));
+  const Entry entry = main_entry(generated);
+  std::string text =
+      lay_out(0, fmt::format("{} {}::{} {{", result_type(generated, true, entry),
+                             generated.class_name, forward_signature(generated, entry)));
   text += "  Ports ports;\n";
   std::string arguments = ports.has_state() ? "state, ports" : "ports";
   for (size_t i = 0; const Port& port : generated.inputs) {
@@ -84,17 +87,15 @@ std::string print_adapter(const Model& model, const Ports& ports, const Generate
       text += lay_out(1, fmt::format("ports.{} = std::move({});", slot->path(), port.identifier));
     }
   }
-  text += lay_out(
-      1,
-      fmt::format("run_model(ctx, *static_cast<const Weights*>(weights_.data()), {});", arguments));
+  text += lay_out(1, fmt::format("run_model(ctx, {}, {});", print_weights(generated), arguments));
   if (ending.empty()) return text + "}\n\n";
   return fmt::format("{}  {} outputs;\n{}  return outputs;\n}}\n\n", text,
-                     result_type(generated, false), fmt::join(ending, ""));
+                     result_type(generated, false, entry), fmt::join(ending, ""));
 }
 
 constexpr std::string_view file_text =
     R"(// {generated_by}. How the inputs and outputs of {name}.cpp are checked, and reach its steps.
-#include "onnxconv/runtime/ports.hpp"
+#include "onnxconv/runtime/{ports}"
 
 namespace {scope} {{
 namespace {{
@@ -128,7 +129,7 @@ std::string print_ports_header(const Model& model, const Ports& ports, const Gen
   std::string definitions;
   if (ports.has_state())
     definitions += fmt::format("using State = {}::State;\n\n{}", generated.class_name,
-                               print_keep_state(ports));
+                               print_keep_state(ports, main_entry(generated)));
   if (ports.has_adapter())
     definitions += fmt::format("{}}};\n\n", print_holder(ports, ports.holders().back(), 0));
   definitions += glue;
@@ -139,6 +140,7 @@ std::string print_ports_header(const Model& model, const Ports& ports, const Gen
   }
   return fmt::format(
       file_text, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
+      fmt::arg("ports", runtime_file(generated.device, "ports")),
       fmt::arg("scope", generated.scope), fmt::arg("definitions", definitions),
       fmt::arg("adapter",
                ports.has_adapter() ? print_adapter(model, ports, generated, ending) : ""));

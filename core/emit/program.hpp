@@ -170,6 +170,12 @@ struct NumberRole {
   auto operator<=>(const NumberRole&) const = default;
 };
 
+/// One that a lowering wrote for this model.
+struct Shader {
+  std::string name;
+  std::string text;
+};
+
 struct Program {
   TermTable* terms;
   DimTable* dims;
@@ -184,6 +190,9 @@ struct Program {
   /// Each comes before its caller, and the last is `forward`.
   std::vector<Function> functions{};
   std::set<std::string> kernels{};
+  /// The device that it runs on, or nothing for the CPU.
+  std::string device{};
+  std::vector<Shader> shaders{};
   /// The variable of each symbol, and of each atom that a function works out where it needs it.
   std::map<int, size_t> atoms{};
   /// For an atom that could fail, the first value that has it as a size. After that it cannot.

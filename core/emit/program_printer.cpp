@@ -75,6 +75,7 @@ ProgramPrinter::ProgramPrinter(const Program& program, const Library& library)
     if (!function.copies.empty()) reserve_names(function.lines, seen, outer_scope_);
   }
   if (!program.holders.empty()) outer_scope_.reserve_identifiers("hand_over outputs run_model");
+  if (!program.device.empty()) outer_scope_.reserve_identifiers("record shaders");
   Names holders;
   for (const size_t holder : program.holders) {
     outer_scope_.reserve(holders[holder] = program.variables[holder].word);
@@ -198,7 +199,7 @@ std::string ProgramPrinter::print_code(const Line& line, const Scope& scope) con
       case Term::Kind::movable:
         return name_of_variable(term.number);
       case Term::Kind::context:
-        return line.is_counted ? "ctx" : "ctx.context()";
+        return line.is_counted ? "ctx" : program_.device.empty() ? "ctx.context()" : "ctx.device()";
       case Term::Kind::context_member:
         return (line.is_counted ? "ctx->" : "ctx.context().") + term.text;
       case Term::Kind::function:
@@ -257,9 +258,10 @@ std::string ProgramPrinter::print(const Function& function, const std::string& w
   const Scope scope{names_in(function), function.carried, {packed.begin(), packed.end()}};
   const std::string& name = name_of(function);
   std::string text;
-  Words parameters{std::ranges::any_of(function.lines, uses_context)
-                       ? "StepContext& ctx"
-                       : "[[maybe_unused]] StepContext& ctx"};
+  Words parameters{
+      fmt::format("{}{}StepContext& ctx",
+                  std::ranges::any_of(function.lines, uses_context) ? "" : "[[maybe_unused]] ",
+                  prefix_for(program_.device))};
   if (!weights.empty()) parameters.push_back(fmt::format("const {}& w", weights));
   for (const size_t parameter :
        std::span(function.parameters).first(function.parameters.size() - scope.packed.size())) {

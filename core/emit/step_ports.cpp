@@ -138,9 +138,10 @@ void StepWriter::write_return() {
       add_line(Line(value, {copy}));
       value = terms_.variable(copy, true);
     }
-    results.push_back(outputs[i]->type.is_tensor()
+    const Type& type = outputs[i]->type;
+    results.push_back(type.is_tensor() && type.device.empty()
                           ? terms_.call(terms_.add({Term::Kind::context_member, "own"}), {value})
-                          : call("detach", {context, value}));
+                          : call(type.is_tensor() ? "own" : "detach", {context, value}));
   }
   for (const auto& [slot, value] : stores) {
     const size_t target = program_.add({.kind = Kind::slot, .slot = slot});

@@ -51,6 +51,7 @@ bool missed_its_layer(const Node& node, const Registry& registry) {
 }  // namespace
 
 Program StepWriter::write_model() {
+  if (model_.target != nullptr) program_.device = model_.target->name;
   lines_ = &program_.load;
   write_load_time_nodes(model_.main);
   lines_ = &program_.forward;
@@ -92,8 +93,13 @@ void StepWriter::write_node(Node& node) {
   const size_t blocks = blocks_.size();
   Session session{.model = model_, .node = node, .writer = this};
   try {
-    if (op.emit == nullptr) refuse("its plugin could not work out the result");
-    session.call(op.emit, node.config.get());
+    if (node.lowering != nullptr && node.lowering->functions.emit != nullptr) {
+      session.plugin = node.lowering->plugin;
+      session.call(node.lowering->functions.emit, node.lowering->functions.data);
+    } else {
+      if (op.emit == nullptr) refuse("its plugin could not work out the result");
+      session.call(op.emit, node.config.get());
+    }
     if (blocks_.size() != blocks) refuse("its plugin left a block open");
   } catch (const ModelError& error) {
     refuse("{}: {}", describe(node), error.what());
@@ -156,6 +162,15 @@ const Term* StepWriter::new_variable(const std::string& name) {
   return terms_.variable(program_.add({Kind::helper, name}));
 }
 
+std::string StepWriter::add_shader(std::string_view name, std::string_view text) {
+  std::vector<Shader>& shaders = program_.shaders;
+  auto found = std::ranges::find(shaders, text, &Shader::text);
+  if (found == shaders.end()) {
+    found = shaders.insert(found, {shader_names_.take(name), std::string(text)});
+  }
+  return "shaders::" + found->name;
+}
+
 // An output that was folded or rewritten is no longer this node's to define.
 bool StepWriter::may_define(const Value* value) const {
   if (value == nullptr || value->has_contents() || variables_.contains(value)) return false;
@@ -196,8 +211,20 @@ void StepWriter::define_tuple(const std::vector<Value*>& values, const Term* cod
   }
 }
 
-const Term* StepWriter::operand(const Value& value, bool movable) {
-  if (value.symbolic || is_literal(value)) {
+// A config may hold a value that its node now reads a copy of.
+const Value& StepWriter::as_read(const Value& value) const {
+  if (program_.device.empty() || nodes_.empty()) return value;
+  const Node& node = *nodes_.back();
+  if (!node.bodies().empty() || std::ranges::count(node.inputs, &value) > 0) return value;
+  const auto copy = std::ranges::find_if(node.inputs, [&](const Value* input) {
+    return input != nullptr && input->copy_of == &value;
+  });
+  return copy != node.inputs.end() ? **copy : value;
+}
+
+const Term* StepWriter::operand(const Value& given, bool movable) {
+  const Value& value = as_read(given);
+  if (value.type.device.empty() && (value.symbolic || is_literal(value))) {
     const std::string elements =
         value.symbolic ? symbolic_elements(value) : literal_elements(value);
     const std::string element(element_type(value.type.element).spelled);
@@ -216,7 +243,7 @@ const Term* StepWriter::operand(const Value& value, bool movable) {
 const Term* StepWriter::weight(const Value& value) {
   const std::vector<Dim> shape = value.type.shape.value_or(std::vector<Dim>());
   const auto [entry, is_new] =
-      weights_.try_emplace({value.constant.get(), value.type.element, shape}, 0);
+      weights_.try_emplace({value.constant.get(), value.type.element, shape, value.type.device}, 0);
   if (is_new) {
     entry->second = program_.add(
         {.kind = Kind::weight, .value = &value, .node = nodes_.empty() ? nullptr : nodes_.back()});
@@ -262,7 +289,12 @@ void StepWriter::write_profile_mark(Node& node) {
   const auto string = [&](const std::string& text) {
     return terms_.add({Term::Kind::string, string_literal(text)});
   };
-  add_line(Line(call("profile_step", {string(name), string(kind), number(flops), number(bytes)})));
+  Terms arguments{string(name), string(kind), number(flops), number(bytes)};
+  if (!program_.device.empty()) {
+    arguments.insert(arguments.begin(),
+                     terms_.join({terms_.add({Term::Kind::steps}), terms_.text(".device()")}));
+  }
+  add_line(Line(call("profile_step", std::move(arguments))));
 }
 
 }  // namespace onnxconv::core

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/emit/program.hpp"
+#include "core/identifiers.hpp"
 #include "core/options.hpp"
 
 namespace onnxconv::core {
@@ -27,10 +28,11 @@ class StepWriter {
   Program write_model();
 
   // What the ABI offers to plugins. Arithmetic on dims is text, with marks for its variables.
-  const Term* operand(const Value& value, bool movable);
+  const Term* operand(const Value& given, bool movable);
   std::string symbolic_elements(const Value& value);
   std::string dim(Dim dim);
   const Term* new_variable(const std::string& name);
+  std::string add_shader(std::string_view name, std::string_view text);
   /// Without code, it declares.
   void define(const std::vector<Value*>& values, const Term* code);
   void write_line(const Term* code, int32_t kind);
@@ -39,6 +41,7 @@ class StepWriter {
  private:
   void write_load_time_nodes(const Graph& graph);
   void write_node(Node& node);
+  const Value& as_read(const Value& value) const;
 
   // In step_ports.cpp.
   void write_inputs();
@@ -91,7 +94,8 @@ class StepWriter {
   bool is_glue_ = false;
 
   std::unordered_map<const Value*, size_t> variables_;
-  std::map<std::tuple<const void*, int32_t, std::vector<Dim>>, size_t> weights_;
+  std::map<std::tuple<const void*, int32_t, std::vector<Dim>, std::string>, size_t> weights_;
+  Identifiers shader_names_;
   /// The variable of each atom that has one, and the atoms that each open block defined.
   std::unordered_map<int, size_t> atoms_;
   std::vector<std::vector<int>> blocks_{{}};

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/erase.hpp>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "core/emit/device_files.hpp"
 #include "core/emit/emit.hpp"
 #include "core/emit/layout.hpp"
 #include "core/emit/literals.hpp"
@@ -42,20 +43,7 @@ std::vector<Lines> cut_load(const Program& program) {
   return parts;
 }
 
-constexpr std::string_view file_text =
-    R"(// {generated_by}. The weights of {name}.cpp, where each lies in its file, and how they are loaded.
-{includes}#include "onnxconv/runtime/weights.hpp"
-
-namespace {scope} {{
-namespace {{
-
-{definitions}
-constexpr onnxconv::WeightLayout weight_layout{{
-    {{"{fingerprint}", {size}{open}}}, sizeof(Weights), {rows}, {derive}}};
-
-}}  // namespace
-
-#if !defined(ONNXCONV_BARE)
+constexpr std::string_view constructors = R"(#if !defined(ONNXCONV_BARE)
 {type}::{type}(const std::string& weights_path, onnxconv::Loading loading)
     : weights_(load_weights(WeightFile(weights_path, loading, weight_layout.signature), weight_layout)) {{}}
 
@@ -67,7 +55,22 @@ constexpr onnxconv::WeightLayout weight_layout{{
     : weights_(load_weights(ctx, WeightFile(weights, weight_layout.signature), weight_layout)) {{}}
 
 void {type}::touch_weights() const {{ file_of(weights_, weight_layout).touch(); }}
+)";
 
+constexpr std::string_view file_text =
+    R"(// {generated_by}. The weights of {name}.cpp, where each lies in its file, and how they are loaded.
+{includes}#include "onnxconv/runtime/{weights}"
+
+namespace {scope} {{
+namespace {{
+
+{definitions}
+constexpr onnxconv::{prefix}WeightLayout weight_layout{{
+    {{"{fingerprint}", {size}{open}}}, sizeof(Weights), {rows}, {derive}}};
+
+}}  // namespace
+
+{constructors}
 }}  // namespace {scope}
 )";
 
@@ -95,8 +98,8 @@ WeightsHeader::WeightsHeader(const Program& program, const ProgramPrinter& print
         "\n// Each member, its offset and its stored shape. Most matrices and filters are packed "
         "in panels of 16 outputs:\n"
         "// {{panels, inputs, 16}} or {{groups, panels, height, width, inputs, 16}}.\n"
-        "constexpr onnxconv::WeightRow weight_rows[] = {{\n{}}};\n",
-        rows_);
+        "constexpr onnxconv::{}WeightRow weight_rows[] = {{\n{}}};\n",
+        prefix_for(program.device), rows_);
   }
   if (!program.load.empty()) definitions_ += "\n" + printer.load_formulas() + print_load(model);
 }
@@ -164,7 +167,7 @@ void WeightsHeader::add_rows(const Function& function, const std::string& prefix
   }
 }
 
-void WeightsHeader::add_row(const std::string& path, size_t weight) {
+void WeightsHeader::add_row(const std::string& path, size_t weight, bool is_source) {
   const Variable& variable = program_.variables[weight];
   if (!members_.insert(path).second) return;
   paths_[weight].push_back(path);
@@ -176,7 +179,10 @@ void WeightsHeader::add_row(const std::string& path, size_t weight) {
                         variable.value->is_table ? ", onnxconv::Stored::as_table" : "");
   }
   const std::string& first = paths_[weight].front();
-  rows_ += lay_out(2, fmt::format("{{ONNXCONV_WEIGHT({}), {}}},", path, place),
+  const char* macro = program_.device.empty() ? "WEIGHT"
+                      : is_source             ? "DEVICE_SOURCE"
+                                              : "DEVICE_WEIGHT";
+  rows_ += lay_out(2, fmt::format("{{ONNXCONV_{}({}), {}}},", macro, path, place),
                    first == path ? "" : "tied to " + first);
 }
 
@@ -190,7 +196,7 @@ std::string WeightsHeader::add_sources() {
     const std::string name =
         scope.take(fmt::format("{}", fmt::join(to_words({weight.value->name}), "_")));
     fields += fmt::format("    {} {};\n", member_type(weight), name);
-    add_row("sources." + name, index);
+    add_row("sources." + name, index, true);
   }
   if (fields.empty()) return "";
   structs_ += fmt::format(
@@ -219,26 +225,32 @@ std::string WeightsHeader::print_load(const std::string& model) const {
       }
     }
     functions += fmt::format(
-        "[[gnu::noinline]] void derive_weights{}([[maybe_unused]] StepContext& ctx, Weights& w) "
+        "[[gnu::noinline]] void derive_weights{}([[maybe_unused]] {}StepContext& ctx, Weights& w) "
         "{{\n{}}}\n\n",
-        ++number, statements);
+        ++number, prefix_for(program_.device), statements);
     calls += fmt::format("  derive_weights{}(ctx, *static_cast<Weights*>(weights));\n", number);
   }
-  return fmt::format("{}void derive_weights(Context& caller, void* weights) {{\n{}{}}}\n",
-                     functions, print_context(model, "load_steps"), calls);
+  return fmt::format("{}void derive_weights({}Context& caller, void* weights) {{\n{}{}}}\n",
+                     functions, prefix_for(program_.device),
+                     print_context(program_, model, "load_steps"), calls);
 }
 
 std::string WeightsHeader::print(const Generated& generated, const std::string& fingerprint,
                                  const std::string& includes) const {
-  return fmt::format(file_text, fmt::arg("generated_by", generated_by),
-                     fmt::arg("name", generated.name), fmt::arg("scope", generated.scope),
-                     fmt::arg("includes", program_.load.empty() ? "" : includes),
-                     fmt::arg("definitions", definitions_), fmt::arg("fingerprint", fingerprint),
-                     fmt::arg("size", file_.data_size()),
-                     fmt::arg("open", file_.has_tables() ? ", true" : ""),
-                     fmt::arg("rows", rows_.empty() ? "{}" : "weight_rows"),
-                     fmt::arg("derive", program_.load.empty() ? "nullptr" : "derive_weights"),
-                     fmt::arg("type", generated.class_name));
+  return fmt::format(
+      file_text, fmt::arg("generated_by", generated_by), fmt::arg("name", generated.name),
+      fmt::arg("scope", generated.scope),
+      fmt::arg("includes", program_.load.empty() ? "" : includes),
+      fmt::arg("definitions", definitions_), fmt::arg("fingerprint", fingerprint),
+      fmt::arg("size", file_.data_size()), fmt::arg("open", file_.has_tables() ? ", true" : ""),
+      fmt::arg("rows", rows_.empty() ? "{}" : "weight_rows"),
+      fmt::arg("derive", program_.load.empty() ? "nullptr" : "derive_weights"),
+      fmt::arg("weights", runtime_file(generated.device, "weights")),
+      fmt::arg("prefix", prefix_for(generated.device)),
+      fmt::arg("constructors",
+               generated.device.empty()
+                   ? fmt::format(constructors, fmt::arg("type", generated.class_name))
+                   : define_device_constructors(generated)));
 }
 
 }  // namespace onnxconv::core

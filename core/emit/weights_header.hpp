@@ -27,7 +27,7 @@ class WeightsHeader {
   std::string print_members(const Function& function);
   std::string declare(const std::string& wanted, const std::string& members);
   void add_rows(const Function& function, const std::string& prefix);
-  void add_row(const std::string& path, size_t weight);
+  void add_row(const std::string& path, size_t weight, bool is_source = false);
   std::string add_sources();
   std::string print_load(const std::string& model) const;
 

@@ -10,10 +10,8 @@ namespace onnxconv::core {
 namespace {
 
 int32_t option(Session& session, oc_text key, oc_text* value) {
-  const Plugin* plugin =
-      session.rewriter != nullptr ? session.rewriter : session.node.implementation->plugin;
   const std::string* text =
-      session.model.plugin_options->read(plugin->name, std::string(to_view(key)));
+      session.model.plugin_options->read(session.running_plugin().name, std::string(to_view(key)));
   if (text != nullptr) *value = to_text(*text);
   return text != nullptr ? 1 : 0;
 }

@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/host/session.hpp"
+#include "core/identifiers.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -53,6 +54,23 @@ std::string find_gap(const oc_plugin& plugin) {
   }
   for (const oc_kernel& kernel : std::span(plugin.kernels, plugin.kernel_count)) {
     if (kernel.name == nullptr) return "the name of a kernel";
+  }
+  return "";
+}
+
+std::string find_device_gap(const oc_plugin& plugin) {
+  if (plugin.lowering_count > 0 && plugin.lowerings == nullptr) return "its lowerings";
+  if (plugin.target_count > 0 && plugin.targets == nullptr) return "its targets";
+  for (const oc_lowering* given : std::span(plugin.lowerings, plugin.lowering_count)) {
+    const oc_lowering lowering = given != nullptr ? widened(*given) : oc_lowering{};
+    if (!lowering.device || !lowering.op) return "the size, the device or the op of a lowering";
+  }
+  for (const oc_target* given : std::span(plugin.targets, plugin.target_count)) {
+    const oc_target target = given != nullptr ? widened(*given) : oc_target{};
+    if (!target.name || !is_identifier(target.name) || !target.upload || !target.download ||
+        !target.shader_suffix || !target.shader_definition || !target.build_script) {
+      return "a field of a target";
+    }
   }
   return "";
 }
@@ -122,8 +140,8 @@ void Registry::load(const std::filesystem::path& file, bool built_in) {
            file.string(), given->abi_version, OC_ABI_VERSION);
   }
   const oc_plugin description = widened(*given);
-  if (const std::string gap = find_gap(description); !gap.empty()) {
-    refuse("the plugin {} is incomplete: it lacks {}", file.string(), gap);
+  for (const std::string& gap : {find_gap(description), find_device_gap(description)}) {
+    if (!gap.empty()) refuse("the plugin {} is incomplete: it lacks {}", file.string(), gap);
   }
   Plugin& plugin = plugins_.emplace_back(description.name, file, built_in, "", library);
 
@@ -137,9 +155,15 @@ void Registry::load(const std::filesystem::path& file, bool built_in) {
   for (const oc_rewrite* rewrite : std::span(description.rewrites, description.rewrite_count)) {
     rewrites_.push_back({widened(*rewrite), &plugin});
   }
+  for (const oc_lowering* each : std::span(description.lowerings, description.lowering_count)) {
+    lowerings_[{each->device, each->op}].push_back({widened(*each), &plugin});
+  }
+  for (const oc_target* target : std::span(description.targets, description.target_count)) {
+    targets_[target->name] = widened(*target);
+  }
+  const bool emits = description.op_count > 0 || description.lowering_count > 0;
   const std::span kernels(description.kernels, description.kernel_count);
-  std::ranges::move(sources_.add(plugin, kernels, description.op_count > 0),
-                    std::back_inserter(warnings_));
+  std::ranges::move(sources_.add(plugin, kernels, emits), std::back_inserter(warnings_));
   if (source("onnxconv/kernels/" + plugin.name + ".hpp") != nullptr) {
     plugin.default_kernel = plugin.name + ".hpp";
   }
@@ -153,6 +177,12 @@ const Op* Registry::find(std::string_view op, int64_t opset) const {
         return form.functions.first_opset <= opset && opset <= form.functions.last_opset;
       });
   return found == forms->second.rend() ? nullptr : &*found;
+}
+
+std::span<const Lowering> Registry::lowerings(const std::string& device,
+                                              const std::string& op) const {
+  const auto found = lowerings_.find({device, op});
+  return found != lowerings_.end() ? std::span(found->second) : std::span<const Lowering>();
 }
 
 const Op* Registry::find_newest(std::string_view op) const {

@@ -6,12 +6,13 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/host/sources.hpp"
-#include "onnxconv/abi.h"
+#include "onnxconv/devices.h"
 
 namespace onnxconv::core {
 
@@ -43,6 +44,19 @@ struct Rewrite {
   const Plugin* plugin;
 };
 
+struct Lowering {
+  oc_lowering functions;
+  const Plugin* plugin;
+
+  bool has_host_input(size_t index) const { return has_bit(functions.host_inputs, index); }
+  bool has_host_output(size_t index) const { return has_bit(functions.host_outputs, index); }
+
+ private:
+  static bool has_bit(uint64_t bits, size_t index) {
+    return index < 64 && (bits >> index & 1) != 0;
+  }
+};
+
 /// For messages: `the plugin NAME`, with its file unless it is built in.
 std::string describe(const Plugin& plugin);
 std::string describe(const Rewrite& rewrite);
@@ -66,6 +80,11 @@ class Registry {
   /// In the order in which they are tried, which docs/rewrites.md gives.
   const std::vector<Rewrite>& rewrites() const { return rewrites_; }
 
+  /// The devices besides the CPU, by their names.
+  const std::map<std::string, oc_target>& targets() const { return targets_; }
+  /// Those of an op, or with no op those for any, in the order in which they were loaded.
+  std::span<const Lowering> lowerings(const std::string& device, const std::string& op) const;
+
   /// The text of "onnxconv/kernels/FILE" or "onnxconv/runtime/FILE", or null.
   const std::string_view* source(std::string_view path) const { return sources_.find(path); }
   bool is_built_in_source(const std::string& path) const { return sources_.is_built_in(path); }
@@ -76,6 +95,8 @@ class Registry {
   std::deque<Plugin> plugins_;
   std::map<std::string, std::deque<Op>, std::less<>> ops_;
   std::vector<Rewrite> rewrites_;
+  std::map<std::string, oc_target> targets_;
+  std::map<std::pair<std::string, std::string>, std::vector<Lowering>> lowerings_;
   SourceFiles sources_;
   std::vector<std::string> warnings_;
 };

@@ -60,6 +60,7 @@ const void* extension([[maybe_unused]] oc_session* session, oc_text name) {
   static constexpr oc_tables_extension tables{guarded<make_table>};
   static constexpr oc_layout_extension layout{guarded<note_permutation>};
   if (to_view(name) == OC_OPTIONS_EXTENSION) return &options_extension();
+  if (to_view(name) == OC_DEVICES_EXTENSION) return &devices_extension();
   if (to_view(name) == OC_WARNINGS_EXTENSION) return &warnings;
   if (to_view(name) == OC_TABLES_EXTENSION) return &tables;
   if (to_view(name) == OC_LAYOUT_EXTENSION) return &layout;
@@ -92,17 +93,29 @@ const oc_host& host_table() {
   return table;
 }
 
+const Plugin& Session::running_plugin() const {
+  return plugin != nullptr ? *plugin : *node.implementation->plugin;
+}
+
 std::set<std::string> Session::needed_kernels() const {
-  const Plugin& plugin = *node.implementation->plugin;
+  const Plugin& owner = running_plugin();
   std::set<std::string> files;
+  const auto add_twin = [&](const std::string& name) {
+    if (writer == nullptr || node.lowering == nullptr) return false;
+    const std::string twin = owner.kernel_file(fmt::format("{}_{}", model.target->name, name));
+    const bool exists = model.registry->source("onnxconv/kernels/" + twin) != nullptr;
+    if (exists) files.insert(twin);
+    return exists;
+  };
   bool names_its_own = false;
   for (const std::string& name : kernels) {
     const bool is_settled = name.starts_with(settled_kernel);
-    files.insert(is_settled ? name.substr(settled_kernel.size()) : plugin.kernel_file(name));
+    const std::string file = is_settled ? name.substr(settled_kernel.size()) : name;
+    if (!add_twin(file)) files.insert(is_settled ? file : owner.kernel_file(file));
     names_its_own = names_its_own || !is_settled;
   }
-  if (!names_its_own && !plugin.default_kernel.empty()) {
-    files.insert(plugin.kernel_file(plugin.default_kernel));
+  if (!names_its_own && !add_twin(owner.name + ".hpp") && !owner.default_kernel.empty()) {
+    files.insert(owner.kernel_file(owner.default_kernel));
   }
   return files;
 }

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "core/ir/graph.hpp"
-#include "onnxconv/abi.h"
+#include "onnxconv/devices.h"
 
 namespace onnxconv::core {
 
@@ -38,8 +38,8 @@ struct Session {
   Inferrer* inferrer = nullptr;
   StepWriter* writer = nullptr;
   bool rewriting = false;
-  /// The plugin of the rewrite, which need not be that of the node.
-  const Plugin* rewriter = nullptr;
+  /// The plugin of the rewrite or the lowering, which need not be that of the node.
+  const Plugin* plugin = nullptr;
 
   /// Values from here on were made in this call.
   size_t first_new_value = model.value_count();
@@ -80,11 +80,13 @@ struct Session {
     return {keep(std::move(text)), size};
   }
 
+  const Plugin& running_plugin() const;
   /// The kernels that the plugin asked for, or its default one.
   std::set<std::string> needed_kernels() const;
 };
 
 const oc_host& host_table();
+const oc_devices_extension& devices_extension();
 
 // Each of these sets its share of the table.
 void add_reading_functions(oc_host& host);

@@ -26,7 +26,9 @@ std::string with_new_includes(std::string_view text,
                               const std::map<std::string, std::string>& names) {
   std::string result(text);
   for (const auto& [name, new_name] : names) {
-    boost::replace_all(result, '"' + kernel_path(name) + '"', '"' + kernel_path(new_name) + '"');
+    for (const char* end : {"\"", ".inc\""}) {
+      boost::replace_all(result, '"' + kernel_path(name) + end, '"' + kernel_path(new_name) + end);
+    }
     boost::replace_all(result, "#include \"" + name + '"', "#include \"" + new_name + '"');
   }
   return result;

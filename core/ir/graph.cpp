@@ -10,6 +10,18 @@
 #include "onnxconv/runtime/shape.hpp"
 
 namespace onnxconv::core {
+namespace {
+
+void drop_use(const Node& node, size_t input) {
+  std::vector<Value::Use>& uses = node.inputs[input]->uses;
+  const Value::Use last = uses.back();
+  const size_t slot = node.use_slots[input];
+  uses[slot] = last;
+  last.node->use_slots[last.input] = slot;
+  uses.pop_back();
+}
+
+}  // namespace
 
 std::optional<int64_t> Type::fixed_size() const {
   if (!shape) return std::nullopt;
@@ -89,6 +101,11 @@ void Graph::add_output(Value* value) {
   ++current(value)->output_uses;
 }
 
+void Graph::set_output(size_t position, Value* value) {
+  --output(position)->output_uses;
+  ++(outputs_[position] = value)->output_uses;
+}
+
 std::vector<Value*> Graph::outputs() const {
   std::vector<Value*> result(outputs_.size());
   std::ranges::transform(outputs_, result.begin(), current);
@@ -166,13 +183,7 @@ void Model::remove(Node& node) {
     discard(*body);
   }
   for (size_t i = 0; i < node.inputs.size(); ++i) {
-    if (node.inputs[i] == nullptr) continue;
-    std::vector<Value::Use>& uses = node.inputs[i]->uses;
-    const Value::Use last = uses.back();
-    const size_t slot = node.use_slots[i];
-    uses[slot] = last;
-    last.node->use_slots[last.input] = slot;
-    uses.pop_back();
+    if (node.inputs[i] != nullptr) drop_use(node, i);
   }
   node.graph->nodes.erase(node.position);
   node.graph = nullptr;
@@ -204,6 +215,13 @@ void Model::replace(Value& old_value, Value& new_value) {
     }
   }
   old_value.replacement = &new_value;
+}
+
+void Model::set_input(Node& node, size_t index, Value& value) {
+  drop_use(node, index);
+  node.inputs[index] = &value;
+  node.use_slots[index] = value.uses.size();
+  value.uses.push_back({&node, index});
 }
 
 void Model::name_unknown_dims(Value& value) {

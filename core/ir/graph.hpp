@@ -28,9 +28,11 @@ class NodeProto;
 namespace onnxconv::core {
 
 struct Graph;
+struct Lowering;
 struct Node;
 struct Op;
 class PluginOptions;
+class Registry;
 struct Scope;
 
 struct Type {
@@ -39,6 +41,8 @@ struct Type {
   int32_t container = OC_TENSOR;
   bool optional = false;
   int32_t key = 0;
+  /// The device that holds it, or nothing for the host. See placement.hpp.
+  std::string device{};
 
   bool is_tensor() const { return container == OC_TENSOR && !optional; }
   /// The number of elements, if every dim is a number.
@@ -73,6 +77,8 @@ struct Value {
   bool exact = false;
   /// The constant of the file that a plugin made this one from.
   const Value* origin = nullptr;
+  /// The value that it is a copy of, on the other side of a device's border.
+  const Value* copy_of = nullptr;
 
   Node* producer = nullptr;
   /// Where it is defined. Known contents belong to no graph.
@@ -145,6 +151,8 @@ struct Node {
   std::shared_ptr<void> config;
   uint64_t traits = 0;
   bool at_load_time = false;
+  /// How it runs on the device, or null if it runs on the host.
+  const Lowering* lowering = nullptr;
 
   Attribute* find_attribute(std::string_view attribute_name);
   std::vector<Graph*> bodies() const;
@@ -157,6 +165,7 @@ struct Graph {
   std::list<Node*> nodes;
 
   void add_output(Value* value);
+  void set_output(size_t position, Value* value);
   std::vector<Value*> outputs() const;
   Value* output(size_t position) const { return current(outputs_[position]); }
   /// Whether values of `outer` are in scope here.
@@ -185,6 +194,8 @@ class Model {
   void discard(Graph& body);
   /// Makes every use of `old_value` one of `new_value`.
   void replace(Value& old_value, Value& new_value);
+  /// Makes one input of a node another value.
+  void set_input(Node& node, size_t index, Value& value);
   /// Gives each unknown dim of a tensor a symbol of its own.
   void name_unknown_dims(Value& value);
 
@@ -205,7 +216,10 @@ class Model {
   std::map<const Value*, size_t> state_outputs;
   /// The file's metadata_props.
   std::vector<std::pair<std::string, std::string>> metadata;
+  /// The device that it is converted for, or null for the CPU.
+  const oc_target* target = nullptr;
   /// For the plugins that work on it.
+  const Registry* registry = nullptr;
   PluginOptions* plugin_options = nullptr;
   /// Takes each of their warnings, once.
   std::function<void(const std::string&)> warn = [](const std::string&) {};

@@ -66,7 +66,9 @@ void print_graph(const Model& model, const Graph& graph, const std::string& inde
                         print_values(model, node->outputs, true), node->op,
                         print_attributes(model, *node), print_values(model, node->inputs, false),
                         quote(first != nullptr ? first->name : node->name),
-                        node->at_load_time ? ", at load time" : "");
+                        node->at_load_time          ? ", at load time"
+                        : node->lowering != nullptr ? ", on the device"
+                                                    : "");
     for (const Graph* body : node->bodies()) {
       print_graph(model, *body, indent + "    ", text);
     }

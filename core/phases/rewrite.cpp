@@ -1,12 +1,16 @@
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/host/session.hpp"
 #include "core/ir/exactness.hpp"
 #include "core/ir/origins.hpp"
 #include "core/ir/printer.hpp"
+#include "core/phases/placement.hpp"
+#include "core/phases/schedule.hpp"
 #include "core/phases/simplify.hpp"
+#include "onnxconv/sdk/stages.hpp"
 
 namespace onnxconv::core {
 namespace {
@@ -81,7 +85,7 @@ class Stage {
 
   bool apply(const Rewrite& rewrite, Node& node, std::vector<Node*>& pending) {
     Session session{.model = model_, .node = node, .inferrer = &inferrer_, .rewriting = true};
-    session.rewriter = rewrite.plugin;
+    session.plugin = rewrite.plugin;
     try {
       session.call(rewrite.functions.apply, rewrite.functions.data);
     } catch (const ModelError& error) {
@@ -152,7 +156,12 @@ std::vector<Firing> run_rewrites(Model& model, Inferrer& inferrer, const Options
     stages.try_emplace(number, number, model, inferrer, options.rewrite_limit, log)
         .first->second.add(rewrite);
   }
+  bool must_place = model.target != nullptr;
   for (auto& [number, stage] : stages) {
+    if (number >= sdk::stage::pack && std::exchange(must_place, false)) {
+      schedule(model);
+      place_nodes(model);
+    }
     stage.run();
   }
   log.warn_of_abandoned();

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -71,6 +73,20 @@ class Placer {
     return mentions;
   }
 
+  // On the host it is a literal, and on a device a weight.
+  bool is_empty_constant(const Term& term, const std::string& shape) const {
+    if (term.callee() == "tensor") {
+      return term.parts.back() == terms_.text("{}") && term.parts[2] == terms_.text(shape);
+    }
+    if (!term.is_variable() || program_.variables[term.number].kind != Kind::weight) return false;
+    const Type& type = program_.variables[term.number].value->type;
+    std::vector<int64_t> sizes;
+    for (const Dim size : *type.shape) {
+      sizes.push_back(size.constant);
+    }
+    return !type.device.empty() && fmt::format("{{{}}}", fmt::join(sizes, ", ")) == shape;
+  }
+
   // See Slot::unchanged.
   void keep_what_branches_leave_empty() {
     const auto mentions = find_mentions();
@@ -82,9 +98,8 @@ class Placer {
       if (!value.uses.empty() || value.output_uses > 1) continue;
       for (const size_t at : mentions[variable]) {
         const std::optional<Assignment> given = as_assignment(terms_, lines_[at]);
-        if (!given || given->target != variable || given->value->callee() != "tensor" ||
-            given->value->parts.back() != terms_.text("{}") ||
-            given->value->parts[2] != terms_.text(slot_of(store->target)->unchanged)) {
+        if (!given || given->target != variable ||
+            !is_empty_constant(*given->value, slot_of(store->target)->unchanged)) {
           continue;
         }
         lines_[at].form = Line::Form::step;

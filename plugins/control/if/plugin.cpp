@@ -1,5 +1,6 @@
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/internal/scalars.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -47,4 +48,4 @@ struct If : NoConfig {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("if", op<If>("If", since(1)));
+ONNXCONV_PLUGIN("if", op<If>("If", since(1)), lowering("vulkan", "If", {.host_inputs = {0}}));

@@ -28,6 +28,7 @@ class Context {
   const Device& device() const { return device_; }
   const Limits& limits() const { return device_.limits(); }
   onnxconv::Context& host() { return *host_; }
+  operator onnxconv::Context&() { return *host_; }
 
   /// A copy on the device, made with the next commands that run. Absent stays absent.
   template <class T>
@@ -67,7 +68,10 @@ class Context {
   /// Finishes, and gives the memory that no tensor uses back to the device.
   void trim();
 
-  // The rest is for kernels.
+  // The rest is for generated code and kernels.
+
+  /// What each `forward` begins with, so that the context knows which memory is no longer needed.
+  void begin_call();
 
   /// A tensor whose elements are not yet set. It has fewer than 2^31.
   template <class T>
@@ -134,6 +138,7 @@ class Context {
 
   Context(Device device, onnxconv::Context& host, std::shared_ptr<Recorder> recorder);
 
+  void abandon() noexcept;
   AnyView allocate(const Shape& shape, int width, int64_t spare_bytes);
   AnyView grow(const AnyView& input, const Shape& shape, int width);
   AnyView borrow(const BufferRange& range, const Shape& shape, int width) const;

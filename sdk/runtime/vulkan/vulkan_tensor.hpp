@@ -1,5 +1,5 @@
-// Dense, row-major tensors in a device's memory. The shape is on the host, and the elements are not.
-// Each generated folder has a copy of this file, which #pragma once would take for another.
+// Dense, row-major tensors in a device's memory. The shape is on the host, and the elements are
+// not. Each generated folder has a copy of this file, which #pragma once would take for another.
 #ifndef ONNXCONV_RUNTIME_VULKAN_TENSOR_HPP
 #define ONNXCONV_RUNTIME_VULKAN_TENSOR_HPP
 
@@ -28,9 +28,9 @@ namespace detail {
 
 struct Block {
   BufferRange range;
-  /// The Driver that it belongs to, and the Pool unless it is borrowed.
+  /// The Driver that it belongs to, and the Chunk unless it is borrowed.
   const void* driver = nullptr;
-  const void* pool = nullptr;
+  const void* chunk = nullptr;
   /// Null unless the host can reach it.
   std::byte* mapped = nullptr;
   /// Gives the range back. A call that has yet to run shares this, and not the block.
@@ -63,7 +63,7 @@ class AnyView {
   /// Whether `part` can start at this element.
   bool can_split_at(int64_t offset) const { return offset * width_ % alignment == 0; }
   /// Whether nothing else refers to its memory.
-  bool is_unique() const { return block_.use_count() == 1 && block_->pool != nullptr; }
+  bool is_unique() const { return block_.use_count() == 1 && block_->chunk != nullptr; }
 
  protected:
   AnyView(std::shared_ptr<const detail::Block> block, const Shape& shape, int width)
