@@ -5,6 +5,8 @@
 #include <sstream>
 
 #include "host.hpp"
+#include "onnxconv/sdk/glsl.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 #include "onnxconv/sdk/registration.hpp"
 
 namespace onnxconv::sdk {
@@ -37,6 +39,8 @@ std::optional<Expression> Expression::of(Node node) {
   for (const size_t index : std::span(info.operands, info.operand_count)) {
     if (node.input(index).element() != Element::float32) return std::nullopt;
   }
+  // Fused, it would take its neighbours off the device too.
+  if (target_device() == "vulkan" && !glsl_function(result, 0, "formula")) return std::nullopt;
   return result;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "onnxconv/plugin.hpp"
@@ -61,6 +62,19 @@ std::vector<Row> arithmetic_rows();
 std::vector<Row> logic_rows();
 std::vector<Row> math_rows();
 std::vector<Row> activation_rows();
+
+/// The formula of a node, adjusted to its attributes.
+Formula formula_of(const Node& node);
+
+/// Combines two at a time: from the left, but in halves where that would nest too deeply.
+template <class Combine>
+Code reduce(std::span<const Code> items, const Combine& combine) {
+  if (items.size() == 1) return items.front();
+  const size_t middle = items.size() > 16 ? items.size() / 2 : items.size() - 1;
+  return combine(reduce(items.first(middle), combine), reduce(items.subspan(middle), combine));
+}
+
+Entries vulkan_lowering(const char* op);
 
 /// Gives the node its contents, if those of its inputs are known and few.
 void fold_formula(const Formula& formula, Folding& node);

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <span>
 
 #include "formula.hpp"
 
@@ -44,14 +43,6 @@ MaybeDims output_shape(const Formula& formula, const Node& node) {
   const std::optional<int64_t> after = axes_after(*formula.axis, node);
   if (!after) return std::nullopt;
   return broadcast(first, join(*node.input(1).shape(), Dims(static_cast<size_t>(*after), 1)));
-}
-
-// Combines two at a time: from the left, but in halves where that would nest too deeply.
-template <class Combine>
-Code reduce(std::span<const Code> items, const Combine& combine) {
-  if (items.size() == 1) return items.front();
-  const size_t middle = items.size() > 16 ? items.size() / 2 : items.size() - 1;
-  return combine(reduce(items.first(middle), combine), reduce(items.subspan(middle), combine));
 }
 
 // The call of the kernel, after `context` unless that is empty.
@@ -168,11 +159,15 @@ Entries ops() {
   Entries entries;
   for (const auto& [name, row] : table()) {
     entries += op<Op>(row.op, since(row.since), trait::elementwise | trait::any_float | row.traits);
+    entries += vulkan_lowering(row.op);
   }
   return entries;
 }
 
 }  // namespace
+
+Formula formula_of(const Node& node) { return Op::extract_config(node); }
+
 }  // namespace elementwise
 
 using namespace elementwise;

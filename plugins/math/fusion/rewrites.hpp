@@ -14,6 +14,10 @@ Entries activation_rewrites();
 Entries layout_rewrites();
 Entries chain_entries();
 Entries slice_entries();
+Entries vulkan_entries();
+
+/// In emit: the Vulkan shader for a formula of `arity` operands.
+Code formula_shader(const Expression& formula, size_t arity);
 
 /// The number in a constant that leaves the shape of `other` as it is.
 inline std::optional<double> number_within(Value single, Value other) {

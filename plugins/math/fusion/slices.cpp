@@ -3,6 +3,7 @@
 
 #include "onnxconv/internal/slicing.hpp"
 #include "onnxconv/runtime/broadcast.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 #include "rewrites.hpp"
 
 namespace fusion {
@@ -32,7 +33,8 @@ struct OfSlices {
   static void emit(const Config& config, Emitter& code) {
     const size_t count = config.starts.size();
     include_kernel("elementwise_of_slices.hpp");
-    code.call(templated("elementwise_of_slices", count), function_code(config.formula, count),
+    const auto function = is_on_device(code) ? formula_shader : function_code;
+    code.call(templated("elementwise_of_slices", count), function(config.formula, count),
               code.input(0), config.starts, Options("width", config.width));
   }
 };
@@ -70,7 +72,7 @@ void read_slices_in_place(Rewriter& node) {
 }  // namespace
 
 Entries slice_entries() {
-  return {op<OfSlices>(OfSlices::name, since(1)),
+  return {op<OfSlices>(OfSlices::name, since(1)), lowering("vulkan", OfSlices::name),
           rewrite("read_slices_in_place", stage::finish, any_op, read_slices_in_place)};
 }
 

@@ -2,6 +2,8 @@
 #include "onnxconv/plugin.hpp"
 
 #include "onnxconv/internal/scalars.hpp"
+#include "onnxconv/sdk/glsl.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -65,8 +67,16 @@ struct LogCumSumExp {
   }
 };
 
+Entries vulkan_lowering(const char* op) {
+  const auto supports = [](const Node& node) {
+    return glsl_type(node.input(0).element()) != nullptr;
+  };
+  return lowering("vulkan", op, {.host_inputs = {1}, .supports = supports});
+}
+
 }  // namespace
 
 ONNXCONV_PLUGIN("cumulative", op<Cumulative>("CumSum", since(11)),
                 op<Cumulative>("CumProd", since(26)),
-                op<LogCumSumExp>("LogCumSumExp", since(29), trait::any_float));
+                op<LogCumSumExp>("LogCumSumExp", since(29), trait::any_float),
+                vulkan_lowering("CumSum"), vulkan_lowering("CumProd"));

@@ -45,6 +45,8 @@ void skip_transpose(Rewriter& node) {
 Entries arg_max_entries() {
   return {op<ArgMax>("ArgMax", since(1), trait::discontinuous),
           op<ArgMax>("ArgMin", since(1), trait::discontinuous),
+          vulkan_lowering("ArgMax"),
+          vulkan_lowering("ArgMin"),
           rewrite("sink_through_arg_max", stage::layout, "ArgMax", skip_transpose),
           rewrite("sink_through_arg_max", stage::layout, "ArgMin", skip_transpose)};
 }

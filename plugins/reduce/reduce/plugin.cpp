@@ -148,6 +148,7 @@ Entries reduce_entries() {
   Entries entries;
   for (const Kind& kind : kinds) {
     entries += op<Reduce>(kind.op, since(1), trait::any_float);
+    entries += vulkan_lowering(kind.op);
     entries += rewrite("sink_through_reduction", stage::layout, kind.op, skip_transpose);
   }
   return entries;

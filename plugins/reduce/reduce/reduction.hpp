@@ -8,3 +8,4 @@ onnxconv::sdk::MaybeDims reduced_shape(const onnxconv::sdk::MaybeDims& shape,
                                        const onnxconv::sdk::Int64s& axes, bool keep_dims);
 
 onnxconv::sdk::Entries arg_max_entries();
+onnxconv::sdk::Entries vulkan_lowering(const char* op);

@@ -19,3 +19,4 @@ onnxconv::sdk::Value cast_constant(onnxconv::sdk::Value input, onnxconv::sdk::El
 
 onnxconv::sdk::Entries bit_cast_entries();
 onnxconv::sdk::Entries cast_rewrites();
+onnxconv::sdk::Entries vulkan_entries();

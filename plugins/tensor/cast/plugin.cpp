@@ -59,4 +59,4 @@ struct Cast {
 }  // namespace
 
 ONNXCONV_PLUGIN("cast", op<Cast>("Cast", since(1)), op<Cast>("CastLike", since(15)),
-                bit_cast_entries(), cast_rewrites());
+                bit_cast_entries(), cast_rewrites(), vulkan_entries());
