@@ -1,5 +1,6 @@
 #include "entries.hpp"
 #include "onnxconv/sdk/layout.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -32,11 +33,17 @@ struct GlobalPool {
   }
 };
 
+bool is_reduction(const Node& node) {
+  return !node.is("GlobalLpPool") || norm_order(node) == 1 || norm_order(node) == 2;
+}
+
+bool runs_on_vulkan(const Node& node) { return computes_in_float32(node) && is_reduction(node); }
+
 // A reduction can name its axes, and so works in any layout.
 void become_reduction(Rewriter& node) {
   const std::optional<Untransposed> x = Untransposed::of(node.input(0));
   const float p = GlobalPool::extract_config(node).p;
-  if (!x || x->order.size() < 3 || (node.is("GlobalLpPool") && p != 1 && p != 2)) return;
+  if (!x || x->order.size() < 3 || !is_reduction(node)) return;
   const char* reduction = node.is("GlobalAveragePool") ? "ReduceMean"
                           : node.is("GlobalMaxPool")   ? "ReduceMax"
                           : p == 1                     ? "ReduceL1"
@@ -52,6 +59,7 @@ Entries global_pool_entries() {
   for (const char* name : {"GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool"}) {
     entries += op<GlobalPool>(name, since(1), trait::any_float);
     entries += rewrite("sink_through_global_pool", stage::layout, name, become_reduction);
+    entries += lowering("vulkan", name, {.supports = runs_on_vulkan});
   }
   return entries;
 }

@@ -4,6 +4,7 @@
 #include "entries.hpp"
 #include "onnxconv/internal/convolution.hpp"
 #include "onnxconv/sdk/layout.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -141,13 +142,21 @@ void skip_transpose(Rewriter& node) {
   node.replace(x->restore(node, node.add(channels_last_op, {x->source}, attributes)));
 }
 
+// The kernels for a device take only floats, and give no indices.
+Entries vulkan_lowering(const char* name) {
+  const auto supports = [](const Node& node) {
+    return computes_in_float32(node) && !node.output(1);
+  };
+  return lowering("vulkan", name, {.supports = supports});
+}
+
 Entries pool_entries(const char* name) {
   return {op<Pool>(name, since(1), trait::any_float),
-          rewrite("sink_through_pool", stage::layout, name, skip_transpose)};
+          rewrite("sink_through_pool", stage::layout, name, skip_transpose), vulkan_lowering(name)};
 }
 
 }  // namespace
 
 ONNXCONV_PLUGIN("pool", pool_entries("MaxPool"), pool_entries("AveragePool"),
-                pool_entries("LpPool"), op<Pool>(channels_last_op, since(1)), global_pool_entries(),
-                unpool_entries());
+                pool_entries("LpPool"), op<Pool>(channels_last_op, since(1)),
+                vulkan_lowering(channels_last_op), global_pool_entries(), unpool_entries());

@@ -5,6 +5,7 @@
 #include "config.hpp"
 #include "onnxconv/kernels/resize_sizes.hpp"
 #include "onnxconv/sdk/layout.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 namespace resizing = onnxconv::resizing;
@@ -153,9 +154,14 @@ void skip_transpose(Rewriter& node) {
   node.replace(x->restore(node, node.add(private_resize_op, inputs, config.attributes())));
 }
 
+bool runs_on_vulkan(const Node& node) {
+  return ResizeConfig::of(node).mode == "nearest" || node.input(0).element() == Element::float32;
+}
+
 Entries resize_entries(const char* name, int64_t first_opset) {
   return {op<Resize>(name, since(first_opset), trait::any_float),
-          rewrite("sink_through_resize", stage::layout, name, skip_transpose)};
+          rewrite("sink_through_resize", stage::layout, name, skip_transpose),
+          lowering("vulkan", name, {.host_inputs = {1, 2, 3}, .supports = runs_on_vulkan})};
 }
 
 }  // namespace

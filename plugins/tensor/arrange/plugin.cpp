@@ -2,12 +2,15 @@
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/kernels/tile.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
 namespace {
 
 struct Tile : NoConfig {
+  static bool has_list(const Node& node) { return node.opset() >= 6; }
+
   static void infer_types(const Config&, Inference& node) {
     const MaybeDims repeats = entries(node.input(1));
     MaybeDims shape = node.input(0).shape();
@@ -112,4 +115,6 @@ ONNXCONV_PLUGIN("arrange", op<TileAxis>("Tile", between(1, 5), trait::moves_data
                 op<Tile>("Tile", since(6), trait::moves_data),
                 op<Trilu>("Trilu", since(14), trait::moves_data),
                 op<NonZero>("NonZero", since(9), trait::discontinuous),
-                op<ReverseSequence>("ReverseSequence", since(10), trait::moves_data));
+                op<ReverseSequence>("ReverseSequence", since(10), trait::moves_data),
+                lowering("vulkan", "Tile", {.host_inputs = {1}, .supports = Tile::has_list}),
+                lowering("vulkan", "Trilu", {.host_inputs = {1}}));

@@ -1,6 +1,7 @@
 #include "onnxconv/plugin.hpp"
 #include "entries.hpp"
 #include "onnxconv/kernels/concat.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -69,4 +70,4 @@ struct Concat {
 ONNXCONV_PLUGIN("concat",
                 op<Concat>("Concat", since(1),
                            trait::moves_data | trait::any_float | trait::follows_layout),
-                from_sequence_entries());
+                from_sequence_entries(), lowering("vulkan", "Concat"));

@@ -1,5 +1,6 @@
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/kernels/expand.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -28,4 +29,5 @@ struct Expand : NoConfig {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("expand", op<Expand>("Expand", since(8), trait::moves_data | trait::any_float));
+ONNXCONV_PLUGIN("expand", op<Expand>("Expand", since(8), trait::moves_data | trait::any_float),
+                lowering("vulkan", "Expand", {.host_inputs = {1}}));

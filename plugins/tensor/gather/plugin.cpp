@@ -1,6 +1,7 @@
 #include "onnxconv/plugin.hpp"
 #include "entries.hpp"
 #include "onnxconv/kernels/gather.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -29,10 +30,15 @@ struct Gather {
     });
   }
 
+  // The kernel then takes a number in place of a tensor.
+  static bool has_known_index(const Node& node) {
+    return node.input(1).rank() == 0 && node.input(1).contents();
+  }
+
   static void emit(const Config& config, Emitter& code) {
     const Value indices = code.input(1);
-    const MaybeDims single = indices.rank() == 0 ? indices.contents() : std::nullopt;
-    code.call("gather", code.input(0), single ? Code(single->front()) : Code(indices),
+    code.call("gather", code.input(0),
+              has_known_index(code) ? Code(indices.contents()->front()) : Code(indices),
               Options().add("axis", config.axis, 0));
   }
 };
@@ -40,4 +46,6 @@ struct Gather {
 }  // namespace
 
 ONNXCONV_PLUGIN("gather", op<Gather>("Gather", since(1), trait::selects | trait::any_float),
-                compress_entries());
+                compress_entries(), lowering("vulkan", "Gather"),
+                lowering("vulkan", "Gather",
+                         {.host_inputs = {1}, .supports = Gather::has_known_index}));

@@ -3,6 +3,7 @@
 #include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/kernels/one_hot.hpp"
 #include "onnxconv/kernels/range.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -32,6 +33,11 @@ struct ConstantOfShape {
   static void emit(const Config& config, Emitter& code) {
     include_kernel("filled.hpp");
     code.call("filled", int_list(code.input(0)), item(config.value));
+  }
+
+  static void emit_on_device(Emitter& code) {
+    include_kernel("filled.hpp");
+    code.call("filled_on_device", int_list(code.input(0)), item(extract_config(code).value));
   }
 };
 
@@ -146,4 +152,6 @@ struct OneHot {
 ONNXCONV_PLUGIN("generate", op<ConstantOfShape>("ConstantOfShape", since(9)),
                 op<Range>("Range", since(11), trait::discontinuous),
                 op<EyeLike>("EyeLike", since(9)),
-                op<OneHot>("OneHot", since(9), trait::discontinuous));
+                op<OneHot>("OneHot", since(9), trait::discontinuous),
+                lowering("vulkan", "ConstantOfShape",
+                         {.host_inputs = {0}, .emit = ConstantOfShape::emit_on_device}));

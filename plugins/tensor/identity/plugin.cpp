@@ -2,6 +2,7 @@
 #include "onnxconv/plugin.hpp"
 
 #include "onnxconv/internal/scalars.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -87,4 +88,5 @@ struct Dropout {
 ONNXCONV_PLUGIN("identity",
                 op<Identity>("Identity", since(1), trait::moves_data | trait::any_float),
                 op<IfEqual>(if_equal_op, since(1), trait::moves_data),
-                op<Dropout>("Dropout", since(1), trait::random | trait::elementwise));
+                op<Dropout>("Dropout", since(1), trait::random | trait::elementwise),
+                lowering("vulkan", if_equal_op, {.host_inputs = {1, 2}}));

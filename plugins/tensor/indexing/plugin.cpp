@@ -2,6 +2,7 @@
 #include "onnxconv/plugin.hpp"
 #include "in_order.hpp"
 #include "onnxconv/kernels/indexing.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -182,6 +183,10 @@ struct TensorScatter {
   }
 };
 
+bool only_replaces(const Node& scatter) {
+  return scatter.get<std::string>("reduction", "none") == "none";
+}
+
 }  // namespace
 
 ONNXCONV_PLUGIN("indexing", op<GatherElements>("GatherElements", since(11), trait::moves_data),
@@ -190,4 +195,8 @@ ONNXCONV_PLUGIN("indexing", op<GatherElements>("GatherElements", since(11), trai
                 op<ScatterElements>("ScatterElements", since(11), trait::moves_data),
                 op<ScatterND>("ScatterND", since(11), trait::moves_data),
                 op<TensorScatter>("TensorScatter", since(24), trait::moves_data),
-                in_order_rewrites());
+                in_order_rewrites(), lowering("vulkan", "GatherElements"),
+                lowering("vulkan", "GatherND"),
+                lowering("vulkan", "Scatter", {.supports = only_replaces}),
+                lowering("vulkan", "ScatterElements", {.supports = only_replaces}),
+                lowering("vulkan", "ScatterND", {.supports = only_replaces}));

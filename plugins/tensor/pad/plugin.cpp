@@ -3,6 +3,7 @@
 
 #include "onnxconv/kernels/pad.hpp"
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -115,4 +116,5 @@ struct CenterCropPad {
 ONNXCONV_PLUGIN("pad",
                 op<Pad>("Pad", since(1),
                         trait::moves_data | trait::any_float | trait::follows_layout),
-                op<CenterCropPad>("CenterCropPad", since(18), trait::moves_data));
+                op<CenterCropPad>("CenterCropPad", since(18), trait::moves_data),
+                lowering("vulkan", "Pad", {.host_inputs = {1, 2, 3}}));

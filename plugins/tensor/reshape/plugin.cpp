@@ -1,6 +1,7 @@
 // Reshape, Flatten and Squeeze.
 #include <algorithm>
 
+#include "onnxconv/sdk/lowering.hpp"
 #include "rewrites.hpp"
 
 using namespace onnxconv::sdk;
@@ -179,4 +180,5 @@ MaybeDims new_shape(Node node) {
 ONNXCONV_PLUGIN("reshape", op<Reshape>("Reshape", since(1), trait::reshapes | trait::any_float),
                 op<Flatten>("Flatten", since(1), trait::reshapes | trait::any_float),
                 op<Squeeze>("Squeeze", since(1), trait::reshapes | trait::any_float),
-                reshape_rewrites());
+                reshape_rewrites(), lowering("vulkan", "Reshape", {.host_inputs = {1}}),
+                lowering("vulkan", "Flatten"), lowering("vulkan", "Squeeze", {.host_inputs = {1}}));

@@ -1,6 +1,7 @@
 // Shape and Size. Wherever the rank is known they fold, and leave only arithmetic on dims.
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/kernels/shape_of.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -51,4 +52,6 @@ struct Size : NoConfig {
 
 }  // namespace
 
-ONNXCONV_PLUGIN("shape", op<ShapeOf>("Shape", since(1)), op<Size>("Size", since(1)));
+ONNXCONV_PLUGIN("shape", op<ShapeOf>("Shape", since(1)), op<Size>("Size", since(1)),
+                lowering("vulkan", "Shape", {.host_outputs = {0}}),
+                lowering("vulkan", "Size", {.host_outputs = {0}}));

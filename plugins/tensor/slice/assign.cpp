@@ -6,6 +6,7 @@
 #include "onnxconv/internal/reshaping.hpp"
 #include "onnxconv/internal/scalars.hpp"
 #include "onnxconv/sdk/layout.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace onnxconv::sdk {
 namespace {
@@ -167,6 +168,7 @@ void merge_assignments(Rewriter& node) {
 
 Entries slice_assignment() {
   return {op<AssignSlice>(AssignSlice::name, since(1), trait::moves_data),
+          lowering("vulkan", AssignSlice::name, {.host_inputs = {1, 2, 3, 4}}),
           rewrite("recognize_assignment", stage::tidy, "ScatterND", recognize_assignment),
           rewrite("skip_broadcast", stage::tidy, AssignSlice::name, skip_broadcast),
           rewrite("assign_without_transposes", stage::tidy, "Transpose", assign_without_transposes),

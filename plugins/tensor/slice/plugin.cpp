@@ -1,5 +1,6 @@
 #include "cuts.hpp"
 #include "onnxconv/kernels/slice.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -53,4 +54,5 @@ struct Slice {
 ONNXCONV_PLUGIN("slice",
                 op<Slice>("Slice", since(1),
                           trait::selects | trait::any_float | trait::follows_layout),
-                split_op(), slice_rewrites(), slice_assignment());
+                split_op(), slice_rewrites(), slice_assignment(),
+                lowering("vulkan", "Slice", {.host_inputs = {1, 2, 3, 4}}));

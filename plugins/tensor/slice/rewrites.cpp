@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cuts.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace onnxconv::sdk {
 namespace {
@@ -77,6 +78,7 @@ void recognize_roll(Rewriter& node) {
 Entries slice_rewrites() {
   // A roll is recognised last, so that no other rewrite needs to know the op.
   return {op<Roll>(Roll::name, since(1), trait::moves_data),
+          lowering("vulkan", Roll::name, {.host_inputs = {1}}),
           rewrite("merge_slices", stage::tidy, "Slice", merge_slices),
           rewrite("recognize_roll", stage::finish, "Concat", recognize_roll)};
 }

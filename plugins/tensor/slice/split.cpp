@@ -2,6 +2,7 @@
 
 #include "cuts.hpp"
 #include "onnxconv/kernels/slice.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace onnxconv::sdk {
 namespace {
@@ -81,7 +82,9 @@ struct Split {
 }  // namespace
 
 Entries split_op() {
-  return op<Split>("Split", since(1), trait::moves_data | trait::any_float | trait::follows_layout);
+  return {
+      op<Split>("Split", since(1), trait::moves_data | trait::any_float | trait::follows_layout),
+      lowering("vulkan", "Split", {.host_inputs = {1}})};
 }
 
 }  // namespace onnxconv::sdk

@@ -4,6 +4,7 @@
 #include "onnxconv/kernels/transpose.hpp"
 #include "onnxconv/plugin.hpp"
 #include "onnxconv/sdk/layout.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 #include "rewrites.hpp"
 
 using namespace onnxconv::sdk;
@@ -97,4 +98,5 @@ ONNXCONV_PLUGIN("transpose",
                 op<Transpose>("Transpose", since(1), trait::selects | trait::any_float),
                 op<DepthToSpace>("DepthToSpace", since(1), trait::moves_data | trait::any_float),
                 op<SpaceToDepth>("SpaceToDepth", since(1), trait::moves_data | trait::any_float),
-                transpose_rewrites());
+                transpose_rewrites(), lowering("vulkan", "Transpose"),
+                lowering("vulkan", "DepthToSpace"), lowering("vulkan", "SpaceToDepth"));

@@ -1,4 +1,5 @@
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -39,4 +40,5 @@ struct Unsqueeze {
 }  // namespace
 
 ONNXCONV_PLUGIN("unsqueeze",
-                op<Unsqueeze>("Unsqueeze", since(1), trait::reshapes | trait::any_float));
+                op<Unsqueeze>("Unsqueeze", since(1), trait::reshapes | trait::any_float),
+                lowering("vulkan", "Unsqueeze", {.host_inputs = {1}}));
