@@ -1,9 +1,14 @@
 // Residuals and activations, which a layer applies while its results are still in the cache.
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "onnxconv/internal/fusing.hpp"
+#include "onnxconv/sdk/glsl.hpp"
+#include "onnxconv/sdk/layer_shaders.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 #include "onnxconv/sdk/shapes.hpp"
 
 namespace onnxconv::sdk {
@@ -177,6 +182,32 @@ void absorb_next(Rewriter& layer, size_t most_lists) {
   absorb_activation(layer, most_lists);
 }
 
+// "my_layer" for the op "DOMAIN::MyLayer".
+std::string shader_name(const std::string& op) {
+  std::string name;
+  for (const unsigned char letter : op.substr(op.rfind(':') + 1)) {
+    if (std::isupper(letter) != 0 && !name.empty()) name += '_';
+    name += static_cast<char>(std::tolower(letter));
+  }
+  return name;
+}
+
+Code shader_with_activation(const std::string& name, const Expression& activation, size_t lists) {
+  const std::string file = "vulkan_" + name + ".comp";
+  require(!kernel_text(file).empty(), "a layer with an activation needs the shader ", file);
+  const std::optional<std::string> function = glsl_function(activation, 1 + lists, "activation");
+  require(function.has_value(), "its activation has no translation to GLSL");
+  return add_shader(name + "_" + formula_word(activation),
+                    *function + "\n#define ACTIVATION_LISTS " + std::to_string(lists) + "\n" +
+                        glsl_include(file));
+}
+
+// An Activation is made of its function or its shaders, and then its lists.
+void add_activation(Options& options, std::vector<Code> parts, const Values& lists) {
+  parts.insert(parts.end(), lists.begin(), lists.end());
+  options.add("activation", parts.size() == 1 ? parts.front() : Code::braced(parts));
+}
+
 }  // namespace
 
 LayerFunctions LayerFunctions::of(const Node& layer, const std::string& suffix) {
@@ -211,10 +242,7 @@ void LayerFunctions::add_options(Options& options) const {
     if (clamp[1] != infinity) bounds.add("high", clamp[1]);
     options.add("clamp", bounds);
   }
-  if (!activation) return;
-  std::vector<Code> parts{function_code(*activation, 1 + lists.size())};
-  parts.insert(parts.end(), lists.begin(), lists.end());
-  options.add("activation", lists.empty() ? parts.front() : Code::braced(parts));
+  if (activation) add_activation(options, {function_code(*activation, 1 + lists.size())}, lists);
 }
 
 void accept_epilogue(const Node& layer) {
@@ -236,8 +264,21 @@ void infer_layer(Inference& layer, const MaybeDims& sums) {
 }
 
 void add_epilogue(const Node& layer, Options& options) {
+  add_epilogue(layer, options, {shader_name(layer.op())});
+}
+
+void add_epilogue(const Node& layer, Options& options, const std::vector<std::string>& shaders) {
   options.add("bias", layer.input(bias_input)).add("residual", layer.input(residual_input));
-  LayerFunctions::of(layer).add_options(options);
+  LayerFunctions functions = LayerFunctions::of(layer);
+  if (!functions.activation || !is_on_device(layer)) return functions.add_options(options);
+  const Expression activation = *std::exchange(functions.activation, std::nullopt);
+  functions.add_options(options);
+  std::vector<Code> variants;
+  variants.reserve(shaders.size());
+  for (const std::string& name : shaders) {
+    variants.push_back(shader_with_activation(name, activation, functions.lists.size()));
+  }
+  add_activation(options, variants, functions.lists);
 }
 
 void absorb_epilogue(Rewriter& layer) { absorb_next(layer, 0); }

@@ -3,6 +3,7 @@
 
 #include "onnxconv/internal/packed_linear.hpp"
 #include "onnxconv/internal/permutation.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace {
 
@@ -61,6 +62,7 @@ void drop_reshapes(Rewriter& layer) {
 
 Entries linear_entries() {
   return {op<Linear>(linear_op, since(1)),
+          lowering("vulkan", linear_op, {.host_inputs = {scales_input}}),
           rewrite("lower_linear", stage::lower, "MatMul", lower),
           rewrite("lower_linear", stage::lower, "Gemm", lower),
           rewrite("drop_linear_reshapes", stage::layout, linear_op, drop_reshapes),

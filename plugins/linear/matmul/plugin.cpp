@@ -5,6 +5,7 @@
 
 #include "linear.hpp"
 #include "onnxconv/internal/permutation.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace {
 
@@ -105,4 +106,7 @@ void absorb_transpose(Rewriter& product) {
 ONNXCONV_PLUGIN("matmul", op<MatMul>("MatMul", since(1), trait::any_float),
                 op<Gemm>("Gemm", since(1), trait::any_float), op<MatMul>(transposed_op, since(1)),
                 rewrite("transpose_into_matmul", stage::finish, "MatMul", absorb_transpose),
+                lowering("vulkan", "MatMul", {.supports = computes_in_float32}),
+                lowering("vulkan", "Gemm", {.supports = computes_in_float32}),
+                lowering("vulkan", transposed_op, {.supports = computes_in_float32}),
                 linear_entries(), tied_table_entries());

@@ -6,6 +6,7 @@
 #include "linear.hpp"
 #include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/internal/packing.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace {
 
@@ -73,6 +74,6 @@ void share_table(Rewriter& gather) {
 }  // namespace
 
 Entries tied_table_entries() {
-  return {op<GatherPacked>(gather_op, since(1)),
+  return {op<GatherPacked>(gather_op, since(1)), lowering("vulkan", gather_op),
           rewrite("share_table", stage::pack, "Gather", share_table)};
 }

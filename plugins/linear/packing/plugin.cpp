@@ -3,6 +3,7 @@
 #include "onnxconv/plugin.hpp"
 
 #include "onnxconv/internal/packing.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace {
 
@@ -52,7 +53,16 @@ void store_packed(Rewriter& pack) {
   if (element == Element::int8) store_as<int8_t>(pack);
 }
 
+// The other layouts are for layers that only the CPU has.
+bool suits_device(const Node& pack) {
+  const Packing packing = packing_of(pack);
+  return packing.layout != Packing::bytes && packing.layout != Packing::depthwise_bytes &&
+         packing.layout != Packing::gates && packing.joined == 1 &&
+         pack.input(0).element() != Element::float64;
+}
+
 }  // namespace
 
 ONNXCONV_PLUGIN("packing", op<Pack>(pack_op, since(1), trait::at_load_time),
+                lowering("vulkan", pack_op, {.host_inputs = {1}, .supports = suits_device}),
                 rewrite("store_packed", stage::store, pack_op, store_packed));

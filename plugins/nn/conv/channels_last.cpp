@@ -9,6 +9,7 @@
 #include "onnxconv/internal/fusing.hpp"
 #include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/internal/packing.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace {
 
@@ -116,6 +117,7 @@ struct ExpandingLayer {
 };
 
 void absorb_expansion(Rewriter& layer) {
+  if (!target_device().empty()) return;
   const Value x = layer.input(0);
   const Node first = x.producer();
   if (!is_pointwise(first) || first.input(residual_input) || x.users().size() != 1 ||
@@ -180,7 +182,7 @@ void pack(Rewriter& layer) {
   }
   // Narrow groups would leave most of a vector empty, so several become one.
   int64_t& joined = weights.packing.joined;
-  if (layer.is(dense_op) && stored_weights(layer.input(1))) {
+  if (layer.is(dense_op) && stored_weights(layer.input(1)) && !is_on_device(layer)) {
     joined = std::max<int64_t>(panel_width / (config.outputs / config.window.groups), 1);
     while (config.window.groups % joined != 0) {
       --joined;
@@ -188,6 +190,8 @@ void pack(Rewriter& layer) {
   }
   pack_inputs(layer, {weights}, {{"joined", joined}});
 }
+
+bool has_plain_groups(const Node& layer) { return layer.get<int64_t>("joined", 1) == 1; }
 
 }  // namespace
 
@@ -203,14 +207,17 @@ bool is_pointwise(const Node& layer) {
 }
 
 Entries channels_last_entries() {
-  return {op<ConvLayer>(dense_op, since(1)),
-          op<ConvLayer>(depthwise_op, since(1)),
-          op<ExpandingLayer>(expanding_op, since(1)),
-          rewrite("lower_conv", stage::lower, "Conv", move_channels_last),
-          rewrite("conv_epilogue", stage::epilogue, dense_op, absorb_epilogue_by_channel),
-          rewrite("conv_epilogue", stage::epilogue, depthwise_op, absorb_epilogue_by_channel),
-          rewrite("expand_into_depthwise", stage::finish, depthwise_op, absorb_expansion),
-          rewrite("pack_conv", stage::pack, dense_op, pack),
-          rewrite("pack_conv", stage::pack, depthwise_op, pack),
-          rewrite("pack_conv", stage::pack, expanding_op, pack)};
+  return {
+      op<ConvLayer>(dense_op, since(1)),
+      op<ConvLayer>(depthwise_op, since(1)),
+      op<ExpandingLayer>(expanding_op, since(1)),
+      lowering("vulkan", dense_op, {.host_inputs = {scales_input}, .supports = has_plain_groups}),
+      lowering("vulkan", depthwise_op, {.host_inputs = {scales_input}}),
+      rewrite("lower_conv", stage::lower, "Conv", move_channels_last),
+      rewrite("conv_epilogue", stage::epilogue, dense_op, absorb_epilogue_by_channel),
+      rewrite("conv_epilogue", stage::epilogue, depthwise_op, absorb_epilogue_by_channel),
+      rewrite("expand_into_depthwise", stage::finish, depthwise_op, absorb_expansion),
+      rewrite("pack_conv", stage::pack, dense_op, pack),
+      rewrite("pack_conv", stage::pack, depthwise_op, pack),
+      rewrite("pack_conv", stage::pack, expanding_op, pack)};
 }

@@ -7,6 +7,7 @@
 #include "onnxconv/internal/fusing.hpp"
 #include "onnxconv/internal/packing.hpp"
 #include "onnxconv/internal/slicing.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace {
 
@@ -74,6 +75,7 @@ bool could_read_parts(const Node& layer, Value x) {
 }
 
 void absorb_concat(Rewriter& layer) {
+  if (!target_device().empty()) return;
   const Value x = layer.input(0);
   const Node concat = x.producer();
   if (!concat.is("Concat") || !x.rank() || x.is_graph_output()) return;

@@ -5,6 +5,8 @@
 #include "onnxconv/internal/fusing.hpp"
 #include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/internal/packing.hpp"
+#include "onnxconv/sdk/layer_shaders.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace {
 
@@ -125,7 +127,9 @@ struct ConvTransposeLayer {
                        config.outputs);
     options.add("groups", groups, 1);
     config.geometry.add_options(code, options);
-    add_epilogue(code, options);
+    const bool depthwise = config.weights.packing.layout == onnxconv::Packing::depthwise;
+    add_epilogue(code, options,
+                 {depthwise ? "depthwise_conv_transpose" : "conv_transpose_channels_last"});
     include_kernel("conv_transpose_channels_last.hpp");
     code.call("conv_transpose_channels_last", code.input(0), config.weights.code(code), options);
   }
@@ -146,8 +150,16 @@ void move_channels_last(Rewriter& node) {
   Geometry geometry = Geometry::of(node);
   const Int64s shape = constants(weights.shape()).value_or(Int64s());
   const Value stored = stored_weights(weights);
-  if (!stored || (bias && !bias.is_constant()) || weights.element() != Element::float32 ||
-      weights.size() == 0 || shape.size() > 4 || !node.input(0).rank()) {
+  if (weights.element() != Element::float32 || weights.size() == 0 || shape.size() < 3 ||
+      shape.size() > 4 || !node.input(0).rank()) {
+    return;
+  }
+  // A device has only the layer, so it packs other weights in each call. The rewrite keeps numbers
+  // for each channel, and nothing in the file bounds a declared count.
+  constexpr int64_t most_declared_channels = 1 << 20;
+  const bool is_constant = stored && (!bias || bias.is_constant());
+  if (!is_constant && (target_device().empty() || node.input(0) == weights ||
+                       shape[1] > most_declared_channels / geometry.window.groups)) {
     return;
   }
   const int64_t groups = geometry.window.groups;
@@ -165,8 +177,8 @@ void move_channels_last(Rewriter& node) {
   attributes.emplace_back("outputs", shape[1] * groups);
   attributes.emplace_back("group", groups);
   attributes.emplace_back("depthwise", int64_t{depthwise});
-  const Values inputs{to_channels_last(node, node.input(0)), weights, folded.bias, Value(),
-                      folded.scales};
+  const Values inputs{to_channels_last(node, node.input(0)), weights,
+                      folded.addend ? folded.addend : folded.bias, Value(), folded.scales};
   const Value y = node.add(layer_op, inputs, attributes);
   node.replace(folded.end, to_channels_first(node, folded.finish(node, y)));
 }
@@ -175,6 +187,7 @@ void move_channels_last(Rewriter& node) {
 
 ONNXCONV_PLUGIN("conv_transpose", op<ConvTranspose>("ConvTranspose", since(1)),
                 op<ConvTransposeLayer>(layer_op, since(1)),
+                lowering("vulkan", layer_op, {.host_inputs = {scales_input}}),
                 rewrite("lower_conv_transpose", stage::lower, "ConvTranspose", move_channels_last),
                 rewrite("conv_transpose_epilogue", stage::epilogue, layer_op,
                         absorb_epilogue_by_channel),

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "entries.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace {
 
@@ -79,6 +80,6 @@ void keep_table_packed(Rewriter& node) {
 }  // namespace
 
 Entries gather_blocks_entries() {
-  return {op<GatherBlockQuantized>(gather_op, since(1)),
+  return {op<GatherBlockQuantized>(gather_op, since(1)), lowering("vulkan", gather_op),
           rewrite("keep_table_packed", stage::pack, gather_op, keep_table_packed)};
 }

@@ -6,6 +6,7 @@
 #include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/internal/packing.hpp"
 #include "onnxconv/kernels/block_packing.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 using onnxconv::BlockPacking;
@@ -193,7 +194,7 @@ void lower(Rewriter& node) {
 }  // namespace
 
 ONNXCONV_PLUGIN("block_weights", op<MatMulNBits>(matmul_op, since(1)),
-                op<BlockLinear>(layer_op, since(1)),
+                op<BlockLinear>(layer_op, since(1)), lowering("vulkan", layer_op),
                 rewrite("lower_block_linear", stage::widen, matmul_op, lower),
                 rewrite("lower_block_linear", stage::lower_weights, matmul_op, lower),
                 rewrite("block_linear_bias", stage::lower, layer_op, absorb_bias),

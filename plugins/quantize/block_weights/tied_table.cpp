@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "entries.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace {
 
@@ -70,6 +71,6 @@ void share_table(Rewriter& gather) {
 }  // namespace
 
 Entries tied_table_entries() {
-  return {op<GatherPackedBlocks>(packed_gather_op, since(1)),
+  return {op<GatherPackedBlocks>(packed_gather_op, since(1)), lowering("vulkan", packed_gather_op),
           rewrite("share_table", stage::pack, gather_op, share_table)};
 }

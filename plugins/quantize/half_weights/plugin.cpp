@@ -2,12 +2,15 @@
 // layers is float32: processors calculate in that, and the other plugins' fusions apply to it.
 #include "onnxconv/plugin.hpp"
 
+#include <algorithm>
 #include <string_view>
 
 #include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/internal/packed_linear.hpp"
 #include "onnxconv/internal/permutation.hpp"
 #include "onnxconv/internal/products.hpp"
+#include "onnxconv/sdk/layer_shaders.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 #include "widening.hpp"
 
 using namespace onnxconv::sdk;
@@ -16,7 +19,34 @@ namespace {
 
 constexpr const char* layer_op = half_linear_op;
 constexpr std::string_view layer_kernel = "half_linear";
-using HalfLinear = PackedLinear<layer_kernel>;
+// Whether the model itself multiplies in float16, and does not only store its weights so.
+constexpr const char* halves_attribute = "in_float16";
+
+struct HalfLinear : PackedLinear<layer_kernel> {
+  static Config extract_config(const Node& node) {
+    node.ignore(halves_attribute);
+    return PackedLinear::extract_config(node);
+  }
+};
+
+// Cooperative matrices take x in two parts, whose products with an infinity could cancel to a NaN.
+bool may_cooperate(const Node& layer) {
+  const Value weights = layer.input(1);
+  const auto is_finite = [](uint16_t bits) { return (bits & 0x7c00) != 0x7c00; };
+  return layer.get<bool>(halves_attribute, false) && weights.is_constant() &&
+         std::ranges::all_of(weights.data<uint16_t>(), is_finite);
+}
+
+void emit_for_vulkan(Emitter& code) {
+  const HalfLinear::Config config = HalfLinear::extract_config(code);
+  if (!may_cooperate(code)) return HalfLinear::emit(config, code);
+  Options options;
+  options.add_unless(config.outputs % onnxconv::panel_width == 0, "outputs", config.outputs);
+  options.add("cooperative", true);
+  add_epilogue(code, options, {"half_linear", "cooperative_linear"});
+  include_kernel("half_linear.hpp");
+  code.call("half_linear", code.input(0), config.weights.code(code), options);
+}
 
 void lower(Rewriter& node) {
   const Value b = node.input(1);
@@ -30,8 +60,11 @@ void lower(Rewriter& node) {
   const GemmAttributes gemm = GemmAttributes::of(node);
   if (!gemm.plain() || node.input(0) == b) return;
   const bool transposed = gemm.transpose_b != static_cast<bool>(original);
-  Value y = node.add(layer_op, {widened(node, node.input(0)), weights},
-                     HalfLinear::attributes(weights, transposed));
+  Attributes attributes = HalfLinear::attributes(weights, transposed);
+  if (b.element() == Element::float16 && !target_device().empty()) {
+    attributes.emplace_back(halves_attribute, 1);
+  }
+  Value y = node.add(layer_op, {widened(node, node.input(0)), weights}, attributes);
   if (const Value c = gemm_addend(node, node)) y = node.add("Add", {y, widened(node, c)});
   node.replace(narrowed(node, y, b.element()));
 }
@@ -39,6 +72,7 @@ void lower(Rewriter& node) {
 }  // namespace
 
 ONNXCONV_PLUGIN("half_weights", op<HalfLinear>(layer_op, since(1)),
+                lowering("vulkan", layer_op, {.emit = emit_for_vulkan}),
                 rewrite("lower_half_linear", stage::widen, "MatMul", lower),
                 rewrite("lower_half_linear", stage::widen, "Gemm", lower),
                 rewrite("lower_half_linear", stage::lower_weights, "MatMul", lower),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxconv/internal/narrow_layer.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -149,6 +150,7 @@ void round_for_other_readers(Rewriter& narrow) {
 Entries widening_entries() {
   return {op<Narrow>(narrow_op, since(1), trait::elementwise),
           op<Widen>(widen_op, since(1), trait::at_load_time),
+          lowering("vulkan", narrow_op),
           rewrite("widen_convolution", stage::widen, "Conv", widen_convolution),
           rewrite("widen_convolution", stage::widen, "ConvTranspose", widen_convolution),
           rewrite("round_for_all_readers", stage::round, narrow_op, round_for_other_readers),

@@ -4,6 +4,7 @@
 
 #include "onnxconv/internal/narrow_layer.hpp"
 #include "onnxconv/internal/packing.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 namespace {
 
@@ -145,6 +146,6 @@ void pack_first(Rewriter& pack) {
 }  // namespace
 
 Entries packed_entries() {
-  return {op<WidenPacked>(widen_packed_op, since(1)),
+  return {op<WidenPacked>(widen_packed_op, since(1)), lowering("vulkan", widen_packed_op),
           rewrite("pack_narrow_filters", stage::pack, pack_op, pack_first)};
 }
