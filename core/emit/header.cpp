@@ -134,9 +134,10 @@ Members members_for_device(const Model& model, const Generated& generated, const
       .includes = fmt::format("#include \"onnxconv/runtime/{}_context.hpp\"\n", generated.device),
       .outputs = print_outputs(model, host) + print_outputs(model, generated, entry),
       .constructors = declare_device_constructors(generated, options.embed_weights),
-      .forward = describe_forward(model, host) + declare(host, {}) +
-                 "  /// The same, without the copies: each tensor lies where the steps have it.\n" +
-                 declare(generated, entry),
+      .forward =
+          describe_forward(model, host) + declare(host, {}) +
+          "\n  /// The same, without the copies: each tensor lies where the steps have it.\n" +
+          declare(generated, entry),
       .hidden = declare(generated, main_entry(generated)) +
                 fmt::format("\n  {}::Device device_;\n  std::shared_ptr<const void> weights_;\n",
                             generated.device)};

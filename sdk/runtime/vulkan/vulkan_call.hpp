@@ -19,7 +19,7 @@ class Call {
 
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call() { context_.abandon(); }
+  ~Call() { context_.end_call(); }
 
   operator Context&() { return context_; }
   Context* operator->() { return &context_; }

@@ -27,9 +27,15 @@ ONNXCONV_SHARED Context::Context(Device device, onnxconv::Context& host,
 
 ONNXCONV_SHARED Context::~Context() { abandon(); }
 
-ONNXCONV_SHARED void Context::begin_call() { recorder_->begin_call(); }
+ONNXCONV_SHARED void Context::begin_call() { recorder_->stopwatch().restart(); }
 ONNXCONV_SHARED void Context::finish() { recorder_->finish(); }
 ONNXCONV_SHARED void Context::abandon() noexcept { recorder_->abandon(); }
+
+ONNXCONV_SHARED void Context::end_call() noexcept {
+  abandon();
+  recorder_->count_call();
+}
+
 ONNXCONV_SHARED void Context::trim() { recorder_->trim(); }
 
 ONNXCONV_SHARED AnyView Context::allocate(const Shape& shape, int width, int64_t spare_bytes) {

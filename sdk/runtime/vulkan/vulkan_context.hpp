@@ -70,7 +70,7 @@ class Context {
 
   // The rest is for generated code and kernels.
 
-  /// What each `forward` begins with, so that the context knows which memory is no longer needed.
+  /// What the steps of each `forward` begin with: the start of a profile.
   void begin_call();
 
   /// A tensor whose elements are not yet set. It has fewer than 2^31.
@@ -139,6 +139,7 @@ class Context {
   Context(Device device, onnxconv::Context& host, std::shared_ptr<Recorder> recorder);
 
   void abandon() noexcept;
+  void end_call() noexcept;
   AnyView allocate(const Shape& shape, int width, int64_t spare_bytes);
   AnyView grow(const AnyView& input, const Shape& shape, int width);
   AnyView borrow(const BufferRange& range, const Shape& shape, int width) const;

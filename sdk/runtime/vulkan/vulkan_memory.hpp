@@ -90,8 +90,8 @@ class Chunk {
 
   const int64_t size;
   std::byte* mapped = nullptr;
-  /// For its pool: the calls since it last gave out a block.
-  int idle_calls = 0;
+  /// For its pool: how far the blocks of this call have reached.
+  int64_t used = 0;
 
  private:
   bool bind(VkMemoryPropertyFlags flags) {
@@ -159,25 +159,41 @@ class Pool {
                        [&](const auto& chunk) { return chunk.get() == block.chunk; });
   }
 
-  /// Between calls: frees the chunks that have long been idle, or that larger ones have replaced.
+  /// Between calls: frees the chunks that larger ones have replaced, or all after a run of calls
+  /// that each needed far less than it holds.
   void count_call() {
     constexpr int patience = 64;
-    release(std::exchange(has_grown_, false) ? 1 : patience);
-    for (const std::shared_ptr<Chunk>& chunk : chunks_) {
-      chunk->idle_calls = std::min(chunk->idle_calls + 1, patience);
+    if (std::exchange(has_grown_, false)) {
+      std::erase_if(chunks_,
+                    [](const auto& each) { return each.use_count() == 1 && each->used == 0; });
     }
+    int64_t used = 0;
+    for (const std::shared_ptr<Chunk>& chunk : chunks_) {
+      used += std::exchange(chunk->used, 0);
+    }
+    // Chunks that were made for this very call never waste so much.
+    const bool was_small = held() > 3 * used + 2 * kind_.smallest_chunk;
+    small_calls_ = was_small ? small_calls_ + 1 : 0;
+    if (small_calls_ > patience) trim();
   }
 
-  /// Frees the empty chunks that have been idle for so many calls. No command may be waiting.
-  void release(int idle_calls) {
-    std::erase_if(chunks_, [&](const std::shared_ptr<Chunk>& chunk) {
-      return chunk.use_count() == 1 && chunk->idle_calls >= idle_calls;
-    });
+  /// Frees the chunks that no block uses. No command may be waiting.
+  void trim() {
+    std::erase_if(chunks_, [](const auto& chunk) { return chunk.use_count() == 1; });
+    small_calls_ = 0;
   }
 
  private:
+  int64_t held() const {
+    int64_t bytes = 0;
+    for (const std::shared_ptr<Chunk>& chunk : chunks_) {
+      bytes += chunk->size;
+    }
+    return bytes;
+  }
+
   detail::Block cut(const std::shared_ptr<Chunk>& chunk, int64_t offset, int64_t bytes) const {
-    chunk->idle_calls = 0;
+    chunk->used = std::max(chunk->used, offset + bytes);
     const auto give_back = [chunk, offset, bytes](void*) {
       chunk->give_back(offset, offset + bytes);
     };
@@ -190,12 +206,8 @@ class Pool {
 
   const std::shared_ptr<Chunk>& add_chunk(int64_t bytes) {
     constexpr int64_t largest_spare = 256 << 20;
-    int64_t held = 0;
-    for (const std::shared_ptr<Chunk>& chunk : chunks_) {
-      held += chunk->size;
-    }
     const int64_t roomy =
-        std::clamp(held / 4 / alignment * alignment, kind_.smallest_chunk, largest_spare);
+        std::clamp(held() / 4 / alignment * alignment, kind_.smallest_chunk, largest_spare);
     std::shared_ptr<Chunk> chunk = roomy > bytes ? Chunk::make(driver_, kind_, roomy) : nullptr;
     if (chunk == nullptr) chunk = Chunk::make(driver_, kind_, bytes);
     if (chunk == nullptr) {
@@ -211,6 +223,7 @@ class Pool {
   MemoryKind kind_;
   std::vector<std::shared_ptr<Chunk>> chunks_;
   bool has_grown_ = false;
+  int small_calls_ = 0;
 };
 
 }  // namespace onnxconv::vulkan

@@ -20,13 +20,10 @@ class Recorder {
 
   detail::Block allocate(int64_t bytes) { return tensors_.allocate(bytes); }
 
-  void begin_call() {
-    if (!commands_.is_open()) {
-      for (Pool* pool : {&tensors_, &staging_}) {
-        pool->count_call();
-      }
-    }
-    stopwatch_.restart();
+  /// After `finish`.
+  void count_call() {
+    tensors_.count_call();
+    staging_.count_call();
   }
 
   void clear(const AnyView& tensor) { commands_.fill(padded(tensor)); }
@@ -106,7 +103,7 @@ class Recorder {
     finish();
     placeholders_ = {};
     for (Pool* pool : {&tensors_, &staging_, &parameters_}) {
-      pool->release(0);
+      pool->trim();
     }
   }
 

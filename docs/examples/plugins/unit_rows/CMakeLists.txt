@@ -1,0 +1,1 @@
+onnxconv_add_plugin(unit_rows)
