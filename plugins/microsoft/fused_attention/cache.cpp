@@ -1,7 +1,9 @@
 #include <cmath>
 
+#include "onnxconv/internal/doubles.hpp"
 #include "onnxconv/internal/precision.hpp"
 #include "onnxconv/internal/scalars.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 #include "ops.hpp"
 
 namespace {
@@ -103,6 +105,14 @@ struct CachedAttention {
 }  // namespace
 
 Entries cache_entries() {
-  return {op<UpdateCache>(update_cache_op, since(1)), op<SlideCache>(slide_cache_op, since(1)),
-          op<CachedAttention>(cached_attention_op, since(1))};
+  return {op<UpdateCache>(update_cache_op, since(1)),
+          op<SlideCache>(slide_cache_op, since(1)),
+          op<CachedAttention>(cached_attention_op, since(1)),
+          lowering("vulkan", update_cache_op,
+                   {.host_inputs = {UpdateCache::starts, UpdateCache::length}}),
+          lowering("vulkan", slide_cache_op,
+                   {.host_inputs = {SlideCache::held, SlideCache::kept, SlideCache::room}}),
+          lowering("vulkan", cached_attention_op,
+                   {.host_inputs = {CachedAttention::starts, CachedAttention::ends},
+                    .supports = has_no_doubles})};
 }

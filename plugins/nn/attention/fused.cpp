@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "onnxconv/sdk/lowering.hpp"
+
 using namespace onnxconv::sdk;
 
 namespace {
@@ -68,9 +70,10 @@ struct FusedAttention {
     const int64_t size = head_dims(config, code, query)[3].constant().value_or(0);
     // A scale that was applied in two halves may be a few roundings away from the usual one.
     if (std::abs(config.scale.value_or(1) * std::sqrt(size) - 1) < 3e-7) settings.scale.reset();
-    const Code options = options_code(settings, terms);
+    const Code options = options_code(code, settings, terms);
     if (!code.input(key)) return code.call("self_attention", code.input(query), options);
     if (code.input(past_key)) {
+      if (is_on_device(code)) include_kernel("attention_cache.hpp");
       return code.call_tuple(3, "attention_with_cache", code.input(query), code.input(past_key),
                              code.input(key), code.input(past_value), code.input(value), options);
     }
@@ -118,7 +121,8 @@ void absorb_cache(Rewriter& node) {
 
 }  // namespace
 
-Code options_code(const AttentionSettings& settings, const ScoreCode& terms) {
+Code options_code(const Node& node, const AttentionSettings& settings, const ScoreCode& terms) {
+  const std::string zero_rows = (is_on_device(node) ? target_device() + "::" : "") + "ZeroRows::";
   Options options;
   if (settings.heads > 0) options.add("heads", settings.heads);
   if (settings.key_heads > 0) options.add("key_heads", settings.key_heads, settings.heads);
@@ -136,7 +140,7 @@ Code options_code(const AttentionSettings& settings, const ScoreCode& terms) {
       .add("key_lengths", terms.key_lengths)
       .add("left_window", settings.left_window, -1)
       .add("right_window", settings.right_window, -1)
-      .add("zero_rows", Code::raw("ZeroRows::" + settings.zero_rows), "ZeroRows::none");
+      .add("zero_rows", Code::raw(zero_rows + settings.zero_rows), Code::raw(zero_rows + "none"));
 }
 
 bool uses_positions(const Node& fused) {
@@ -169,6 +173,6 @@ Dims scores_shape(Dims dims, const Values& terms) {
 }
 
 Entries fused_attention_op() {
-  return {op<FusedAttention>(fused_attention, since(1)),
+  return {op<FusedAttention>(fused_attention, since(1)), lowering("vulkan", fused_attention),
           rewrite("cache_into_attention", stage::finish, fused_attention, absorb_cache)};
 }

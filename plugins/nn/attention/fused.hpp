@@ -40,7 +40,8 @@ struct ScoreCode {
   onnxconv::sdk::Code bias, keep, mask, past, key_lengths;
 };
 
-onnxconv::sdk::Code options_code(const AttentionSettings& settings, const ScoreCode& terms);
+onnxconv::sdk::Code options_code(const onnxconv::sdk::Node& node, const AttentionSettings& settings,
+                                 const ScoreCode& terms);
 
 /// AttentionSettings::uses_positions of a node of the private op.
 bool uses_positions(const onnxconv::sdk::Node& fused);

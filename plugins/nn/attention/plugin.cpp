@@ -8,7 +8,9 @@
 #include "absorb.hpp"
 #include "fused.hpp"
 #include "one_token.hpp"
+#include "onnxconv/internal/doubles.hpp"
 #include "onnxconv/internal/precision.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 #include "recognize.hpp"
 
 namespace {
@@ -155,7 +157,7 @@ struct Attention {
     }
     if (config.settings.uses_positions()) terms.past = first_position(config, code);
     terms.key_lengths = peek(code.input(key_lengths));
-    const Code options = options_code(config.settings, terms);
+    const Code options = options_code(code, config.settings, terms);
 
     if (code.output(3)) {
       constexpr std::array stages{"scaled", "capped", "masked", "normalized"};
@@ -168,6 +170,11 @@ struct Attention {
                        call("attention", "ctx", queries, keys, values, options), element);
   }
 };
+
+// The scores are never stored on a device.
+bool runs_on_vulkan(const Node& node) {
+  return has_no_doubles(node) && !Attention::extract_config(node).wants_double && !node.output(3);
+}
 
 // Lets a node that has no cache read its operands from before they were split into heads.
 void absorb_layouts(Rewriter& node) {
@@ -195,6 +202,8 @@ void absorb_layouts(Rewriter& node) {
 }  // namespace
 
 ONNXCONV_PLUGIN("attention", op<Attention>("Attention", since(23)), fused_attention_op(),
+                lowering("vulkan", "Attention",
+                         {.host_inputs = {key_lengths}, .supports = runs_on_vulkan}),
                 rewrite("recognize_attention", stage::recognize, "MatMul", recognize_attention),
                 rewrite("layouts_into_attention", stage::recognize, "Attention", absorb_layouts),
                 rewrite("pick_token_earlier", stage::prune, "Gather", pick_token_earlier));

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include "onnxconv/internal/doubles.hpp"
 #include "onnxconv/internal/precision.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 #include "recognize.hpp"
 
 namespace {
@@ -83,4 +85,6 @@ struct Normalization {
 // Early exporters wrote LayerNormalization into the default domain before the standard had it.
 ONNXCONV_PLUGIN("layer_norm", op<Normalization>("LayerNormalization", since(1), trait::any_float),
                 op<Normalization>("RMSNormalization", since(23), trait::any_float),
+                lowering("vulkan", "LayerNormalization", {.supports = has_no_doubles}),
+                lowering("vulkan", "RMSNormalization", {.supports = has_no_doubles}),
                 normalization_rewrites(), keras_rewrites());

@@ -1,6 +1,8 @@
 #include <cmath>
 
 #include "entries.hpp"
+#include "onnxconv/internal/doubles.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -84,10 +86,15 @@ void become_scale_and_shift(Rewriter& node) {
   if (result.shape() == x.shape()) node.replace(result);
 }
 
+bool runs_on_vulkan(const Node& node) {
+  return has_no_doubles(node) && !BatchNormalization::is_training(node);
+}
+
 }  // namespace
 
 Entries batch_norm_entries() {
   return {op<BatchNormalization>("BatchNormalization", since(1), trait::any_float),
+          lowering("vulkan", "BatchNormalization", {.supports = runs_on_vulkan}),
           rewrite("decompose_batch_norm", stage::decompose, "BatchNormalization",
                   become_scale_and_shift)};
 }

@@ -1,6 +1,8 @@
 // GroupNormalization, InstanceNormalization, and their private form with the channels last.
 #include "entries.hpp"
+#include "onnxconv/internal/doubles.hpp"
 #include "onnxconv/sdk/layout.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -71,6 +73,9 @@ Entries group_norm_entries() {
   return {op<GroupNorm>("GroupNormalization", since(18), trait::any_float),
           op<GroupNorm>("InstanceNormalization", since(1), trait::any_float),
           op<GroupNorm>(channels_last_op, since(1)),
+          lowering("vulkan", "GroupNormalization", {.supports = has_no_doubles}),
+          lowering("vulkan", "InstanceNormalization", {.supports = has_no_doubles}),
+          lowering("vulkan", channels_last_op, {.supports = has_no_doubles}),
           rewrite(name, stage::layout, "GroupNormalization", skip_transpose),
           rewrite(name, stage::layout, "InstanceNormalization", skip_transpose)};
 }

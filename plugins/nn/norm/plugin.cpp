@@ -1,5 +1,8 @@
 // The normalizations that have no weights. Those that do have a file each.
 #include "entries.hpp"
+#include "onnxconv/internal/doubles.hpp"
+#include "onnxconv/sdk/composite.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 
 using namespace onnxconv::sdk;
 
@@ -80,10 +83,40 @@ struct Lrn {
   }
 };
 
+// A device has no kernels for the next two, but runs the steps of which the CPU's are made.
+bool needs_steps(const Node& node) { return !target_device().empty() && has_no_doubles(node); }
+
+void decompose_lp_norm(Rewriter& node) {
+  if (!needs_steps(node)) return;
+  const auto [axis, p] = LpNormalization::extract_config(node);
+  const Value x = cast(node, node.input(0), Element::float32);
+  const Value norms = node.add(p == 1 ? "ReduceL1" : "ReduceL2", {x, constant({axis})});
+  const Value is_zero = node.add("Equal", {norms, number_like(x, 0)});
+  const Value y = node.add("Where", {is_zero, norms, node.add("Div", {x, norms})});
+  node.replace(cast(node, y, node.output().element()));
+}
+
+void decompose_mean_variance_norm(Rewriter& node) {
+  if (!needs_steps(node)) return;
+  const auto [axes, epsilon] = MeanVarianceNormalization::extract_config(node);
+  const Value x = cast(node, node.input(0), Element::float32);
+  const Value centered = node.add("Sub", {x, node.add("ReduceMean", {x, constant(axes)})});
+  const Value squares = node.add("Mul", {centered, centered});
+  const Value deviations = node.add("Sqrt", {node.add("ReduceMean", {squares, constant(axes)})});
+  const Value y =
+      node.add("Div", {centered, node.add("Add", {deviations, number_like(x, epsilon)})});
+  node.replace(cast(node, y, node.output().element()));
+}
+
 }  // namespace
 
 ONNXCONV_PLUGIN("norm", batch_norm_entries(), group_norm_entries(),
                 op<LpNormalization>("LpNormalization", since(1), trait::any_float),
                 op<MeanVarianceNormalization>("MeanVarianceNormalization", since(9),
                                               trait::any_float),
-                op<Lrn>("LRN", since(1), trait::any_float));
+                op<Lrn>("LRN", since(1), trait::any_float),
+                lowering("vulkan", "LRN", {.supports = has_no_doubles}),
+                rewrite("decompose_lp_norm", stage::decompose, "LpNormalization",
+                        decompose_lp_norm),
+                rewrite("decompose_mean_variance_norm", stage::decompose,
+                        "MeanVarianceNormalization", decompose_mean_variance_norm));

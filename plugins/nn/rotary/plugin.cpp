@@ -1,7 +1,9 @@
 // RotaryEmbedding.
 #include "onnxconv/plugin.hpp"
 
+#include "onnxconv/internal/doubles.hpp"
 #include "onnxconv/internal/precision.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 #include "recognize.hpp"
 
 namespace {
@@ -57,4 +59,5 @@ struct RotaryEmbedding {
 }  // namespace
 
 ONNXCONV_PLUGIN("rotary", op<RotaryEmbedding>("RotaryEmbedding", since(23), trait::any_float),
+                lowering("vulkan", "RotaryEmbedding", {.supports = has_no_doubles}),
                 rotary_rewrites());

@@ -1,6 +1,8 @@
 // Softmax, LogSoftmax and Hardmax.
 #include "onnxconv/plugin.hpp"
+#include "onnxconv/internal/doubles.hpp"
 #include "onnxconv/internal/precision.hpp"
+#include "onnxconv/sdk/lowering.hpp"
 #include "recognize.hpp"
 
 namespace {
@@ -28,7 +30,7 @@ struct Softmax {
   }
 
   static void emit(const Config& config, Emitter& code) {
-    include_kernel(code.is("Hardmax") ? "hardmax.hpp" : "softmax.hpp");
+    include_kernel(code.is("Hardmax") && !is_on_device(code) ? "hardmax.hpp" : "softmax.hpp");
     const Value input = code.input(0);
     Options options;
     if (!is_last_axis(config.axis, input)) {
@@ -45,5 +47,8 @@ struct Softmax {
 ONNXCONV_PLUGIN("softmax", op<Softmax>("Softmax", since(1), trait::any_float),
                 op<Softmax>("LogSoftmax", since(1), trait::any_float),
                 op<Softmax>("Hardmax", since(1), trait::discontinuous),
+                lowering("vulkan", "Softmax", {.supports = has_no_doubles}),
+                lowering("vulkan", "LogSoftmax", {.supports = has_no_doubles}),
+                lowering("vulkan", "Hardmax", {.supports = has_no_doubles}),
                 // Before widening puts casts between the steps.
                 rewrite("recognize_log_softmax", stage::modernize, "Sub", recognize_log_softmax));
