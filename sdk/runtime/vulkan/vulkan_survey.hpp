@@ -32,7 +32,8 @@ struct Features {
   }
   auto cooperative() {
     return std::array{&matrices.cooperativeMatrix, &subgroups.computeFullSubgroups,
-                      &v12.shaderFloat16, &v12.vulkanMemoryModel};
+                      &v12.shaderFloat16, &v12.vulkanMemoryModel,
+                      &v12.vulkanMemoryModelDeviceScope};
   }
 
   VkPhysicalDeviceSubgroupSizeControlFeatures subgroups{
