@@ -96,16 +96,41 @@ json::array to_json(const std::vector<Step>& steps) {
   return rows;
 }
 
+json::object to_json(const harness::DeviceUse& use) {
+  return {{"name", use.name},
+          {"is_software", use.is_software},
+          {"subgroup", use.subgroup},
+          {"workgroup", use.workgroup},
+          {"submits", use.submits},
+          {"dispatches", use.dispatches},
+          {"new_pipelines", use.pipelines},
+          {"allocations", use.allocations},
+          {"memory_bytes", use.bytes}};
+}
+
+void print(const harness::DeviceUse& use) {
+  fmt::print("device        {}{}\n", use.name,
+             use.is_software ? ", which is software: its times say nothing of a card's" : "");
+  fmt::print("its memory    {:.1f} MB\n", static_cast<double>(use.bytes) / (1 << 20));
+  fmt::print("a warm call   submits {}, dispatches {}, new pipelines {}, allocations {}\n",
+             use.submits, use.dispatches, use.pipelines, use.allocations);
+}
+
 void report(harness::Reply reply, const Arguments& arguments) {
   std::vector<double>& times = reply.milliseconds;
   std::ranges::sort(times);
   const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  const bool has_device = !reply.device.name.empty();
   if (arguments.has("json")) {
     json::object figures{{"median_ms", median},
                          {"min_ms", times.front()},
                          {"first_result_ms", reply.first_result_ms},
-                         {"peak_memory_mb", reply.peak_memory_mb},
-                         {"buffer_bytes", reply.buffer_bytes}};
+                         {"peak_memory_mb", reply.peak_memory_mb}};
+    if (has_device) {
+      figures["device"] = to_json(reply.device);
+    } else {
+      figures["buffer_bytes"] = reply.buffer_bytes;
+    }
     if (arguments.has("profile")) {
       figures["steps"] = to_json(reply.steps);
       figures["kinds"] = to_json(by_kind(reply.steps));
@@ -121,6 +146,7 @@ void report(harness::Reply reply, const Arguments& arguments) {
   fmt::print("fastest       {:.4f} ms\n", times.front());
   fmt::print("first result  {:.4f} ms, loading included\n", reply.first_result_ms);
   fmt::print("peak memory   {:.1f} MB\n", reply.peak_memory_mb);
+  if (has_device) return print(reply.device);
   fmt::print("buffer        {} bytes, for a context without a heap\n", reply.buffer_bytes);
 }
 

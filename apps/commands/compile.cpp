@@ -67,6 +67,10 @@ int compile(const Arguments& arguments) {
   options.c_api = true;
   options.embed_weights = arguments.has("embed-weights");
   const LibrarySettings settings = library_settings(arguments);
+  if (options.device != "cpu" && arguments.text("target", "").starts_with("wasm")) {
+    throw UsageError(
+        fmt::format("WebAssembly cannot load a driver for --device {}", options.device));
+  }
 
   // The files are renamed into place, so a program that has the old ones loaded keeps them.
   const fs::path scratch = supervise(folder);

@@ -89,6 +89,27 @@ json::object summarize(const core::Conversion& conversion) {
           {"problems", json::value_from(conversion.problems())}};
 }
 
+// Only a whole conversion tells where each step runs.
+void add_placement(const std::string& file, const core::Options& given,
+                   const core::Registry& registry, json::object& summary) {
+  core::Options options = given.quiet();
+  options.fallback = true;
+  const core::Generated generated = core::Conversion({file}, options, registry).generate();
+  summary["device_steps"] = generated.device_steps;
+  summary["fallbacks"] = json::value_from(generated.fallbacks);
+  if (given.fallback || generated.fallbacks.empty()) return;
+  summary["problems"].as_array().emplace_back("--no-fallback lets no step fall back on the CPU");
+}
+
+void print_placement(const json::object& summary) {
+  fmt::print("steps on the device: {}\n", summary.at("device_steps").as_uint64());
+  const json::array& fallbacks = summary.at("fallbacks").as_array();
+  if (!fallbacks.empty()) fmt::print("steps that fall back on the CPU\n");
+  for (const json::value& fallback : fallbacks) {
+    fmt::print("  {}\n", fallback.as_string().c_str());
+  }
+}
+
 void print_ports(const char* title, const json::array& ports) {
   fmt::print("{}\n", title);
   for (const json::value& port : ports) {
@@ -117,6 +138,7 @@ void print(const json::object& summary) {
   for (const auto& [op, count] : summary.at("ops").as_object()) {
     fmt::print("  {:5} {}\n", count.as_int64(), std::string_view(op));
   }
+  if (summary.contains("device_steps")) print_placement(summary);
   const json::array& problems = summary.at("problems").as_array();
   fmt::print("{}\n", problems.empty() ? "every op is supported" : "problems");
   for (const json::value& problem : problems) {
@@ -141,13 +163,19 @@ int inspect(const Arguments& arguments) {
     for (const std::string& problem : conversion.problems()) {
       fmt::print(stderr, "{}\n", problem);
     }
-  } else if (arguments.has("json")) {
-    fmt::print("{}\n", json::serialize(summarize(conversion)));
+    return conversion.problems().empty() ? 0 : 1;
+  }
+  json::object summary = summarize(conversion);
+  if (options.device != "cpu" && conversion.problems().empty()) {
+    add_placement(file, options, registry, summary);
+  }
+  if (arguments.has("json")) {
+    fmt::print("{}\n", json::serialize(summary));
   } else {
     if (arguments.has("graph")) fmt::print("{}", core::print_graph(conversion.model()));
-    print(summarize(conversion));
+    print(summary);
   }
-  return conversion.problems().empty() ? 0 : 1;
+  return summary.at("problems").as_array().empty() ? 0 : 1;
 }
 
 }  // namespace

@@ -29,6 +29,8 @@ json::object to_json(const CaseVerdict& verdict) {
     data_sets.push_back(to_json(data_set));
   }
   object["notes"] = json::value_from(verdict.notes);
+  object["device_steps"] = verdict.device_steps;
+  object["fallbacks"] = json::value_from(verdict.fallbacks);
   return object;
 }
 

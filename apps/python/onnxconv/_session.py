@@ -48,7 +48,8 @@ def _describe(port: Port, declared: list[Dim] | None) -> NodeArg:
 def _warn_of_others(providers: Providers) -> None:
     names = [each if isinstance(each, str) else each[0] for each in providers or []]
     if others := [name for name in names if name != PROVIDER]:
-        warnings.warn(f"onnxconv runs on the CPU, and has no {', '.join(others)}", stacklevel=3)
+        advice = 'It runs on the CPU, unless you give device="vulkan"'
+        warnings.warn(f"onnxconv has no {', '.join(others)}. {advice}", stacklevel=3)
 
 
 class InferenceSession:

@@ -195,6 +195,7 @@ void LibraryBuilder::link(const Converted& model, const Words& objects, const fs
       core::write_file(exports, fmt::format("{{ global: {}; local: *; }};\n", entry));
       flags = flags + Words{"-Wl,--gc-sections", "-Xlinker", "--version-script=" + exports};
   }
+  if (!model.device.empty()) flags = flags + toolchains_[0].dynamic_loader();
   run_compiler(toolchains_[0].link_command(objects, model.libraries) + flags + Words{"-o", library},
                "to link");
 }
@@ -206,6 +207,7 @@ void LibraryBuilder::build(const Converted& model, const fs::path& folder) {
         "--target",
         fmt::join(model.libraries, " and "));
   }
+  sources_.add(model);
   Words objects =
       toolchains_[0].checks_processor() ? compile_guarded_builds(model) : compile_one_build(model);
   const Progress progress("linking");

@@ -156,11 +156,7 @@ fs::path Toolchain::precompiled_header(const Unit& unit) const {
 }
 
 fs::path Toolchain::translate(const Unit& unit, const char* step, const char* name) const {
-  std::vector<std::string_view> ingredients{identity_, unit.path, step};
-  for (const auto& [path, text] : unit.files) {
-    ingredients.insert(ingredients.end(), {path, text});
-  }
-  return cached(cache_key(ingredients), name, [&](const fs::path& target) {
+  return cached(unit.key({identity_, step}), name, [&](const fs::path& target) {
     Words words = command();
     if (precompiles_) words = words + Words{"-include", precompiled_header(unit)};
     run_compiler(words + Words{"-I", unit.folder, step, unit.folder / unit.path, "-o", target},

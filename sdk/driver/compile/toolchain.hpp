@@ -32,6 +32,8 @@ class Toolchain {
   std::filesystem::path compile_to_assembly(const Unit& unit) const;
   std::filesystem::path assemble(std::string_view assembly) const;
 
+  /// What follows the objects of a device's runtime, which loads its driver when it starts.
+  Words dynamic_loader() const { return format_ == Format::elf ? Words{"-ldl"} : Words(); }
   /// The command that links these, but for its output.
   Words link_command(const Words& objects, const std::set<std::string>& libraries) const;
   std::filesystem::path link(const Words& objects, const std::set<std::string>& libraries) const;

@@ -1,6 +1,7 @@
 // What the few lines that are written for each model need, to join it to the harness.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -84,6 +85,12 @@ void write(Datum& datum, const std::optional<Value>& optional) {
   if (optional) write(datum, *optional);
 }
 
+/// For two ranges of a device's memory.
+template <class Range>
+bool start_together(const Range& a, const Range& b) {
+  return a.buffer == b.buffer && a.offset == b.offset;
+}
+
 /// One call of a model's `forward`.
 struct Call {
   Context& ctx;
@@ -92,10 +99,14 @@ struct Call {
   Reply* reply;
   /// If not empty, the bytes of the weights file, from which the model is loaded into `ctx` anew.
   std::span<const std::byte> weights{};
+  /// Null unless the call is timed.
+  DeviceUse* device_use = nullptr;
 
   template <class Model>
   Model load() const {
-    if (!weights.empty()) return Model(ctx, weights);
+    if constexpr (!requires(const Model& model) { model.device(); }) {
+      if (!weights.empty()) return Model(ctx, weights);
+    }
     static const Model model(request.weights);
     return model;
   }
@@ -115,6 +126,22 @@ struct Call {
   }
 
   Datum& add_output() const;
+
+  template <class Counts, class Device>
+  void count_since(const Counts& before, const Device& device) const {
+    if (device_use == nullptr) return;
+    const Counts now = device.counts();
+    DeviceUse& most = *device_use;
+    most = {.name = device.name(),
+            .is_software = device.is_software(),
+            .subgroup = device.limits().subgroup,
+            .workgroup = device.limits().workgroup,
+            .submits = std::max(most.submits, now.submits - before.submits),
+            .dispatches = std::max(most.dispatches, now.dispatches - before.dispatches),
+            .pipelines = std::max(most.pipelines, now.pipelines - before.pipelines),
+            .allocations = std::max(most.allocations, now.allocations - before.allocations),
+            .bytes = std::max(most.bytes, now.bytes)};
+  }
 };
 
 /// Loads the model on its first call, and runs it.

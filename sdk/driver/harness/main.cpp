@@ -37,7 +37,7 @@ Reply answer(Forward forward, Context& ctx, const std::string& request_file) {
     } else {
       reply = time_calls(forward, request);
       reply.peak_memory_mb = memory_mb("VmHWM:") - baseline;
-      reply.buffer_bytes = measure_buffer(forward, request);
+      if (reply.device.name.empty()) reply.buffer_bytes = measure_buffer(forward, request);
     }
   } catch (const std::exception& error) {
     reply = {.failure = error.what()};

@@ -27,10 +27,14 @@ class Archive {
   void transfer(Array& a) { (*this)(a.element, a.dims, a.bytes, a.strings); }
   void transfer(Datum& d) { (*this)(d.container, d.present, d.arrays); }
   void transfer(Step& s) { (*this)(s.name, s.kind, s.milliseconds, s.flops, s.bytes); }
+  void transfer(DeviceUse& d) {
+    (*this)(d.name, d.is_software, d.subgroup, d.workgroup, d.submits, d.dispatches, d.pipelines,
+            d.allocations, d.bytes);
+  }
   void transfer(Request& r) { (*this)(r.weights, r.inputs, r.threads, r.timed_runs); }
   void transfer(Reply& r) {
     (*this)(r.failure, r.outputs, r.milliseconds, r.first_result_ms, r.peak_memory_mb,
-            r.buffer_bytes, r.steps);
+            r.buffer_bytes, r.steps, r.device);
   }
 
   template <class Number>

@@ -34,6 +34,21 @@ struct Step {
   double bytes = 0;
 };
 
+/// The most that one warm call of `forward` asks of a device.
+struct DeviceUse {
+  /// Empty for a model that runs on the CPU.
+  std::string name{};
+  bool is_software = false;
+  int64_t subgroup = 0;
+  int64_t workgroup = 0;
+  int64_t submits = 0;
+  int64_t dispatches = 0;
+  int64_t pipelines = 0;
+  int64_t allocations = 0;
+  /// The memory that the device holds after it.
+  int64_t bytes = 0;
+};
+
 struct Request {
   std::string weights{};
   std::vector<Datum> inputs{};
@@ -53,6 +68,7 @@ struct Reply {
   /// The size of a context's buffer that holds the model and a call.
   uint64_t buffer_bytes = 0;
   std::vector<Step> steps{};
+  DeviceUse device{};
 };
 
 /// For a Request or a Reply. Both throw if the file fails them.

@@ -28,15 +28,20 @@ Profile profile;
 
 }  // namespace
 
-void profile_step(const char* name, const char* kind, double flops, double bytes) {
-  const double elapsed = milliseconds_since(profile.step_start);
+// A device's runtime calls this for each step, once the call has finished.
+void profile_timed_step(const char* name, const char* kind, double flops, double bytes,
+                        double seconds) {
   if (profile.weight == 0) return;
   const auto [position, is_new] = profile.positions.try_emplace(name, profile.steps.size());
   if (is_new) profile.steps.push_back({name, kind});
   harness::Step& step = profile.steps[position->second];
-  step.milliseconds += profile.weight * elapsed;
+  step.milliseconds += profile.weight * 1000 * seconds;
   step.flops += profile.weight * flops;
   step.bytes += profile.weight * bytes;
+}
+
+void profile_step(const char* name, const char* kind, double flops, double bytes) {
+  profile_timed_step(name, kind, flops, bytes, milliseconds_since(profile.step_start) / 1000);
   profile.step_start = Clock::now();
 }
 
@@ -46,11 +51,12 @@ Reply time_calls(Forward forward, const Request& request) {
   Reply reply;
   const Clock::time_point launch = Clock::now();
   Context ctx(static_cast<int>(request.threads));
-  const Call call{ctx, request, nullptr};
+  Call call{ctx, request, nullptr};
   forward(call);
   reply.first_result_ms = milliseconds_since(launch);
 
   forward(call);
+  call.device_use = &reply.device;
   profile.weight = 1 / static_cast<double>(request.timed_runs);
   for (int64_t run = 0; run < request.timed_runs; ++run) {
     const Clock::time_point start = profile.step_start = Clock::now();

@@ -69,6 +69,8 @@ OptionGroup conversion_group() {
        {"to", "VALUE", "cut the model: make this value an output"},
        {"state", "IN=OUT", "keep in a State what an output feeds back: --state 'past.*=present.*'"},
        {"weight-type", "TYPE", "store large weights as float16, bfloat16, int8 or int4"},
+       {"device", "NAME", "run the model on cpu (the default) or vulkan"},
+       {"no-fallback", nullptr, "fail if the device lacks a step, and do not run that on the CPU"},
        {"untie-dims", nullptr, "let input dims of the same name differ"},
        {"optimize,O", "LEVEL", "-O0 leaves out the rewrites, and keeps weights as they came"},
        {"disable-rewrite", "NAME", "leave out one of those that `onnxconv rewrites` lists"},
@@ -99,6 +101,8 @@ core::Options conversion_options(const Arguments& arguments, const Listener& lis
     }
     options.state.emplace_back(given.substr(0, equals), given.substr(equals + 1));
   }
+  options.device = arguments.text("device", options.device);
+  options.fallback = !arguments.has("no-fallback");
   options.untie_dims = arguments.has("untie-dims");
   options.rewrite = arguments.integer("optimize", 1, 0) > 0;
   options.disabled_rewrites = arguments.all("disable-rewrite");

@@ -50,6 +50,7 @@ Builder::Builder(const core::Registry& registry, BuildSettings settings)
 void Builder::compile_library(Group models) {
   std::set<std::string> needed = common_;
   for (const Converted* model : models) {
+    sources_.add(*model);
     needed.insert(model->sources.begin(), model->sources.end());
   }
   std::vector<std::pair<const std::string, Object>*> missing;
@@ -90,11 +91,14 @@ Words Builder::compile_objects(Group group, const std::string& unit) {
 
 void Builder::build_group(Group group, std::span<Built> results) {
   std::set<std::string> libraries;
+  Words for_devices;
   for (const Converted* model : group) {
     libraries.insert(model->libraries.begin(), model->libraries.end());
+    if (!model->device.empty()) for_devices = toolchain_.dynamic_loader();
   }
   try {
-    const fs::path program = toolchain_.link(compile_objects(group, write_unit(group)), libraries);
+    const fs::path program =
+        toolchain_.link(compile_objects(group, write_unit(group)) + for_devices, libraries);
     for (size_t i = 0; i < group.size(); ++i) {
       results[i] = {program, i, ""};
     }

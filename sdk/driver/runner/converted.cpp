@@ -10,6 +10,7 @@
 #include "core/convert.hpp"
 #include "core/files.hpp"
 #include "core/import/importer.hpp"
+#include "sdk/driver/system/cache.hpp"
 #include "sdk/driver/system/progress.hpp"
 
 namespace onnxconv::driver {
@@ -37,6 +38,17 @@ std::vector<std::string> inner_values(const core::Conversion& conversion) {
     }
   }
   return names;
+}
+
+// Each is named after its text, since models of one name are compiled together.
+void take_shaders(const core::Generated& generated, Converted& model) {
+  for (const auto& [name, text] : generated.companions) {
+    if (!name.ends_with(".comp")) continue;
+    const std::string own_name = fmt::format("shader_{:.12}.comp", cache_key({text}));
+    boost::replace_all(model.code, fmt::format("#include \"{}.inc\"", name),
+                       fmt::format("#include \"{}.inc\"", own_name));
+    model.shaders[own_name] = text;
+  }
 }
 
 }  // namespace
@@ -85,7 +97,11 @@ Converted convert_to_run(core::Conversion& conversion, const fs::path& weights) 
                   .c_header = c_header,
                   .sources = {},
                   .libraries = {},
-                  .weights = weights};
+                  .weights = weights,
+                  .device = generated.device,
+                  .device_steps = generated.device_steps,
+                  .fallbacks = generated.fallbacks};
+  take_shaders(generated, model);
   // A model that is cut has inputs that the file does not have.
   if (std::ranges::count(model.input_files, -1) > 0) {
     std::iota(model.input_files.begin(), model.input_files.end(), 0);

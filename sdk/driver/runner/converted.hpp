@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -52,6 +53,12 @@ struct Converted {
   std::set<std::string> sources;
   std::set<std::string> libraries;
   std::filesystem::path weights;
+  /// These three are as in core::Generated.
+  std::string device{};
+  size_t device_steps = 0;
+  std::vector<std::string> fallbacks{};
+  /// The shaders that were made for it, by the names under which `code` includes them.
+  std::map<std::string, std::string> shaders{};
 };
 
 /// Converts a model, and writes its weights to the file `weights`. Shows `task` as its progress.

@@ -14,7 +14,7 @@
 // The child hands its results over as JSON.
 namespace onnxconv::core {
 BOOST_DESCRIBE_STRUCT(Dim, (), (constant, expression))
-BOOST_DESCRIBE_STRUCT(Type, (), (element, shape, container, optional, key))
+BOOST_DESCRIBE_STRUCT(Type, (), (element, shape, container, optional, key, device))
 BOOST_DESCRIBE_STRUCT(Port, (), (name, identifier, type, spelled, member, empty_shape))
 BOOST_DESCRIBE_ENUM(DroppedInput::Reason, has_default, fixed, cut_off)
 }  // namespace onnxconv::core
@@ -30,7 +30,7 @@ BOOST_DESCRIBE_STRUCT(UntakenInput, (), (name, reason, file, value))
 BOOST_DESCRIBE_STRUCT(Converted, (),
                       (name, class_name, inputs, outputs, input_files, untaken_inputs,
                        declared_outputs, inner_values, input_facts, random_sources, code, sources,
-                       libraries, weights))
+                       libraries, weights, device, device_steps, fallbacks, shaders))
 BOOST_DESCRIBE_STRUCT(Attempt, (), (model, failure, crashed))
 
 namespace {

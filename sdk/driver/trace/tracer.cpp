@@ -80,6 +80,7 @@ NameSet as_set(const Names& names) { return {names.begin(), names.end()}; }
 core::Options for_a_part(const core::Options& whole, bool rewrite) {
   core::Options options;
   options.rewrite = rewrite;
+  options.device = whole.device;
   options.check_shapes = whole.check_shapes;
   options.disabled_rewrites = whole.disabled_rewrites;
   options.plugin_options = whole.plugin_options;
@@ -89,6 +90,7 @@ core::Options for_a_part(const core::Options& whole, bool rewrite) {
 Words as_words(const core::Options& options) {
   Words words;
   if (!options.rewrite) words.emplace_back("-O0");
+  if (options.device != "cpu") words.push_back("--device=" + options.device);
   if (options.check_shapes) words.emplace_back("--check-shapes");
   for (const std::string& name : options.disabled_rewrites) {
     words.push_back("--disable-rewrite=" + name);

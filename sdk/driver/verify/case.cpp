@@ -152,6 +152,8 @@ Subject Case::subject() const {
   core::Options options = settings_.options(own_.options).quiet();
   // A trace takes other values for the outputs.
   options.state.clear();
+  // It also undoes the fusions that a device may need.
+  options.fallback = true;
   return {file_, options};
 }
 
@@ -168,6 +170,8 @@ void Case::prepare(Attempt conversion) {
     return;
   }
   model_ = std::move(conversion.model);
+  verdict_.device_steps = model_.device_steps;
+  verdict_.fallbacks = model_.fallbacks;
   if (!folders_.empty()) return;
   attempt(verdict_, "data",
           [&] { settings_.expected.empty() ? ask_onnxruntime() : read_expected(); });

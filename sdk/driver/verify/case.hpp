@@ -32,6 +32,9 @@ struct CaseVerdict : Verdict {
   std::vector<Verdict> data_sets{};
   /// What it was compared with and on which inputs, unless that is its test data.
   std::vector<std::string> notes{};
+  /// As in core::Generated.
+  size_t device_steps = 0;
+  std::vector<std::string> fallbacks{};
 };
 
 struct VerifySettings {
