@@ -54,6 +54,13 @@ function(_onnxconv_place_built_in name kernels tests)
   if(tests AND _onnxconv_own_tests)
     _onnxconv_add_test(${name} ${tests})
     add_dependencies(test_${name} plugin_${name})
+    # A plugin with lowerings has cases of its own for them. Its others run on the device too.
+    if(${CMAKE_CURRENT_SOURCE_DIR}/tests/vulkan.cpp IN_LIST tests)
+      add_test(NAME ${name}_on_vulkan COMMAND test_${name} ~[vulkan] --allow-running-no-tests)
+      set_tests_properties(${name}_on_vulkan PROPERTIES
+        LABELS ${name}_on_vulkan
+        ENVIRONMENT ONNXCONV_TEST_DEVICE=vulkan)
+    endif()
   endif()
 endfunction()
 

@@ -1,5 +1,7 @@
 #include "sdk/testing/suite.hpp"
 
+#include <fmt/ranges.h>
+
 #include <boost/json.hpp>
 
 #include "core/error.hpp"
@@ -15,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 namespace json = boost::json;
+using driver::Words;
+using driver::operator+;  // NOLINT(misc-unused-using-decls): it misses operators
 
 using Entry = Suite::Problems::value_type;
 // The runs that have been written, by the folders of their data sets.
@@ -43,6 +47,26 @@ void write_data_set(const fs::path& folder, const Run& run, const Optionals& opt
   } else if (run.expectation == Expectation::reference) {
     core::write_file(folder / "data.json", R"({"max_error": 1e-4})");
   }
+}
+
+// The last value of --device, or nothing.
+std::string device_of(const Subject& subject) {
+  constexpr std::string_view joined = "--device=";
+  std::string device;
+  for (std::string_view previous; const std::string& word : subject.options) {
+    if (previous == "--device") device = word;
+    if (word.starts_with(joined)) device = word.substr(joined.size());
+    previous = word;
+  }
+  return device;
+}
+
+Subject with_tested_device(Subject subject) {
+  const std::string device = driver::environment("ONNXCONV_TEST_DEVICE");
+  if (!device.empty() && device_of(subject).empty()) {
+    subject.options.insert(subject.options.end(), {"--device", device});
+  }
+  return subject;
 }
 
 void write_case(const fs::path& folder, const Subject& subject, Suite::Problems& runs,
@@ -102,6 +126,26 @@ const json::value& find_verdict(const json::array& cases, const fs::path& data_s
   throw std::logic_error("onnxconv verify left out " + data_set.string());
 }
 
+// `variables` are NAME=VALUE. A run that has a problem already keeps that.
+void verify_folder(const fs::path& folder, const Words& variables, const DataSets& data_sets) {
+  Words command{onnxconv_program(), "verify", folder, "--check-shapes", "--json"};
+  if (const std::string march = driver::environment("ONNXCONV_TEST_MARCH"); !march.empty()) {
+    command = command + Words{"--march", march};
+  }
+  if (!variables.empty()) command = Words{"env"} + variables + command;
+  const driver::Finished finished = driver::run_process(command);
+  const json::value cases = finished.output.empty() ? nullptr : json::parse(finished.output);
+  for (const auto& [data_set, entry] : data_sets) {
+    auto& [run, problem] = *entry;
+    if (!problem.empty() || data_set.parent_path().parent_path() != folder) continue;
+    problem = cases.is_null() ? "onnxconv verify failed: " + finished.describe()
+                              : judge(run, find_verdict(cases.as_array(), data_set));
+    if (!problem.empty() && !variables.empty()) {
+      problem += fmt::format("\nunder {}", fmt::join(variables, " "));
+    }
+  }
+}
+
 }  // namespace
 
 Suite& Suite::instance() {
@@ -112,22 +156,26 @@ Suite& Suite::instance() {
 void Suite::verify() {
   collecting_ = false;
   const core::ScratchFolder scratch(fs::temp_directory_path());
+  // The cases for Vulkan lie apart, so that each pass over them finds the same programs in the
+  // cache.
+  const fs::path for_vulkan = scratch.path() / "vulkan";
+  const fs::path others = scratch.path() / "others";
   DataSets data_sets;
-  for (size_t number = 0; auto& [subject, runs] : subjects_) {
-    write_case(scratch.path() / fmt::format("case_{:04}", number++), subject, runs, data_sets);
+  for (size_t number = 0; auto& [given, runs] : subjects_) {
+    const Subject subject = with_tested_device(given);
+    const fs::path& folder = device_of(subject) == "vulkan" ? for_vulkan : others;
+    write_case(folder / fmt::format("case_{:04}", number++), subject, runs, data_sets);
   }
   complete_references(data_sets);
   if (data_sets.empty()) return;
 
-  driver::Words command{onnxconv_program(), "verify", scratch.path(), "--check-shapes", "--json"};
-  if (const std::string march = driver::environment("ONNXCONV_TEST_MARCH"); !march.empty()) {
-    command.insert(command.end(), {"--march", march});
-  }
-  const driver::Finished finished = driver::run_process(command);
-  const json::value cases = finished.output.empty() ? nullptr : json::parse(finished.output);
-  for (const auto& [folder, entry] : data_sets) {
-    entry->second = cases.is_null() ? "onnxconv verify failed: " + finished.describe()
-                                    : judge(entry->first, find_verdict(cases.as_array(), folder));
+  if (fs::exists(others)) verify_folder(others, {}, data_sets);
+  if (!fs::exists(for_vulkan)) return;
+  // Mesa's software driver has a lane in its subgroups for each 32 bits of a vector.
+  for (const auto& [bits, workgroup] : {std::pair(128, 16), std::pair(512, 256)}) {
+    const Words sizes{fmt::format("LP_NATIVE_VECTOR_WIDTH={}", bits),
+                      fmt::format("ONNXCONV_VULKAN_WORKGROUP={}", workgroup)};
+    verify_folder(for_vulkan, sizes, data_sets);
   }
 }
 

@@ -9,13 +9,13 @@ from tests.conformance import known_failures, official, ops_page
 from tests.conformance.verify import Verdict, verify
 
 
-def verify_with_symbols(tests: dict[str, Path]) -> dict[str, Verdict]:
+def verify_with_symbols(tests: dict[str, Path], options: list[str]) -> dict[str, Verdict]:
     with tempfile.TemporaryDirectory() as scratch:
         copies = {
             name: official.copy_with_symbols(folder, Path(scratch, name))
             for name, folder in tests.items()
         }
-        return verify(copies, ["--check-shapes"])
+        return verify(copies, ["--check-shapes", *options])
 
 
 def report(verdicts: dict[str, Verdict], known: dict[str, known_failures.KnownFailure]) -> bool:
@@ -32,12 +32,24 @@ def report(verdicts: dict[str, Verdict], known: dict[str, known_failures.KnownFa
     return unexpected == 0
 
 
+def report_placement(verdicts: dict[str, Verdict], device: str) -> None:
+    """A test has no step there if it is folded, or if all of its steps stay on the CPU."""
+    passed = [each for each in verdicts.values() if each.passed]
+    placed = [each for each in passed if each.device_steps]
+    partly = sum(each.fallbacks > 0 for each in placed)
+    print(
+        f"Of the {len(passed)} that passed, {len(placed) - partly} ran wholly on {device}, "
+        f"{partly} partly, and {len(passed) - len(placed)} have no step there"
+    )
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev conformance", description=__doc__)
     parser.add_argument(
         "patterns", nargs="*", metavar="NAME", help="parts of names, such as _pad or 1.22/"
     )
     parser.add_argument("--symbolic", action="store_true", help="make every input dim symbolic")
+    parser.add_argument("--device", metavar="NAME", help="run them there, as far as it can")
     parser.add_argument("--write-docs", action="store_true", help="only write docs/ops.md")
     arguments = parser.parse_args()
     if arguments.write_docs:
@@ -54,7 +66,10 @@ def main() -> int:
     if not chosen:
         parser.error(f"no test's name matches {' or '.join(arguments.patterns)}")
 
-    verdicts = verify_with_symbols(chosen) if arguments.symbolic else verify(chosen, [])
+    options = ["--device", arguments.device] if arguments.device else []
+    verdicts = (verify_with_symbols if arguments.symbolic else verify)(chosen, options)
+    if arguments.device:
+        report_placement(verdicts, arguments.device)
     return 0 if report(verdicts, known) else 1
 
 

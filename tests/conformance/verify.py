@@ -16,6 +16,8 @@ BATCH_SIZE = 384
 class Verdict:
     stage: str  # at which it failed, or empty
     message: str
+    device_steps: int = 0
+    fallbacks: int = 0
 
     @property
     def passed(self) -> bool:
@@ -27,7 +29,10 @@ def verify_batch(folders: list[Path], options: list[str]) -> list[Verdict]:
     command = [str(ONNXCONV), "verify", "--json", "--timeout", "60", *options, *map(str, folders)]
     result = subprocess.run(command, capture_output=True, errors="replace", check=False)
     if result.stdout:
-        return [Verdict(case["stage"], case["message"]) for case in json.loads(result.stdout)]
+        return [
+            Verdict(case["stage"], case["message"], case["device_steps"], len(case["fallbacks"]))
+            for case in json.loads(result.stdout)
+        ]
     if result.returncode >= 0:
         sys.exit(result.stderr)
     if len(folders) == 1:
