@@ -25,18 +25,48 @@ function(_onnxconv_plugin_options options_variable targets_variable)
   set(${targets_variable} ${targets} PARENT_SCOPE)
 endfunction()
 
+# Ninja looks at the shaders that a source includes before they are compiled again. So the model's
+# unit is included by another, which each conversion renews.
+function(_onnxconv_compile_for_vulkan target folder units)
+  set(original ${CMAKE_CURRENT_BINARY_DIR}/${target}_model/with_shaders.cpp)
+  file(CONFIGURE OUTPUT ${original} CONTENT "#include \"model.cpp\"\n")
+  add_custom_command(
+    OUTPUT ${units}/with_shaders.cpp
+    COMMAND ${CMAKE_COMMAND} -E copy ${original} ${units}/with_shaders.cpp
+    DEPENDS ${folder}/onnxconv/manifest.txt
+    VERBATIM)
+  add_custom_target(${target}_renewal DEPENDS ${units}/with_shaders.cpp)
+  add_dependencies(${target}_renewal ${target}_conversion)
+  _onnxconv_compile_model(${target} ${folder} ${units}/with_shaders.cpp ${units}/plugins.cpp)
+  add_dependencies(${target}_units ${target}_renewal)
+
+  # The folder will have this script too, but only once it has been written.
+  set(kernels ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../plugins/device/vulkan/kernels)
+  get_property(prefix GLOBAL PROPERTY ONNXCONV_PREFIX)
+  if(prefix)
+    set(kernels ${prefix}/include/onnxconv/kernels)
+  endif()
+  include(${kernels}/vulkan_build.cmake)
+  _onnxconv_add_shaders(${target} ${folder})
+endfunction()
+
 # Adds a static library. See docs/cmake.md.
 function(onnxconv_add_model target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL;NAME" "ARCH;OPTIONS;PLUGINS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg NO_FALLBACK "MODEL;NAME;DEVICE" "ARCH;OPTIONS;PLUGINS")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT DEFINED arg_MODEL)
     message(FATAL_ERROR "usage: onnxconv_add_model(TARGET MODEL FILE [NAME NAME] [ARCH ARCH...] "
-      "[OPTIONS OPTION...] [PLUGINS PLUGIN...])")
+      "[DEVICE cpu|vulkan] [NO_FALLBACK] [OPTIONS OPTION...] [PLUGINS PLUGIN...])")
   endif()
   foreach(option IN LISTS arg_OPTIONS)
     if(option MATCHES "^(-o|(--output|--name|--weights|--depfile|--check)(=|$))")
       message(FATAL_ERROR "onnxconv_add_model places the files itself, and takes no ${option}")
+    elseif(option MATCHES "^--device(=|$)")
+      message(FATAL_ERROR "onnxconv_add_model must build for the device: give DEVICE, not ${option}")
     endif()
   endforeach()
+  if(NOT "${arg_DEVICE}" MATCHES "^(cpu|vulkan)?$" OR "DEVICE" IN_LIST arg_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "onnxconv_add_model takes DEVICE cpu or vulkan, not \"${arg_DEVICE}\"")
+  endif()
   if(NOT CMAKE_CXX_COMPILER_LOADED)
     message(FATAL_ERROR "${target} is C++, even behind a C API: add CXX to the languages of project()")
   endif()
@@ -51,6 +81,13 @@ function(onnxconv_add_model target)
   set(weights ${folder}/${arg_NAME}.safetensors)
 
   set(headers context error linkage loading memory metadata numbers shape tensor)
+  if(arg_DEVICE STREQUAL "vulkan")
+    list(APPEND arg_OPTIONS --device vulkan)
+    list(APPEND headers vulkan_context vulkan_device vulkan_dispatch vulkan_tensor)
+  endif()
+  if(arg_NO_FALLBACK)
+    list(APPEND arg_OPTIONS --no-fallback)
+  endif()
   list(TRANSFORM headers REPLACE ".+" "${folder}/onnxconv/runtime/\\0.hpp")
 
   file(MAKE_DIRECTORY ${work})
@@ -74,7 +111,11 @@ function(onnxconv_add_model target)
   if(DEFINED arg_ARCH)
     set(ONNXCONV_ARCH ${arg_ARCH})
   endif()
-  _onnxconv_compile_model(${target} ${folder} ${units}/model.cpp ${units}/plugins.cpp)
+  if(arg_DEVICE STREQUAL "vulkan")
+    _onnxconv_compile_for_vulkan(${target} ${folder} ${units})
+  else()
+    _onnxconv_compile_model(${target} ${folder} ${units}/model.cpp ${units}/plugins.cpp)
+  endif()
 
   string(TOUPPER ${arg_NAME}_WEIGHTS macro)
   target_compile_definitions(${target} INTERFACE "$<BUILD_INTERFACE:${macro}=\"${weights}\">")
