@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from tests.benchmarks import (
+    beside_torch,
     building,
     chart,
     compiling,
@@ -19,7 +20,7 @@ from tests.benchmarks import (
     table,
 )
 from tests.benchmarks.measure import Comparison, Settings, compare
-from tests.models import catalog, quantized
+from tests.models import catalog, on_device, quantized
 from tests.models.generation import PROMPTS
 from tests.models.pytorch import BROKEN_BY_OPTIMIZER
 
@@ -65,7 +66,16 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--trees", action="store_true", help="only time tree ensembles")
     parser.add_argument("--quantize", action="store_true", help="only compare the quantisers")
     parser.add_argument("--perplexity", action="store_true", help="only SmolLM2's narrow forms")
-    return parser.parse_args()
+    group = parser.add_argument_group("on a device, beside eager PyTorch")
+    group.add_argument("--device", choices=on_device.DEVICES, help="check, and then time")
+    group.add_argument("--python", type=Path, help="one whose PyTorch sees the card")
+    group.add_argument("--rehearse", action="store_true", help="try the timing without a card")
+    arguments = parser.parse_args()
+    if arguments.device:
+        arguments.names = on_device.chosen(parser, arguments.names)
+    elif arguments.python or arguments.rehearse:
+        parser.error("--python and --rehearse go with --device")
+    return arguments
 
 
 def report_failure(name: str, error: Exception, failed: list[str]) -> None:
@@ -132,6 +142,15 @@ def sweep_trees(settings: Settings) -> None:
 
 def main() -> int:
     arguments = parse_arguments()
+    if arguments.device:
+        passed = beside_torch.report(
+            arguments.names,
+            arguments.device,
+            arguments.python,
+            arguments.rounds,
+            arguments.rehearse,
+        )
+        return 0 if passed else 1
     if arguments.scaling:
         scaling.report()
         print()

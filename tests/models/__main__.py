@@ -1,46 +1,16 @@
 """Fetches or exports the real models that models/ lacks, and verifies their generated code."""
 
 import argparse
-import json
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 
-from tests.models import catalog, detections, generation, large, rounding, source, stream
+from tests.models import catalog, detections, generation, large, on_device, rounding, source, stream
 from tests.models.generation import PROMPTS
 from tests.models.layout import MODELS, ONNXCONV
 from tests.models.reference import MAX_ERROR
-
-
-@dataclass
-class Verdict:
-    name: str
-    passed: bool
-    detail: str
-
-
-def verify(name: str) -> Verdict:
-    command = [ONNXCONV, "verify", MODELS / name, "--max-error", str(MAX_ERROR), "--json"]
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-    if not result.stdout:
-        return Verdict(name, False, f"onnxconv ended with status {result.returncode}")
-    cases = json.loads(result.stdout)
-    if result.returncode != 0:
-        return Verdict(name, False, "; ".join(c["message"] for c in cases if not c["passed"]))
-    return Verdict(name, True, f"error {max(case['error'] for case in cases):.1e}")
-
-
-def attempt(name: str, judge: Callable[[], tuple[bool, str]]) -> Verdict:
-    """The verdict of a check that runs other programs."""
-    try:
-        return Verdict(name, *judge())
-    except catalog.ExportError as error:
-        return Verdict(name, False, str(error))
-    except subprocess.CalledProcessError as failure:
-        printed = (failure.stderr or failure.output).decode(errors="replace")
-        return Verdict(name, False, f"{failure}\n{printed}")
+from tests.models.verdicts import Verdict, attempt, report, verify
 
 
 def judge_stream() -> tuple[bool, str]:
@@ -92,19 +62,22 @@ def main() -> int:
     parser.add_argument("--make-only", action="store_true", help="do not verify")
     parser.add_argument("--large", action="store_true", help="only convert a model of 3 GB")
     parser.add_argument("--tabular", action="store_true", help="only scikit-learn and its kin")
+    parser.add_argument(
+        "--device", choices=on_device.DEVICES, help="check those that must run wholly on it"
+    )
     arguments = parser.parse_args()
     if arguments.tabular:
         command = [ONNXCONV, "verify", *catalog.ensure_tabular(), "--max-error", str(MAX_ERROR)]
         return subprocess.run(command, check=False).returncode
 
-    checks = (verdict for name in arguments.names for verdict in check(name, arguments.make_only))
-    verdicts = []
-    for verdict in [attempt("3 GB of weights", judge_large)] if arguments.large else checks:
-        word = "ok" if verdict.passed else "FAILED"
-        print(f"{word:6} {verdict.name:26} {verdict.detail}", flush=True)
-        verdicts.append(verdict.passed)
-    print(f"{sum(verdicts)} of {len(verdicts)} passed")
-    return 0 if all(verdicts) else 1
+    names = on_device.chosen(parser, arguments.names) if arguments.device else arguments.names
+    if arguments.large:
+        checks = [attempt("3 GB of weights", judge_large)]
+    elif arguments.device and not arguments.make_only:
+        checks = (each for name in names for each in on_device.check(name, arguments.device))
+    else:
+        checks = (each for name in names for each in check(name, arguments.make_only))
+    return 0 if report(checks) else 1
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import wave
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,8 +100,10 @@ def decode(
 class Generators:
     """One language model, in the example program and in ONNX Runtime."""
 
-    def __init__(self, name: str, threads: int = 1, march: str | None = None):
-        self.name, self.march = name, march
+    def __init__(
+        self, name: str, threads: int = 1, march: str | None = None, options: Sequence[str] = ()
+    ):
+        self.name, self.march, self.options = name, march, options
         self.built: tuple[int, list[Path]] | None = None
         self.session = reference.open_session(catalog.ensure(name) / "model.onnx", threads)
         self.prompt = PROMPTS[name]
@@ -109,7 +112,7 @@ class Generators:
     def program(self, room: int) -> list[Path]:
         """For a cache that has so much room from the start."""
         if self.built is None or self.built[0] != room:
-            options = [self.name, STATE, *([f"--dim=past={room}"] if room else [])]
+            options = [self.name, STATE, *self.options, *([f"--dim=past={room}"] if room else [])]
             if any(each.name == FLAG for each in self.session.get_inputs()):
                 options.append(f"--value={FLAG}=true")
             self.built = room, build_example("generate", {"language_model": options}, self.march)
