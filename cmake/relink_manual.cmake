@@ -8,8 +8,9 @@ block()
     string(REPLACE "](docs/" "](" text "${text}")
     string(REGEX REPLACE "\\]\\(\\.\\./(README.md|CHANGELOG.md|environment.yml)" "](\\1" text "${text}")
     string(REPLACE "](../sdk/include/" "](../../../include/" text "${text}")
-    string(REPLACE "](../sdk/runtime/" "](../../../include/onnxconv/runtime/" text "${text}")
-    string(REGEX REPLACE "\\]\\(\\.\\./(sdk/kernels|plugins/[^/]+/[^/]+)/[^/)]+/([^/)]+\\.[ch]pp)\\)"
+    string(REGEX REPLACE "\\]\\(\\.\\./sdk/runtime/(vulkan/)?" "](../../../include/onnxconv/runtime/"
+      text "${text}")
+    string(REGEX REPLACE "\\]\\(\\.\\./(sdk/kernels|plugins/[^/]+/[^/]+)/[^/)]+/([^/)]+\\.([ch]pp|comp|glsl))\\)"
       "](../../../include/onnxconv/kernels/\\2)" text "${text}")
     # What only a checkout has is named, and not linked.
     string(REGEX REPLACE "\\[([^]]*)\\]\\(\\.\\./([a-z][^)]*)\\)" "\\1 (`\\2` in the source)" text "${text}")

@@ -13,6 +13,7 @@ APP = "apps/commands/commands.hpp"
 CORE = "core/convert.hpp"
 DRIVER = "sdk/driver/planted.hpp"
 TESTING = "sdk/testing/suite.hpp"
+SHADER = "plugins/tensor/gather/kernels/planted.comp"
 INTERNAL = "sdk/include/onnxconv/internal/planted.hpp"
 
 # A folder, a line for a new file in it, and the file that the lint must say it may not use.
@@ -25,6 +26,8 @@ FORBIDDEN = [
     (EXPAND, '#include "../gather/kernels/gather.hpp"', GATHER),
     (EXPAND, '#include "onnxconv/runtime/../kernels/gather.hpp"', GATHER),
     (EXPAND, f'#include "onnxconv/../../../{GATHER}"', GATHER),
+    (f"{EXPAND}/kernels", '#include "onnxconv/kernels/planted.comp.inc"', SHADER),
+    (EXPAND, 'kernel_text("planted.comp");', SHADER),
     (EXPAND, f'#include "{CORE}"', CORE),
     (EXPAND, '#include "../../../sdk/src/host.hpp"', "sdk/src/host.hpp"),
     (EXPAND, '#include "onnxconv/testing.hpp"', "sdk/include/onnxconv/testing.hpp"),
@@ -61,6 +64,11 @@ OTHERS = [
     (f"{EXPAND}/kernels/tile.hpp", "", "1: has the name of the kernel file"),
     ("sdk/kernels/windows/pool.hpp", "", "1: has the name of the kernel file"),
     (
+        f"{EXPAND}/kernels/a.glsl",
+        '#include "onnxconv/kernels/planted.comp"',
+        f"1: {EXPAND} may not",
+    ),
+    (
         f"{EXPAND}/lost.cpp",
         '\n#include "../../../../elsewhere.hpp"',
         "2: ../../../../elsewhere.hpp",
@@ -82,7 +90,7 @@ def faults(tmp_path_factory):
     root = tmp_path_factory.mktemp("checkout")
     for folder in ("apps", "core", "docs/examples", "plugins", "sdk"):
         shutil.copytree(ROOT / folder, root / folder, ignore=shutil.ignore_patterns("build"))
-    files = {DRIVER: "", INTERNAL: ""} | {file: text for file, text, _ in OTHERS}
+    files = {DRIVER: "", INTERNAL: "", SHADER: ""} | {file: text for file, text, _ in OTHERS}
     for number, (folder, line, *_) in enumerate(FORBIDDEN + ALLOWED):
         files[f"{folder}/planted_{number}.hpp"] = f"#pragma once\n\n{line}\n"
     for file, text in files.items():

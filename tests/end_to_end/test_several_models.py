@@ -127,7 +127,7 @@ def test_a_namespace_must_be_one_of_the_users(namespace, tmp_path):
     assert "--namespace" in result.stderr
 
 
-def test_all_kernels_compile_as_one():
+def test_all_kernels_compile_as_one(tmp_path):
     headers = sorted(ROOT.glob("build/include/onnxconv/kernels/*.hpp"))
     lines = [f'#include "{file}"\n' for file in headers if file.exists()]
     lines += [f'#include "{file}"\n' for file in kernel_sources.sources()]
@@ -144,6 +144,8 @@ def test_all_kernels_compile_as_one():
         *flags,
         "-I",
         ROOT / "build/include",
+        "-I",
+        kernel_sources.fake_shaders(tmp_path),
         "-isystem",
         EIGEN,
         "-xc++",

@@ -12,6 +12,8 @@ from pathlib import Path
 import nanobind
 import numpy
 
+from tests.lint.kernel_sources import fake_shaders
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 WORK = BUILD / "lint"
@@ -70,7 +72,7 @@ def common_flags() -> list[str]:
         if name in STATES:
             command += ["--state", STATES[name]]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    ours = [ROOT, ROOT / "sdk/include", BUILD / "include"]
+    ours = [ROOT, ROOT / "sdk/include", BUILD / "include", fake_shaders(WORK / "shaders")]
     others = [prefix / "include", prefix / "include/eigen3", *(WORK / name for name in MODELS)]
     others += [sysconfig.get_path("include"), nanobind.include_dir(), numpy.get_include()]
     return [

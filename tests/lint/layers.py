@@ -39,10 +39,10 @@ FRONTS = {
     "sdk/include/onnxconv/driver.hpp": "sdk/driver",
 }
 
-SOURCE = re.compile(r"\.(c|cpp|h|hpp|inc)(\.in)?$")
+SOURCE = re.compile(r"\.(c|cpp|h|hpp|inc|comp|glsl)(\.in)?$")
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)')
 STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
-FILE_NAME = re.compile(r"[\w./-]+\.(?:cpp|hpp|c|h)\b")
+FILE_NAME = re.compile(r"[\w./-]+\.(?:cpp|hpp|c|h|comp|glsl)\b")
 KERNEL = re.compile(r"(sdk/kernels/.+|plugins/[^/]+/[^/]+/kernels)/[^/]+")
 
 
@@ -88,9 +88,10 @@ class Tree:
         """Every file of the tree that `name` can mean in `user`, through any search path."""
         folder = (self.root / user).parent
         places = [folder / name, self.root / name, self.root / "sdk/include" / name]
-        plain = os.path.normpath(name)
+        # The build makes NAME.comp.inc of a shader.
+        plain = os.path.normpath(name).replace(".comp.inc", ".comp")
         if plain.startswith("onnxconv/runtime/"):
-            places.append(self.root / "sdk" / plain.removeprefix("onnxconv/"))
+            places += self.root.glob(f"sdk/runtime/**/{PurePosixPath(plain).name}")
         if user.endswith("CMakeLists.txt"):
             places.append(Path(os.path.normpath(folder / "kernels" / name)))
         if not (folder / name).is_file():
