@@ -135,6 +135,8 @@ struct Survey {
     for (const VkBool32* has : features.cooperative()) {
       if (!*has) return;
     }
+    // Mesa's software driver offers its tiles of 8 by 8 with any subgroup, and then crashes.
+    if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU && limits.subgroup != 8) return;
     read_cooperative_tiles(api);
   }
 
