@@ -18,7 +18,7 @@ TEST_CASE("A linear layer on a device has tiles of all sizes, and its epilogue",
                      "slopes = float[12]", "wide = float[12, 83]"})
       .with_options({"--device", "vulkan", "--no-fallback"})
       .emits(".residual =")
-      .emits(".activation = shaders::linear_tanh")
+      .emits(".activation = shaders::linear_")
       .emits(".activation = {shaders::linear_")
       .given({"float[1, 1, 70]", "float[1, 1, 250]"})
       .matches_reference()

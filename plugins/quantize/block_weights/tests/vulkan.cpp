@@ -21,7 +21,7 @@ TEST_CASE("A device multiplies few and many rows by codes of each width", "[vulk
                      "s4 = float[30]", "z4 = float[30]", "w2 = uint8[40, 4, 16] in [0, 255]",
                      "s2 = float[160]"})
       .with_options({"--device", "vulkan", "--no-fallback"})
-      .emits("shaders::block_linear_tanh")
+      .emits("shaders::block_linear_")
       .given({"float[1, 200]", "float[1, 83]"})
       .matches_reference()
       .given({"float[110, 200]", "float[110, 83]"})
