@@ -170,6 +170,9 @@ struct NumberRole {
   auto operator<=>(const NumberRole&) const = default;
 };
 
+/// What stands before a shader's name in the code.
+inline constexpr std::string_view shader_scope = "shaders::";
+
 /// One that a lowering wrote for this model.
 struct Shader {
   std::string name;

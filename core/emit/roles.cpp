@@ -5,6 +5,7 @@
 
 #include "core/emit/emit.hpp"
 #include "core/emit/formula_printer.hpp"
+#include "core/emit/names.hpp"
 #include "core/identifiers.hpp"
 
 namespace onnxconv::core {
@@ -77,6 +78,10 @@ std::string Roles::word_of(const Line& line) const {
   if (std::string word = word_at(kernel_of(*call).results, 0); !word.empty()) return word;
   if (call->parts.size() > 2 && call->parts[2]->kind == Kind::function)
     return formula_word(*call->parts[2]);
+  if (call->parts.size() > 2 && call->parts[2]->text.starts_with(shader_scope)) {
+    const std::string word = without_numbers(call->parts[2]->text.substr(shader_scope.size()));
+    return word == "formula" ? "value" : word;
+  }
   const std::string_view callee = call->callee();
   return snake_case(callee.substr(callee.rfind(':') + 1));
 }

@@ -168,7 +168,7 @@ std::string StepWriter::add_shader(std::string_view name, std::string_view text)
   if (found == shaders.end()) {
     found = shaders.insert(found, {shader_names_.take(name), std::string(text)});
   }
-  return "shaders::" + found->name;
+  return std::string(shader_scope) + found->name;
 }
 
 // An output that was folded or rewritten is no longer this node's to define.

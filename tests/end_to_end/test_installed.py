@@ -9,7 +9,13 @@ import onnxruntime
 import pytest
 
 from tests.end_to_end.support import ROOT, parse, run, with_random_weights
-from tests.install.support import as_user, broken_links, build_as_user, install_and_move
+from tests.install.support import (
+    WITH_VULKAN,
+    as_user,
+    broken_links,
+    build_as_user,
+    install_and_move,
+)
 
 pytestmark = pytest.mark.skipif(
     not all(Path("/usr/bin", tool).exists() for tool in ("clang++", "cmake", "make")),
@@ -57,8 +63,10 @@ def test_a_scaffolded_plugin_passes_its_tests_and_converts(prefix, tmp_path):
 
 
 def test_the_example_plugins_pass_their_tests(prefix, examples):
-    result = as_user(prefix, "ctest", "--test-dir", examples, "--output-on-failure")
-    assert "0 tests failed out of 6" in result.stdout
+    result = as_user(
+        prefix, "env", *WITH_VULKAN, "ctest", "--test-dir", examples, "--output-on-failure"
+    )
+    assert "0 tests failed out of 7" in result.stdout
 
 
 def test_models_are_converted_at_build_time_and_again_when_they_change(prefix, examples, tmp_path):

@@ -10,6 +10,15 @@ from tests.end_to_end.support import ROOT, run
 KEPT = {"ONNXCONV_PYTHON": os.environ["CONDA_PREFIX"] + "/bin/python", "HOME": os.environ["HOME"]}
 
 
+# It also stands in for the Vulkan SDK and a driver.
+WITH_VULKAN = [
+    f"VULKAN_SDK={os.environ['CONDA_PREFIX']}",
+    f"LD_LIBRARY_PATH={os.environ['CONDA_PREFIX']}/lib",
+    *(f"{name}={value}" for name, value in os.environ.items() if name.startswith("VK_")),
+    "ONNXCONV_VULKAN_VALIDATE=1",
+]
+
+
 def install_and_move(folder):
     run("cmake", "--install", ROOT / "build", "--prefix", folder / "first")
     return (folder / "first").rename(folder / "moved here")

@@ -2,9 +2,11 @@
 
 #include <cmath>
 
-#include "onnxconv/runtime/context.hpp"
+#include "onnxconv/runtime/elementwise.hpp"
 
 namespace onnxconv::custom {
+
+inline constexpr Elementwise cube{[](auto x) { return x * x * x; }};
 
 inline Tensor<float> unit_rows(Context& ctx, View<float> x) {
   const int64_t columns = x.dim(-1);

@@ -1,0 +1,1 @@
+float custom_cube(float x) { return x * x * x; }
