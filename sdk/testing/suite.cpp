@@ -172,7 +172,10 @@ void Suite::verify() {
   if (fs::exists(others)) verify_folder(others, {}, data_sets);
   if (!fs::exists(for_vulkan)) return;
   // Mesa's software driver has a lane in its subgroups for each 32 bits of a vector.
-  for (const auto& [bits, workgroup] : {std::pair(128, 16), std::pair(512, 256)}) {
+  std::vector<std::pair<int, int>> passes{{128, 16}, {512, 256}};
+  // Its cooperative matrices work with 8 lanes alone.
+  if (driver::environment("ONNXCONV_TEST_DEVICE").empty()) passes.emplace_back(256, 64);
+  for (const auto& [bits, workgroup] : passes) {
     const Words sizes{fmt::format("LP_NATIVE_VECTOR_WIDTH={}", bits),
                       fmt::format("ONNXCONV_VULKAN_WORKGROUP={}", workgroup)};
     verify_folder(for_vulkan, sizes, data_sets);

@@ -43,6 +43,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     amount.add_argument("--draws", type=positive, help="draws of each op and of each family")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a new folder for the test cases")
     parser.add_argument("--march", default="native", help="the processor to compile for")
+    parser.add_argument("--device", default="cpu", help="where the models run")
     parser.add_argument("-j", "--jobs", type=positive, help="compilers to run at a time")
     arguments = parser.parse_args(words)
     for name in arguments.names:
@@ -98,12 +99,13 @@ def find_failures(draws: list[Draw], folder: Path, options: list[str]) -> Failur
     return alone + [pair for pair in failed if culprits.isdisjoint(pair[0])]
 
 
-def report(group: list[Draw], verdict: Verdict, seed: int) -> None:
+def report(group: list[Draw], verdict: Verdict, arguments: argparse.Namespace) -> None:
     names = " ".join(each.name for each in group)
     text = onnx.printer.to_text(model_of(group))
     shortened = re.sub(r"\{([^{}\n]{120})[^{}\n]+\}", r"{\1...}", text)
     print(f"FAILED {names} ({verdict.stage}): {verdict.message}\n{shortened}")
-    print(f"To run it again: ./dev differential --seed {seed} {names}\n")
+    device = "" if arguments.device == "cpu" else f"--device {arguments.device} "
+    print(f"To run it again: ./dev differential --seed {arguments.seed} {device}{names}\n")
 
 
 def summarize(names: list[str], failed: set[str], lost: list[str]) -> None:
@@ -117,13 +119,13 @@ def main(words: list[str]) -> int:
     arguments = parse_arguments(words)
     names = draw_names(arguments)
     draws, lost = draw_all(arguments.seed, names)
-    options = ["--march", arguments.march]
+    options = ["--march", arguments.march, "--device", arguments.device]
     if arguments.jobs:
         options += ["--jobs", str(arguments.jobs)]
     with tempfile.TemporaryDirectory() as temporary:
         failures = find_failures(draws, arguments.keep or Path(temporary), options)
     for group, verdict in failures:
-        report(group, verdict, arguments.seed)
+        report(group, verdict, arguments)
     summarize(names, {each.name for group, _ in failures for each in group}, lost)
     return 1 if failures or lost else 0
 
