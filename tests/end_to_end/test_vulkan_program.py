@@ -9,7 +9,14 @@ import onnx
 import onnxruntime
 import pytest
 
-from tests.end_to_end.support import cmake_build, contents, onnxconv, run, with_random_weights
+from tests.end_to_end.support import (
+    cmake_build,
+    contents,
+    onnxconv,
+    parse,
+    run,
+    with_random_weights,
+)
 
 PROJECT = Path(__file__).parent / "vulkan"
 MODEL = with_random_weights(PROJECT / "net.onnxtxt", 2, seed=1)
@@ -106,6 +113,13 @@ def test_a_lost_device_stays_lost_and_a_new_one_works(folder, expected):
     lines = play(folder, "lost", spy=True)
     assert ["was lost" in error for error in after("error", lines)] == [True, True]
     assert_results(lines, expected[:1])
+
+
+def test_a_loop_that_a_software_driver_cuts_short_is_an_error(folder):
+    lines = play(folder, "from_host", spy=True, FAULT="loop", ONNXCONV_VULKAN_DEVICE="llvmpipe")
+    (error,) = after("error", lines)
+    assert "cannot run a loop of 65,535 turns" in error
+    assert '"rows" (Gather' in error
 
 
 @pytest.mark.parametrize(

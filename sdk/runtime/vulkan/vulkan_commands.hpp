@@ -72,10 +72,11 @@ class Commands {
     api_.CmdCopyBuffer(buffer_, handle_of(from), handle_of(to), 1, &region);
   }
 
-  /// `bindings` starts with the parameters.
+  /// `bindings` starts with the parameters and ends with the LoopWatch, which nothing else uses.
   void dispatch(const Pipelines::Pipeline& pipeline, std::span<const Access> bindings,
                 uint32_t groups) {
-    prepare(bindings.subspan(1));
+    const std::span tensors = bindings.subspan(1, bindings.size() - 2);
+    prepare(tensors);
     VkDescriptorSet set = describe(pipeline.layout->set, bindings);
     api_.CmdBindPipeline(buffer_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle);
     api_.CmdBindDescriptorSets(buffer_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.layout->pipeline,
@@ -88,7 +89,7 @@ class Commands {
     // The two touch other elements, which the validation layer cannot know.
     if (rows > 0 && rest > 0) barrier();
     if (rest > 0) launch(rows, rest, 1);
-    accesses_.insert(accesses_.end(), bindings.begin() + 1, bindings.end());
+    if (rows > 0) accesses_.insert(accesses_.end(), tensors.begin(), tensors.end());
   }
 
   /// Submits the commands, and waits until the host can read what they wrote.
@@ -107,7 +108,7 @@ class Commands {
       VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
   static constexpr VkAccessFlags reads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
   static constexpr VkAccessFlags writes = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
-  static constexpr uint32_t most_tensors = 2 * Bindings::capacity;
+  static constexpr uint32_t most_buffers = LoopWatch::binding;
 
   void barrier(VkPipelineStageFlags from, VkAccessFlags written, VkPipelineStageFlags to,
                VkAccessFlags used) {
@@ -142,7 +143,7 @@ class Commands {
     if (sets_ / sets_in_pool == descriptor_pools_.size()) {
       const std::array sizes{
           VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets_in_pool},
-          VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets_in_pool * most_tensors}};
+          VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets_in_pool * most_buffers}};
       const VkDescriptorPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                             .maxSets = sets_in_pool,
                                             .poolSizeCount = sizes.size(),
@@ -159,15 +160,15 @@ class Commands {
 
   VkDescriptorSet describe(VkDescriptorSetLayout layout, std::span<const Access> bindings) {
     VkDescriptorSet set = new_set(layout);
-    std::array<VkDescriptorBufferInfo, most_tensors + 1> buffers;
-    std::array<VkWriteDescriptorSet, most_tensors + 1> updates;
+    std::array<VkDescriptorBufferInfo, most_buffers + 1> buffers;
+    std::array<VkWriteDescriptorSet, most_buffers + 1> updates;
     uint32_t i = 0;
     for (const Access& access : bindings) {
       buffers[i] = {handle_of(access.range), static_cast<VkDeviceSize>(access.range.offset),
                     static_cast<VkDeviceSize>(access.range.bytes)};
       updates[i] = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                     .dstSet = set,
-                    .dstBinding = i,
+                    .dstBinding = i + 1 < bindings.size() ? i : LoopWatch::binding,
                     .descriptorCount = 1,
                     .descriptorType = i == 0 ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
                                              : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,

@@ -37,9 +37,7 @@ ONNXCONV_SHARED Device::Device(const Handles& handles)
 
 ONNXCONV_SHARED const std::string& Device::name() const { return shared_->driver->survey.name; }
 
-ONNXCONV_SHARED bool Device::is_software() const {
-  return shared_->driver->survey.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-}
+ONNXCONV_SHARED bool Device::is_software() const { return shared_->driver->survey.is_software(); }
 
 ONNXCONV_SHARED Device::Handles Device::handles() const { return shared_->driver->handles(); }
 

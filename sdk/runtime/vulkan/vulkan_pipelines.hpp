@@ -15,9 +15,18 @@
 
 namespace onnxconv::vulkan {
 
+/// As vulkan_shader.glsl declares and explains it.
+struct LoopWatch {
+  static constexpr uint32_t binding = 2 * Bindings::capacity + 1;
+  static constexpr uint32_t constant = 99;
+
+  int32_t turns = 2;
+  int32_t was_cut_short = 0;
+};
+
 class Pipelines {
  public:
-  /// The parameters, and then a number of tensors.
+  /// The parameters, a number of tensors, and a LoopWatch.
   struct Layout {
     Owned<VkDescriptorSetLayout> set;
     Owned<VkPipelineLayout> pipeline;
@@ -111,6 +120,8 @@ class Pipelines {
           {i, i == 0 ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
            VK_SHADER_STAGE_COMPUTE_BIT});
     }
+    bindings.push_back(
+        {LoopWatch::binding, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
     const Api& api = driver_->api;
     const VkDescriptorSetLayoutCreateInfo set_info{
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
@@ -136,12 +147,15 @@ class Pipelines {
                                         .pCode = shader.words.data()};
     const Owned<VkShaderModule> module(*driver_, api.CreateShaderModule, code,
                                        api.DestroyShaderModule, "load a shader");
+    std::vector<int32_t> values(key.constants.begin(), key.constants.begin() + key.count);
+    values.push_back(driver_->survey.is_software() ? 1 : 0);
     std::vector<VkSpecializationMapEntry> entries;
-    for (uint32_t i = 0; i < key.count; ++i) {
-      entries.push_back({i, i * uint32_t{sizeof(int32_t)}, sizeof(int32_t)});
+    for (uint32_t i = 0; i <= key.count; ++i) {
+      entries.push_back({i < key.count ? i : LoopWatch::constant, i * uint32_t{sizeof(int32_t)},
+                         sizeof(int32_t)});
     }
-    const VkSpecializationInfo constants{key.count, entries.data(), key.count * sizeof(int32_t),
-                                         key.constants.data()};
+    const VkSpecializationInfo constants{key.count + 1, entries.data(),
+                                         values.size() * sizeof(int32_t), values.data()};
     VkComputePipelineCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT,

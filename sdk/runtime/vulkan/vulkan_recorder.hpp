@@ -54,20 +54,22 @@ class Recorder {
     if (work.groups > int64_t{1} << 30)
       driver_->fail_here("cannot run ", work.groups, " workgroups");
     const Pipelines::Pipeline& pipeline = pipelines_->find(work);
-    bindings_.assign({{place_parameters(parameters, size)}});
+    bindings_.assign({{place_parameters(parameters, size).range}});
     for (const Bindings* list : {&work.writes, &work.reads}) {
       for (const AnyView* tensor : list->views()) {
         bindings_.push_back(bind(*tensor, list == &work.writes));
       }
     }
+    const LoopWatch blank;
+    const detail::Block watch = place_parameters(&blank, sizeof(blank));
+    bindings_.push_back({watch.range});
+    if (driver_->survey.is_software()) pending_.loops.push_back({watch.mapped, running_step()});
     commands_.dispatch(pipeline, bindings_, static_cast<uint32_t>(work.groups));
   }
 
   detail::Block index_check(int64_t size) {
     detail::Block block = stage(sizeof(int64_t));
-    const onnxconv::detail::Locator* running = onnxconv::detail::exchange_locator(nullptr);
-    onnxconv::detail::exchange_locator(running);
-    const IndexCheck check{block.mapped, size, running != nullptr ? running->place() : Place{}};
+    const IndexCheck check{block.mapped, size, running_step()};
     const int64_t blank = check.blank();
     std::memcpy(block.mapped, &blank, sizeof(blank));
     pending_.checks.push_back(check);
@@ -83,6 +85,9 @@ class Recorder {
     driver_->check_validation();
     for (const Read& read : pending.reads) {
       std::memcpy(read.to, read.from, read.bytes);
+    }
+    for (const LoopCheck& check : pending.loops) {
+      check.judge(*driver_);
     }
     for (const IndexCheck& check : pending.checks) {
       check.judge();
@@ -133,6 +138,19 @@ class Recorder {
     }
   };
 
+  struct LoopCheck {
+    const std::byte* found;
+    Place place;
+
+    void judge(const Driver& driver) const {
+      LoopWatch watch;
+      std::memcpy(&watch, found, sizeof(watch));
+      if (watch.was_cut_short == 0) return;
+      const EarlierStep step(place);
+      driver.fail_here("is a software driver, and cannot run a loop of 65,535 turns");
+    }
+  };
+
   // While it lives, a failure names a step that was recorded before.
   class EarlierStep final : onnxconv::detail::Locator {
    public:
@@ -155,7 +173,14 @@ class Recorder {
     std::vector<std::shared_ptr<void>> leases;
     std::vector<Read> reads;
     std::vector<IndexCheck> checks;
+    std::vector<LoopCheck> loops;
   };
+
+  static Place running_step() {
+    const onnxconv::detail::Locator* running = onnxconv::detail::exchange_locator(nullptr);
+    onnxconv::detail::exchange_locator(running);
+    return running != nullptr ? running->place() : Place{};
+  }
 
   detail::Block stage(int64_t bytes) {
     detail::Block block = staging_.allocate(bytes);
@@ -163,11 +188,11 @@ class Recorder {
     return block;
   }
 
-  BufferRange place_parameters(const void* parameters, size_t size) {
-    const detail::Block block = parameters_.allocate(static_cast<int64_t>(size));
+  detail::Block place_parameters(const void* parameters, size_t size) {
+    detail::Block block = parameters_.allocate(static_cast<int64_t>(size));
     pending_.leases.push_back(block.lease);
     std::memcpy(block.mapped, parameters, size);
-    return block.range;
+    return block;
   }
 
   BufferRange use(const AnyView& tensor) {

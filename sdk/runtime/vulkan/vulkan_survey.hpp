@@ -68,6 +68,8 @@ struct Survey {
     return static_cast<uint32_t>(found - families.begin());
   }
 
+  bool is_software() const { return properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; }
+
   /// Higher is better.
   int rank() const {
     constexpr std::array order{VK_PHYSICAL_DEVICE_TYPE_CPU, VK_PHYSICAL_DEVICE_TYPE_OTHER,
@@ -115,7 +117,9 @@ struct Survey {
     limits.subgroup = static_cast<int>(v11.subgroupSize);
     limits.shared_bytes = given.maxComputeSharedMemorySize;
     limits.binding_bytes = given.maxStorageBufferRange;
-    limits.bindings = static_cast<int>(std::min(given.maxPerStageDescriptorStorageBuffers, 32U));
+    // The LoopWatch takes one.
+    limits.bindings =
+        static_cast<int>(std::min(given.maxPerStageDescriptorStorageBuffers - 1, 32U));
     largest_allocation = v11.maxMemoryAllocationSize;
   }
 
@@ -136,7 +140,7 @@ struct Survey {
       if (!*has) return;
     }
     // Mesa's software driver offers its tiles of 8 by 8 with any subgroup, and then crashes.
-    if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU && limits.subgroup != 8) return;
+    if (is_software() && limits.subgroup != 8) return;
     read_cooperative_tiles(api);
   }
 

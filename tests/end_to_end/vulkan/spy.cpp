@@ -6,6 +6,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <map>
 #include <string_view>
 
 namespace {
@@ -20,6 +22,12 @@ PFN_vkAllocateMemory allocate_memory;
 PFN_vkCmdPipelineBarrier pipeline_barrier;
 PFN_vkCreateComputePipelines create_pipelines;
 PFN_vkQueueSubmit queue_submit;
+PFN_vkBindBufferMemory bind_memory;
+PFN_vkMapMemory map_memory;
+PFN_vkUpdateDescriptorSets update_sets;
+
+std::map<VkBuffer, VkDeviceMemory> memory_of;
+std::map<VkDeviceMemory, void*> start_of;
 
 VkResult allocate(VkDevice device, const VkMemoryAllocateInfo* info,
                   const VkAllocationCallbacks* callbacks, VkDeviceMemory* memory) {
@@ -50,6 +58,30 @@ VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo* infos, VkFenc
   return queue_submit(queue, count, infos, fence);
 }
 
+VkResult bind(VkDevice device, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
+  memory_of[buffer] = memory;
+  return bind_memory(device, buffer, memory, offset);
+}
+
+VkResult map(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size,
+             VkMemoryMapFlags flags, void** start) {
+  const VkResult result = map_memory(device, memory, offset, size, flags, start);
+  start_of[memory] = *start;
+  return result;
+}
+
+// The fault asks the watch at the end of a shader for a number of turns that no loop can have.
+void update(VkDevice device, uint32_t count, const VkWriteDescriptorSet* writes, uint32_t,
+            const VkCopyDescriptorSet*) {
+  if (has_fault("loop")) {
+    const VkDescriptorBufferInfo& watch = *writes[count - 1].pBufferInfo;
+    const int32_t turns = -1;
+    std::memcpy(static_cast<char*>(start_of.at(memory_of.at(watch.buffer))) + watch.offset, &turns,
+                sizeof(turns));
+  }
+  update_sets(device, count, writes, 0, nullptr);
+}
+
 template <class Function>
 PFN_vkVoidFunction wrap(PFN_vkVoidFunction found, Function& kept, Function wrapper) {
   kept = reinterpret_cast<Function>(found);
@@ -62,6 +94,9 @@ PFN_vkVoidFunction device_function(VkDevice device, const char* text) {
   if (name == "vkAllocateMemory") return wrap(found, allocate_memory, &allocate);
   if (name == "vkCmdPipelineBarrier") return wrap(found, pipeline_barrier, &barrier);
   if (name == "vkCreateComputePipelines") return wrap(found, create_pipelines, &create);
+  if (name == "vkBindBufferMemory") return wrap(found, bind_memory, &bind);
+  if (name == "vkMapMemory") return wrap(found, map_memory, &map);
+  if (name == "vkUpdateDescriptorSets") return wrap(found, update_sets, &update);
   return name == "vkQueueSubmit" ? wrap(found, queue_submit, &submit) : found;
 }
 
