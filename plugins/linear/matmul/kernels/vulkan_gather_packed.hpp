@@ -6,6 +6,7 @@
 #include "onnxconv/kernels/gather_packed.hpp"
 #include "onnxconv/kernels/panels.hpp"
 #include "onnxconv/kernels/vulkan_parts.hpp"
+#include "onnxconv/kernels/vulkan_picks.hpp"
 
 namespace onnxconv::vulkan {
 
@@ -33,6 +34,7 @@ Tensor<T> gather_packed(Context& ctx, const View<T>& table, View<Index> indices,
   Shape shape = indices.shape();
   shape.push_back(table.dim(1));
   Tensor<T> y = ctx.allocate<T>(shape);
+  if (y.size() == 0) check_indices(ctx, indices, options.rows);
   const AnyView check = ctx.index_check(options.rows);
   for_each_part(ctx, table, panel_width, [&](const Part& panels) {
     ctx.dispatch({.shader = gather_packed_shader,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "onnxconv/kernels/vulkan_cast.hpp"
+#include "onnxconv/kernels/vulkan_picks.hpp"
 
 namespace onnxconv::vulkan {
 
@@ -51,6 +52,7 @@ inline Tensor<float> rotary_embedding(Context& ctx, View<float> input, View<floa
       broadcast_strides(positions.present() ? positions.shape() : table.slice(0, table.size() - 1),
                         {input.dim(0), input.dim(-2)});
   Tensor<float> result = ctx.allocate<float>(input.shape());
+  if (result.size() == 0) check_indices(ctx, positions, table[0]);
   ctx.dispatch({.shader = rotary_shader,
                 .constants = {options.interleaved, options.wide_tables, positions.present()},
                 .groups = ctx.groups_for(input.size()),

@@ -21,4 +21,10 @@ TEST_CASE("RotaryEmbedding on Vulkan turns halves or neighbours, and checks its 
       .given({"float[1, 3, 2, 40]", "float[1, 2, 88]", "float[1, 2, 20]", "float[1, 2, 20]",
               "int64[1, 2] {-9, 9}"})
       .fails("index 9 is out of range");
+  Model(23, R"(g (float[b, 1, n, 4] x, float[9, 2] table, int64[c, n] at) => (float[] y) {
+                 y = RotaryEmbedding(x, table, table, at)
+               })")
+      .with_options({"--device", "vulkan", "--no-fallback"})
+      .given({"float[0, 1, 2, 4]", "float[9, 2]", "int64[1, 2] {0, 9}"})
+      .fails("index 9 is out of range");
 }

@@ -6,6 +6,7 @@
 #include "onnxconv/kernels/gather_blocks.hpp"
 #include "onnxconv/kernels/vulkan_narrow_numbers.hpp"
 #include "onnxconv/kernels/vulkan_parts.hpp"
+#include "onnxconv/kernels/vulkan_picks.hpp"
 
 namespace onnxconv::vulkan {
 
@@ -59,6 +60,7 @@ Tensor<Real> gather_blocks(Context& ctx, const View<uint8_t>& codes, const View<
   shape.append(indices.shape().begin(), indices.shape().end());
   shape.append(table.begin() + axis + 1, table.end());
   Tensor<Real> y = ctx.allocate<Real>(shape);
+  if (y.size() == 0) check_indices(ctx, indices, table[axis]);
   const AnyView check = ctx.index_check(table[axis]);
   const View<uint8_t> bytes = codes.reshaped({codes.size()});
   for_each_part(ctx, bytes, 1, [&](const Part& part) {

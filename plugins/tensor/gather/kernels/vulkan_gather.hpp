@@ -22,6 +22,7 @@ template <class T, class Index>
 Tensor<T> gather(Context& ctx, View<T> data, View<Index> indices, GatherOptions options = {}) {
   const int axis = normalize_axis(options.axis, data.rank());
   Tensor<T> result = ctx.allocate<T>(moves::replace_axis(data.shape(), axis, indices.shape()));
+  if (result.size() == 0) check_indices(ctx, indices, data.dim(axis));
   copy_picked(ctx, data, axis, indices, result);
   return result;
 }

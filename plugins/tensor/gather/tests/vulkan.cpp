@@ -25,6 +25,17 @@ TEST_CASE("Gather picks on the device, and fails on a bad index", "[vulkan]") {
       .matches_reference();
 }
 
+TEST_CASE("Gather on the device checks the indices of an empty result", "[vulkan]") {
+  Model(13, "g (float[a, b] x, int64[n] i) => (float[] y) { y = Gather(x, i) }")
+      .with_options({"--device", "vulkan", "--no-fallback"})
+      .given({"float[3, 0]", "int64[300] in [-3, 2]"})
+      .matches_reference()
+      .given({"float[3, 0]", "int64[2] {0, 3}"})
+      .fails("index 3 is out of range for size 3")
+      .given({"float[0, 0]", "int64[1] {0}"})
+      .fails("index 0 is out of range for size 0");
+}
+
 TEST_CASE("Gather reads a table that is more than one binding need hold", "[vulkan]") {
   Model(13, R"(g (float[n, 1] column, int64[k] i) => (float[] y) <int64[2] width = {1, 1024}> {
                  half = Expand(column, width)
