@@ -1,10 +1,14 @@
 // Pools [outer, depth, height, width, inner] over its three middle axes, one result for each
 // invocation.
 #include "onnxconv/kernels/vulkan_shader.glsl"
+#include "onnxconv/kernels/vulkan_math.glsl"
 
 const int maximum = 0;
 const int average = 1;
 const int norm = 2;
+// The two halves of an average. The second reads sums, in the shape of the result.
+const int sum = 3;
+const int share = 4;
 layout(constant_id = 1) const int kind = maximum;
 
 struct Axis {
@@ -23,7 +27,9 @@ PARAMETERS {
   Axis axes[3];
   int count;
   int inner;
-  float order;
+  // The powers that a norm takes of each tap, and of their sum.
+  float tap_power;
+  float total_power;
 } p;
 WRITES(1, float, y);
 READS(2, float, x);
@@ -40,12 +46,12 @@ ivec2 clip(Axis axis, int window, int low, int high) {
 float power(float base, float exponent) {
   if (exponent == 1 || base == 0 || isinf(base) || isnan(base)) return base;
   if (exponent == 2) return base * base;
-  return exponent == 0.5 ? sqrt(base) : pow(base, exponent);
+  return exponent == 0.5 ? math_sqrt(base) : pow(base, exponent);
 }
 
 float add_tap(float total, float value) {
   if (kind == maximum) return value > total || isnan(value) ? value : total;
-  return total + (kind == norm ? power(abs(value), p.order) : value);
+  return total + (kind == norm ? power(abs(value), p.tap_power) : value);
 }
 
 void main() {
@@ -65,6 +71,10 @@ void main() {
     taps[k] = inside.y;
     divisor *= max(clip(axis, window, axis.first_counted, axis.end_counted).y, 1);
   }
+  if (kind == share) {
+    y[i] = divide(x[i], divisor);
+    return;
+  }
 
   float total = kind == maximum ? -INFINITY : 0;
   for (int a = 0; a < taps[0]; ++a) {
@@ -77,7 +87,7 @@ void main() {
       }
     }
   }
-  if (kind == average) total /= divisor;
-  if (kind == norm) total = power(total, 1 / p.order);
+  if (kind == average) total = divide(total, divisor);
+  if (kind == norm) total = power(total, p.total_power);
   y[i] = total;
 }

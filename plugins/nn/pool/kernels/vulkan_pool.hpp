@@ -1,6 +1,7 @@
 // Maxima, averages and norms of sliding windows, over any number of spatial axes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -16,7 +17,8 @@ inline constexpr auto shader = spirv({
 #include "onnxconv/kernels/vulkan_pool.comp.inc"
 });
 
-enum class Kind : uint8_t { max, average, norm };
+// `sum` and `share` are the two halves of an average.
+enum class Kind : uint8_t { max, average, norm, sum, share };
 
 inline constexpr int axes_in_pass = 3;
 
@@ -42,7 +44,7 @@ inline Tensor<float> pool_axes(Context& ctx, const View<float>& x, Kind kind,
   struct Parameters {
     std::array<Axis, axes_in_pass> axes;
     Int count, inner;
-    float order;
+    float tap_power, total_power;
   };
   const int leading = options.channels_last ? 1 : 2;
   Shape shape = x.shape();
@@ -57,14 +59,18 @@ inline Tensor<float> pool_axes(Context& ctx, const View<float>& x, Kind kind,
                 .groups = ctx.groups_for(y.size()),
                 .writes = {y},
                 .reads = {x}},
-               Parameters{axes, y.size(), shape.product(leading + end), options.p});
+               Parameters{axes, y.size(), shape.product(leading + end), begin == 0 ? options.p : 1,
+                          end == windows.rank ? 1 / options.p : 1});
   return y;
 }
 
 // Each kind is separable, so a large window takes several passes, in which it has far fewer taps.
+// The quotient or the root comes after them all, so that exact sums give an exact result.
 inline View<float> pool(Context& ctx, View<float> x, Kind kind, const PoolOptions& options) {
   constexpr int64_t most_taps = 64;
   const Windows windows(x.shape(), options);
+  const bool is_one_pass = windows.rank <= axes_in_pass && options.kernel.product() <= most_taps;
+  if (kind == Kind::average && windows.rank > 1 && !is_one_pass) kind = Kind::sum;
   for (int begin = 0, end = 0; begin < windows.rank; begin = end) {
     end = begin + 1;
     while (end < windows.rank && end - begin < axes_in_pass &&
@@ -72,6 +78,10 @@ inline View<float> pool(Context& ctx, View<float> x, Kind kind, const PoolOption
       ++end;
     }
     x = pool_axes(ctx, x, kind, windows, begin, end, options);
+  }
+  for (int begin = 0; kind == Kind::sum && begin < windows.rank; begin += axes_in_pass) {
+    const int end = std::min(begin + axes_in_pass, windows.rank);
+    x = pool_axes(ctx, x, Kind::share, windows, begin, end, options);
   }
   return x;
 }

@@ -40,3 +40,18 @@ TEST_CASE("Pooling on the device has one axis or three, and passes a NaN on", "[
       .given({"float[1, 1, 6] {1, nan, -inf, -inf, 2, inf}"})
       .gives_exactly({"float[1, 1, 5] {nan, nan, -inf, 2, inf}"});
 }
+
+TEST_CASE("Pooling on the device rounds once, however many passes a window takes", "[vulkan]") {
+  Model(19, R"(g (uint8[1, 200, 16, 16] pixels) => (float[] small, float[] large, float[] norms) {
+                 x = Cast<to = 1>(pixels)
+                 few = AveragePool<kernel_shape = [7, 7]>(x)
+                 many = AveragePool<kernel_shape = [9, 10], pads = [2, 1, 0, 3]>(x)
+                 roots = LpPool<kernel_shape = [9, 10]>(x)
+                 small = Floor(few)
+                 large = Floor(many)
+                 norms = Floor(roots)
+               })")
+      .with_options({"--device", "vulkan", "--no-fallback"})
+      .given({"uint8[1, 200, 16, 16] in [0, 2]"})
+      .matches_reference();
+}
