@@ -64,7 +64,8 @@ float clamp_and_activate(float x, int channel) {
 }
 
 // Takes the sum for this element of the result through the epilogue, and stores it.
-void finish_sum(int offset, float sum) {
+void finish_sum(int offset, float products) {
+  precise float sum = products;
   const int channel = channel_at(offset);
   if (epilogue.has_bias != 0) sum += layer_bias[channel];
   if (layer_stage == whole_stage) {

@@ -11,8 +11,12 @@ const float math_log2e = 1.44269504;
 // Rounded correctly, so that Floor(a / b) is the CPU's. The remainder corrects an estimate, and is
 // so small that its terms may wrap around.
 float divide(float a, float b) {
+  const uint sign_bit = sign_bit_of(a) ^ sign_bit_of(b);
   if (!is_ordinary(a) || !is_ordinary(b)) {
-    return (is_ordinary(a) ? copysign(1.0, a) : a) / (is_ordinary(b) ? copysign(1.0, b) : b);
+    // A device's own division promises nothing for an infinity or a NaN.
+    const uvec2 sizes = uvec2(magnitude_bits(a), magnitude_bits(b));
+    if (sizes.x == sizes.y || max(sizes.x, sizes.y) > float_infinity_bits) return NAN;
+    return uintBitsToFloat((sizes.x > sizes.y ? float_infinity_bits : 0u) | sign_bit);
   }
   int above, below;
   const int dividend = int(significand_of(a, above));
@@ -22,7 +26,7 @@ float divide(float a, float b) {
   quotient += int(roundEven(float((dividend << 25) - quotient * divisor) * inverse));
   const int rest = (dividend << 25) - quotient * divisor;
   const float size = nearest_float(uint(2 * quotient + sign(rest)), above - below - 26);
-  return uintBitsToFloat(floatBitsToUint(size) | (sign_bit_of(a) ^ sign_bit_of(b)));
+  return uintBitsToFloat(floatBitsToUint(size) | sign_bit);
 }
 
 // Rounded correctly, in the same way.

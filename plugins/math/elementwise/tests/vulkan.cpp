@@ -94,6 +94,17 @@ TEST_CASE("The device keeps special values, and exact results", "[vulkan]") {
       .matches_reference();
 }
 
+TEST_CASE("The device divides zeros, infinities and NaNs with their signs", "[vulkan]") {
+  const char* values = "{0, -0.0, 3, -7, inf, -inf, nan}";
+  Model(14, R"(g (float[7, 1] a, float[7] b) => (float[] quotient, float[] inverse) {
+                 quotient = Div(a, b)
+                 inverse = Reciprocal(quotient)
+               })")
+      .with_options({"--device", "vulkan", "--no-fallback"})
+      .given({std::string("float[7, 1] ") + values, std::string("float[7] ") + values})
+      .matches_reference();
+}
+
 TEST_CASE("Operands of any type broadcast on the device", "[vulkan]") {
   Model model(18, R"(g (float[a, b, c] x, float[d, e, f] z, int64[d, e, f] n, int8[c] s, uint8[c] u)
                      => (float[] w, bool[] both, int64[] rest, int8[] small, uint8[] bits)

@@ -22,7 +22,7 @@ void write_logarithms(Member member, float largest) {
   float sum = 0;
   float ties = 0;
   FOR_OWN_ELEMENTS(p.teams, member, i, at) {
-    const float shifted = x[at] - largest;
+    precise const float shifted = x[at] - largest;
     sum += shifted == 0 ? 0 : math_exp(shifted);
     ties += shifted == 0 ? 1 : 0;
   }

@@ -83,11 +83,14 @@ void find_exponents() {
 
 uvec2 to_halves(vec4 numbers) { return uvec2(packHalf2x16(numbers.xy), packHalf2x16(numbers.zw)); }
 
-// An infinity or a NaN is all in its high part.
+// The high part is rounded to 11 bits as an integer, since a driver may round a conversion either
+// way, or drop one that is undone at once. An infinity or a NaN is all in its high part.
 void split(vec4 numbers, out uvec2 high, out uvec2 low) {
-  high = to_halves(numbers);
-  precise vec4 rest = numbers - vec4(unpackHalf2x16(high.x), unpackHalf2x16(high.y));
-  low = to_halves(mix(vec4(0), rest, lessThan(abs(numbers), vec4(INFINITY))));
+  const bvec4 is_finite = lessThan(abs(numbers), vec4(INFINITY));
+  const vec4 leading = uintBitsToFloat(floatBitsToUint(numbers) + 0x1000u & ~0x1fffu);
+  precise const vec4 rest = numbers - leading;
+  high = to_halves(mix(numbers, leading, is_finite));
+  low = to_halves(mix(vec4(0), rest, is_finite));
 }
 
 void stage_step(int first) {
