@@ -125,7 +125,7 @@ Generated Conversion::generate() try {
   if (model_.target != nullptr) {
     placement = place_nodes(model_);
     fallbacks = report_fallbacks(placement, options_);
-    insert_copies(model_);
+    insert_copies(model_, *inferrer_);
     dump("place");
   }
   Generated generated = emit(model_, options_, registry_, plugins_of(firings_));

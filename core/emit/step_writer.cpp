@@ -215,7 +215,12 @@ void StepWriter::define_tuple(const std::vector<Value*>& values, const Term* cod
 const Value& StepWriter::as_read(const Value& value) const {
   if (program_.device.empty() || nodes_.empty()) return value;
   const Node& node = *nodes_.back();
-  if (!node.bodies().empty() || std::ranges::count(node.inputs, &value) > 0) return value;
+  const auto gives_it = [&](const Graph* body) {
+    return std::ranges::count(body->outputs(), &value) > 0;
+  };
+  if (std::ranges::count(node.inputs, &value) > 0 || std::ranges::any_of(node.bodies(), gives_it)) {
+    return value;
+  }
   const auto copy = std::ranges::find_if(node.inputs, [&](const Value* input) {
     return input != nullptr && input->copy_of == &value;
   });

@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/host/registry.hpp"
+#include "core/host/session.hpp"
 #include "core/ir/origins.hpp"
 #include "core/phases/placement.hpp"
 
@@ -14,9 +15,17 @@ using Position = std::list<Node*>::iterator;
 
 bool is_on_device(const Value* value) { return !value->type.device.empty(); }
 
+bool reads_on_both_sides(const Node& node) {
+  return std::ranges::any_of(node.inputs, [&](const Value* input) {
+    return input != nullptr && input->copy_of != nullptr &&
+           std::ranges::count(node.inputs, input->copy_of) > 0;
+  });
+}
+
 class Copier {
  public:
-  explicit Copier(Model& model) : model_(model), device_(model.target->name) {}
+  Copier(Model& model, Inferrer& inferrer)
+      : model_(model), inferrer_(inferrer), device_(model.target->name) {}
 
   void run() {
     Graph& main = model_.main;
@@ -48,11 +57,26 @@ class Copier {
         Value& there = moved(*node->inputs[i], is_read_on_device({node, i}), graph, node->position);
         model_.set_input(*node, i, there);
       }
+      if (reads_on_both_sides(*node)) renew_config(*node);
       for (Graph* body : node->bodies()) {
         visit(*body);
       }
       node->bodies().empty() ? place_outputs(*node) : place_results_of_bodies(*node);
     }
+  }
+
+  // Where a config holds one value for two operands, nothing tells which of them is the copy.
+  void renew_config(Node& node) const {
+    const oc_op& op = node.implementation->functions;
+    Session session{.model = model_, .node = node, .inferrer = &inferrer_};
+    node.config = {session.call(op.extract_config, op.data), op.destroy_config};
+  }
+
+  // A branch can leave a member as it is only if it stores its result without a copy.
+  bool feeds_member_on_device(const Value* value) const {
+    return std::ranges::any_of(model_.state_outputs, [&](const auto& pair) {
+      return is_on_device(pair.first) && model_.main.output(pair.second) == value;
+    });
   }
 
   void place_outputs(const Node& node) const {
@@ -66,10 +90,10 @@ class Copier {
   void place_results_of_bodies(const Node& node) {
     const std::vector<Graph*> bodies = node.bodies();
     const auto stays = [&](size_t i) {
+      const auto has_it_there = [&](const Graph* body) { return is_on_device(body->output(i)); };
       return node.lowering != nullptr && i < node.outputs.size() && node.outputs[i] != nullptr &&
              fits_device(model_, node.outputs[i]->type) &&
-             std::ranges::any_of(
-                 bodies, [&](Graph* body) { return is_on_device(body->output(i)); });
+             (std::ranges::any_of(bodies, has_it_there) || feeds_member_on_device(node.outputs[i]));
     };
     for (Graph* body : bodies) {
       for (size_t i = 0, count = body->outputs().size(); i < count; ++i) {
@@ -134,12 +158,13 @@ class Copier {
   }
 
   Model& model_;
+  Inferrer& inferrer_;
   std::string device_;
   std::unordered_map<const Value*, std::vector<Value*>> copies_;
 };
 
 }  // namespace
 
-void insert_copies(Model& model) { Copier(model).run(); }
+void insert_copies(Model& model, Inferrer& inferrer) { Copier(model, inferrer).run(); }
 
 }  // namespace onnxconv::core

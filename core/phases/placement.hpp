@@ -9,6 +9,8 @@
 
 namespace onnxconv::core {
 
+class Inferrer;
+
 struct Placement {
   size_t device_steps = 0;
   /// The nodes that stay on the host only because no lowering serves them.
@@ -20,7 +22,7 @@ struct Placement {
 Placement place_nodes(Model& model);
 
 /// Gives each value of a placed model its device, and each reader a copy where it needs one.
-void insert_copies(Model& model);
+void insert_copies(Model& model, Inferrer& inferrer);
 
 /// Warns of the fallbacks, or refuses them if the options allow none. Gives a line for each.
 std::vector<std::string> report_fallbacks(const Placement& placement, const Options& options);

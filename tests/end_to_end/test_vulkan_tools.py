@@ -173,6 +173,21 @@ def test_python_keeps_a_state_in_a_compiled_library(package, tmp_path):
         seen = length
 
 
+def test_a_member_stays_as_it_is_though_the_cpu_computes_it(package, tmp_path):
+    model = parse("""g (float[1, 2, 2] x, bool cached, float[1] kept_in)
+      => (float[1] y, float[] kept_out) {
+      kept_out = If(cached) <
+        then_branch = t () => (float[] same) { same = Constant<value = float[0] {}>() },
+        else_branch = e () => (float[] fresh) { fresh = Det(x) }>
+      y = Neg(kept_in) }""")
+    file = save(model, tmp_path / "net.onnx")
+    with pytest.warns(UserWarning, match="Det"):
+        net = package.Model(package.build(file, tmp_path, "--state=*_in=*_out", device="vulkan"))
+    state, x = net.new_state(), np.float32([[[2, 0], [0, 3]]])
+    found = [net(x, cached, state=state)[0].item() for cached in (False, True, True)]
+    assert found == [0, -6, -6]
+
+
 def test_a_session_takes_the_device_and_python_ends_cleanly(package, model):
     script = f"""import numpy, onnxconv
 session = onnxconv.InferenceSession({str(model)!r}, device="vulkan", no_fallback=True)

@@ -142,3 +142,39 @@ TEST_CASE("A dispatch may have more workgroups than an axis holds", "[vulkan]") 
       .given({"float[1100003, 2]"})
       .matches_reference();
 }
+
+TEST_CASE("A scan takes its state and its steps from the device", "[vulkan]") {
+  on_device(Model(17, R"(g (float[n, 3] x, float[3] h) => (float[3] last, float[n, 3] all) {
+                           r = Relu(x)
+                           start = Tanh(h)
+                           last, all = Scan(start, r)<num_scan_inputs = 1,
+                             body = b (float[3] s, float[3] e) => (float[3] next, float[3] each) {
+                               next = Add(s, e)
+                               each = Identity(start)
+                             }>
+                         })"))
+      .given({"float[4, 3]", "float[3]"})
+      .matches_reference();
+}
+
+TEST_CASE("A branch may give its own condition, as that lies on the device", "[vulkan]") {
+  wholly_on_device(Model(17, R"(g (float[n] x) => (bool y) <float zero = {0}> {
+                                  sum = ReduceSum<keepdims = 0>(x)
+                                  positive = Greater(sum, zero)
+                                  y = If(positive)<
+                                    then_branch = a () => (bool t) { t = Identity(positive) },
+                                    else_branch = b () => (bool e) { e = Less(sum, zero) }>
+                                })"))
+      .given({"float[100] in [0, 1]"})
+      .matches_reference();
+}
+
+TEST_CASE("A step may read one value on both sides", "[vulkan]") {
+  wholly_on_device(Model(17, R"(g (int64[1] s) => (int64[a] cut, int64[b] wide)
+                                  <int64[1] zero = {0}> {
+                                  cut = Slice(s, zero, s)
+                                  wide = Expand(s, s)
+                                })"))
+      .given({"int64[1] {3}"})
+      .matches_reference();
+}
