@@ -247,8 +247,9 @@ Generated emit(Model& model, const Options& options, const Registry& registry,
   make_functions(program);
 
   const std::string includes = print_includes(program, options);
-  const ProgramPrinter printer(
-      program, library_files(includes + "#include \"onnxconv/runtime/weights.hpp\"", registry));
+  const std::string loader =
+      fmt::format("#include \"onnxconv/runtime/{}\"", runtime_file(program.device, "weights"));
+  const ProgramPrinter printer(program, library_files(includes + loader, registry));
   const auto file = std::make_shared<WeightsFile>();
   const WeightsHeader weights(program, printer, *file, options.name);
   std::string definitions = printer.formulas();
