@@ -13,6 +13,8 @@
 
 // SignedZeroInfNanPreserve for 32 bits. Without it, a driver may assume that no NaN occurs.
 spirv_execution_mode(capabilities = [4466], 4461, 32);
+// RoundingModeRTE for 32 bits. Without it, a driver may round sums and products towards zero.
+spirv_execution_mode(capabilities = [4467], 4462, 32);
 
 layout(local_size_x_id = 0) in;
 

@@ -108,6 +108,7 @@ struct Survey {
     VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &v11};
     api.GetPhysicalDeviceProperties2(handle, &all);
     if (!v12.shaderSignedZeroInfNanPreserveFloat32) lack = "shaderSignedZeroInfNanPreserveFloat32";
+    if (!v12.shaderRoundingModeRTEFloat32) lack = "shaderRoundingModeRTEFloat32";
     if ((v11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT) == 0) {
       lack = "arithmetic in subgroups";
     }
