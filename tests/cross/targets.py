@@ -21,9 +21,9 @@ HERE = Path(__file__).parent
 class Classifier:
     """A converted model, an input, and what ONNX Runtime gives for it."""
 
-    def __init__(self, file, pixels, folder):
+    def __init__(self, file, pixels, folder, *options):
         self.folder, self.shape = folder, pixels.shape
-        onnxconv(file, "-o", folder / "generated", "--name", "classifier")
+        onnxconv(file, "-o", folder / "generated", "--name", "classifier", *options)
         pixels.tofile(folder / "pixels")
         session = onnxruntime.InferenceSession(file)
         (self.expected,) = session.run(None, {session.get_inputs()[0].name: pixels})
@@ -41,10 +41,14 @@ class Classifier:
         np.testing.assert_allclose(found, self.expected.ravel(), 0, 1e-4 * abs(self.expected).max())
 
 
+def convert_digits(folder, *options):
+    pixels = np.loadtxt(DIGITS / "samples.txt", np.float32)[:, 1:].reshape(-1, 1, 8, 8) / 16
+    return Classifier(DIGITS / "digits.onnx", pixels, folder, *options)
+
+
 @pytest.fixture(scope="module")
 def digits(tmp_path_factory):
-    pixels = np.loadtxt(DIGITS / "samples.txt", np.float32)[:, 1:].reshape(-1, 1, 8, 8) / 16
-    return Classifier(DIGITS / "digits.onnx", pixels, tmp_path_factory.mktemp("digits"))
+    return convert_digits(tmp_path_factory.mktemp("digits"))
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +119,22 @@ def test_windows_with_mingw(digits, tmp_path):
     settings = cross("Windows", "AMD64", "x86_64-w64-mingw32-g++-posix")
     digits.build(tmp_path, ONNXCONV_ARCH="x86-64-v3", CMAKE_EXE_LINKER_FLAGS="-static", **settings)
     digits.check("wine", tmp_path / "program.exe", env=os.environ | {"WINEDEBUG": "-all"})
+
+
+def test_vulkan_on_windows(tmp_path):
+    """Wine hands Vulkan's calls to this system's driver, but only if it has a display."""
+    digits = convert_digits(tmp_path, "--device=vulkan", "--no-fallback")
+    environment = Path(os.environ["CONDA_PREFIX"])
+    # The folder that holds them has other headers, which are for Linux.
+    headers = tmp_path / "include"
+    headers.mkdir()
+    for name in "vulkan", "vk_video":
+        (headers / name).symlink_to(environment / "include" / name)
+    settings = cross("Windows", "AMD64", "x86_64-w64-mingw32-g++-posix")
+    settings |= {"ONNXCONV_VULKAN_HEADERS": headers, "CMAKE_EXE_LINKER_FLAGS": "-static"}
+    program = digits.build(tmp_path / "build", **settings) / "program.exe"
+    variables = {"WINEDEBUG": "-all", "WINEPREFIX": str(tmp_path / "wine")}
+    digits.check("xvfb-run", "--auto-servernum", "wine", program, env=os.environ | variables)
 
 
 def test_a_library_for_windows_by_mingw(digits, tmp_path):
