@@ -92,7 +92,7 @@ std::string print_call(const Generated& placed, const Generated& shown, const En
   const bool copies = &placed != &shown;
   for (const Port& port : plain_ports(placed.inputs)) {
     arguments += copies && !port.type.device.empty()
-                     ? fmt::format(", {}->upload({})", call, port.identifier)
+                     ? fmt::format(", {}->upload_later({})", call, port.identifier)
                      : fmt::format(", std::move({})", port.identifier);
   }
   std::string text = lay_out(0, fmt::format("{} {}::{} {{", result_type(shown, true, entry),

@@ -68,6 +68,14 @@ def test_the_state_stays_on_the_device(folder, expected, scene):
     assert_results(play(folder, scene), expected)
 
 
+def test_an_upload_may_start_the_state_of_a_call_from_the_host(folder, expected):
+    assert_results(play(folder, "seeded"), expected[1:2])
+
+
+def test_globals_may_hold_a_model_until_the_program_ends(folder, expected):
+    assert_results(play(folder, "globals"), expected[:1] * 2)
+
+
 def test_a_warm_call_submits_once_and_makes_nothing(folder):
     _, cold, *warm = " ".join(play(folder, "warm", spy=True)).split("call")
     assert set(cold.split()) == {"vkAllocateMemory", "vkCreateComputePipelines", "vkQueueSubmit"}

@@ -42,7 +42,7 @@ void put_into_state(const core::Port& input, const std::string& value, Lines& li
   if (input.type.device.empty()) {
     lines.before += fmt::format("  state.{} = {};\n", input.member, value);
   } else {
-    lines.before += fmt::format("  state.{} = device.upload({});\n", input.member, value);
+    lines.before += fmt::format("  state.{} = device.upload_later({});\n", input.member, value);
   }
 }
 

@@ -5,8 +5,8 @@
 /* NOLINTBEGIN(modernize-*): this header is C. */
 #include "onnxconv/abi.h"
 
-/* What `--device NAME` needs to know. The namespace of its code is onnxconv::NAME, and docs/devices.md
- * lists what its runtime must define there. */
+/* What `--device NAME` needs to know. The namespace of its code is onnxconv::NAME, and
+ * docs/devices.md lists what its runtime must define there. */
 struct oc_target {
   size_t size;
   const char* name;

@@ -59,7 +59,7 @@ inline Tensor<float> solve(Context& ctx, const Heads& query, const Heads& key, c
   problem.slabs = ceil_div(value.size(), int64_t{4} * cut.width * cut.parts);
   const bool in_fours = query.size() % 4 == 0 && value.size() % 4 == 0;
   View<int64_t> key_lengths;
-  if (problem.has_key_lengths.value != 0) key_lengths = ctx.upload(options.key_lengths);
+  if (problem.has_key_lengths.value != 0) key_lengths = ctx.upload_later(options.key_lengths);
   ctx.dispatch(
       {.shader = cut.shader,
        .constants = {in_fours, problem.softcap > 0, options.bias.present(), options.keep.present(),

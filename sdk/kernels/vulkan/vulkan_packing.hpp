@@ -40,7 +40,7 @@ View<T> pack_weights(Context& ctx, const View<T>& weights, const Packing& packin
   const onnxconv::Tensor<float> rounded = ctx.host().allocate<float>({scales.size()});
   std::transform(scales.begin(), scales.end(), rounded.data(),
                  [](double scale) { return static_cast<float>(scale); });
-  const View<float> factors = ctx.upload<float>(rounded);
+  const View<float> factors = ctx.upload_later<float>(rounded);
   const Tensor<T> result = ctx.allocate<T>(plan.shape);
   const bool makes_words = packing.layout == Packing::block_codes;
   const int64_t count = result.size() / (makes_words ? 4 : 1);

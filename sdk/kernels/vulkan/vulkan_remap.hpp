@@ -80,7 +80,7 @@ View<T> remap(Context& ctx, const View<T>& x, const Shape& shape, const Source& 
       tables[starts[axis] + entry] = static_cast<int32_t>(source(axis, entry));
     }
   }
-  moves::remap_words(ctx, x, result, rank, ctx.upload(tables), starts,
+  moves::remap_words(ctx, x, result, rank, ctx.upload_later(tables), starts,
                      moves::repeated_in_word(filler));
   return result;
 }

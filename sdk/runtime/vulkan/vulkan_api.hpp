@@ -6,6 +6,7 @@
 #endif
 #include <vulkan/vulkan_core.h>
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
@@ -50,6 +51,10 @@ static_assert(VK_HEADER_VERSION_COMPLETE >= VK_MAKE_API_VERSION(0, 1, 3, 275),
 // clang-format on
 
 namespace onnxconv::vulkan {
+
+/// Set once the program ends. A global that holds a model is destroyed after the globals of a
+/// driver or a layer that were loaded later, so what is left then is left to the system.
+inline std::atomic<bool> is_ending = false;
 
 /// vkName as the member Name. That of an extension which is not enabled may be null.
 struct Api {

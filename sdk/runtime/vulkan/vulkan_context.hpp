@@ -30,9 +30,17 @@ class Context {
   onnxconv::Context& host() { return *host_; }
   operator onnxconv::Context&() { return *host_; }
 
-  /// A copy on the device, made with the next commands that run. Absent stays absent.
+  /// A copy on the device. It runs all that is recorded, and waits. Absent stays absent.
   template <class T>
   Tensor<T> upload(const onnxconv::View<T>& source) {
+    Tensor<T> result = upload_later(source);
+    finish();
+    return result;
+  }
+
+  /// The same, but until the next `finish` only the commands of this context see its elements.
+  template <class T>
+  Tensor<T> upload_later(const onnxconv::View<T>& source) {
     if (!source.present()) return {};
     Tensor<T> result = allocate<T>(source.shape());
     write(source.data(), result);

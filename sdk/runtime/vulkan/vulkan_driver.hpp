@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 
@@ -20,6 +21,8 @@ class Driver {
     create_device();
     instance_.api.load(device);
     api.GetDeviceQueue(device, family, 0, &queue_);
+    // For each anew, since the loader unloads a driver with its last instance.
+    std::atexit([] { is_ending = true; });
   }
 
   explicit Driver(const Device::Handles& given)
@@ -40,7 +43,7 @@ class Driver {
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
   ~Driver() {
-    if (is_own_) api.DestroyDevice(device, nullptr);
+    if (is_own_ && !is_ending) api.DestroyDevice(device, nullptr);
   }
 
   Device::Handles handles() const {
@@ -152,7 +155,7 @@ class Owned {
     return *this;
   }
   ~Owned() {
-    if (handle_ != VK_NULL_HANDLE) destroy_(device_, handle_, nullptr);
+    if (handle_ != VK_NULL_HANDLE && !is_ending) destroy_(device_, handle_, nullptr);
   }
 
   operator Handle() const { return handle_; }

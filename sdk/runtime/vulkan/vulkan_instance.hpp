@@ -24,6 +24,7 @@ class Instance {
   Instance& operator=(const Instance&) = delete;
 
   ~Instance() {
+    if (is_ending) return;
     if (messenger_ != VK_NULL_HANDLE)
       api.DestroyDebugUtilsMessengerEXT(handle, messenger_, nullptr);
     if (is_own_) api.DestroyInstance(handle, nullptr);

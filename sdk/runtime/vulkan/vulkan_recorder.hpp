@@ -96,6 +96,7 @@ class Recorder {
 
   /// Runs what a failed call has recorded, since a State may hold its results.
   void abandon() noexcept {
+    if (is_ending) return;
     stopwatch_.clear();
     pending_.checks.clear();
     try {

@@ -47,7 +47,7 @@ inline constexpr WeightType weight_type<View<T>, IsKept>{
       if (source != nullptr) {
         const int64_t bytes = checked_size(shape) * int64_t{sizeof(T)};
         AnyView& copy = source->uploaded[{offset, bytes}];
-        if (!copy.present()) copy = source->ctx.upload(source->file.tensor<T>(offset, shape));
+        if (!copy.present()) copy = source->ctx.upload_later(source->file.tensor<T>(offset, shape));
         source->staged += bytes;
         view = Context::reinterpret<T>(copy, shape);
       }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <functional>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -60,10 +61,36 @@ void on_device(const std::string& weights) {
   const vulkan::Tensor<float> first = model.forward(ctx, state, there).y;
   const vulkan::Tensor<float> second = model.forward(ctx, state, there).y;
   Net::State copy = state;
-  model.forward(ctx, state, ctx.upload(input.part(1, {2})));
+  model.forward(ctx, state, ctx.upload_later(input.part(1, {2})));
   for (const auto& y : {first, second, model.forward(ctx, copy, there).y}) {
     print(ctx.download(y));
   }
+}
+
+// The first call's rows reach a new state through the host, and through another context.
+void seeded(const std::string& weights) {
+  const Net model(weights);
+  onnxconv::Context host;
+  vulkan::Context ctx(model.device());
+  Net::State first;
+  Net::State second;
+  model.forward(host, first, input);
+  second.past = ctx.upload(ctx.download(first.past));
+  print(model.forward(host, second, input).y);
+}
+
+// These are older than the driver, and so end after its own globals.
+std::optional<Net> global_model;
+std::optional<vulkan::Context> global_context;
+Net::State global_state;
+
+void globals(const std::string& weights) {
+  const Net& model = global_model.emplace(weights);
+  vulkan::Context& ctx = global_context.emplace(model.device());
+  print(ctx.download(model.forward(ctx, global_state, ctx.upload(input)).y));
+  ctx.upload_later(input);
+  static const Net local(weights);
+  print(first_call(local));
 }
 
 void warm(const std::string& weights) {
@@ -162,6 +189,8 @@ int main(int count, char** arguments) {
   const std::map<std::string, std::function<void(const std::string&)>> scenes{
       {"from_host", from_host},
       {"on_device", on_device},
+      {"seeded", seeded},
+      {"globals", globals},
       {"warm", warm},
       {"own_device", own_device},
       {"threads", threads},

@@ -7,7 +7,7 @@ namespace onnxconv::vulkan {
 
 template <class T>
 Tensor<T> upload(Context& ctx, const onnxconv::View<T>& input) {
-  return ctx.upload(input);
+  return ctx.upload_later(input);
 }
 
 /// It waits for all the steps before it.

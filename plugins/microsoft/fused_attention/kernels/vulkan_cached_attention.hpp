@@ -64,7 +64,8 @@ Tensor<T> update_cache(Context& ctx, std::type_identity_t<View<T>> cache, View<T
   Tensor<T> result = in_place ? ctx.writable(std::exchange(cache, {}))
                               : ctx.allocate<T>({batch, heads, room, size});
   View<int64_t> own_starts;
-  if (std::count(starts.begin(), starts.end(), start) < batch) own_starts = ctx.upload(starts);
+  if (std::count(starts.begin(), starts.end(), start) < batch)
+    own_starts = ctx.upload_later(starts);
 
   struct Parameters {
     Int count, heads, rows, room, held, added, size, start, has_starts, in_place;

@@ -74,8 +74,8 @@ inline Tensor<float> resize_axis(Context& ctx, const View<float>& x, int axis,
   Shape shape = x.shape();
   shape[axis] = table.firsts.size();
   Tensor<float> y = ctx.allocate<float>(shape);
-  const View<int32_t> firsts = ctx.upload(table.firsts);
-  const View<float> weights = ctx.upload(table.weights);
+  const View<int32_t> firsts = ctx.upload_later(table.firsts);
+  const View<float> weights = ctx.upload_later(table.weights);
   struct Parameters {
     Int count, size, results, inner, taps;
   };

@@ -9,7 +9,7 @@ namespace onnxconv::vulkan {
 /// No operand could tell it from the host's `filled`, so its name does.
 template <class T>
 Tensor<T> filled_on_device(Context& ctx, const Shape& shape, T value) {
-  return copy_strided(ctx, ctx.upload(onnxconv::View<T>(&value, {})), shape,
+  return copy_strided(ctx, ctx.upload_later(onnxconv::View<T>(&value, {})), shape,
                       Shape::filled(shape.size(), 0));
 }
 

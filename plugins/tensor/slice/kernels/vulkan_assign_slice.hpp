@@ -25,7 +25,7 @@ Tensor<T> fill_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts
 template <class T>
 Tensor<T> fill_slice(Context& ctx, View<T> data, std::initializer_list<Cut> cuts,
                      const std::type_identity_t<T>& value) {
-  return fill_slice(ctx, std::move(data), cuts, ctx.upload(onnxconv::View<T>(&value, {})));
+  return fill_slice(ctx, std::move(data), cuts, ctx.upload_later(onnxconv::View<T>(&value, {})));
 }
 
 /// The values have the shape of the slice.
