@@ -111,6 +111,10 @@ class Copier {
   // The value or a copy of it, on the given side, for a reader at `reader`.
   Value& moved(Value& value, bool to_device, Graph& graph, Position reader) {
     if (is_on_device(&value) == to_device) return value;
+    // Only a lowered node is sure to run a body at most once.
+    if (Node* owner = graph.owner; owner && !owner->lowering && value.graph != &graph) {
+      return moved(value, to_device, *owner->graph, owner->position);
+    }
     std::vector<Value*>& known = copies_[&value];
     for (Value* copy : known) {
       if (copy->graph == nullptr || graph.lies_within(copy->graph)) return *copy;

@@ -14,8 +14,8 @@
 namespace onnxconv::core {
 namespace {
 
-// Floats may be sizes and scales, but not in greater numbers.
-constexpr int64_t most_steering_floats = 64;
+// As many as make a shape or its scales.
+constexpr int64_t few = 64;
 // A larger constant is a weight, and work on it is the model's own.
 constexpr int64_t largest_table = 1 << 16;
 
@@ -23,11 +23,21 @@ bool is_fixed(const Value& value) {
   return value.has_contents() || (value.producer != nullptr && value.producer->at_load_time);
 }
 
+bool has_few(const Value* value) {
+  return value == nullptr ||
+         (value->type.is_tensor() && value->type.fixed_size().value_or(INT64_MAX) <= few);
+}
+
+// Integers may come in greater numbers, as positions and masks do.
 bool is_light(const Value* value) {
-  if (value == nullptr) return true;
-  return value->type.is_tensor() &&
-         (!element_type(value->type.element).is_float ||
-          value->type.fixed_size().value_or(INT64_MAX) <= most_steering_floats);
+  return has_few(value) ||
+         (value->type.is_tensor() && !element_type(value->type.element).is_float &&
+          value->type.fixed_size().value_or(0) <= largest_table);
+}
+
+// The device reads a tensor's shape without a copy.
+bool gives_sizes(const Node& node) {
+  return node.lowering != nullptr && node.lowering->has_host_output(0);
 }
 
 bool has_use(const Node& node, const auto& test) {
@@ -64,6 +74,7 @@ class NodePlacer {
       if (node->at_load_time) continue;
       nodes_.push_back(node);
       if (depends_on_sizes_alone(*node)) from_sizes_.insert(node);
+      if (is_within_reach(*node)) within_reach_.insert(node);
     }
   }
 
@@ -112,6 +123,17 @@ class NodePlacer {
     });
   }
 
+  // Whether the host could run it for the download of a few numbers at most.
+  bool is_within_reach(const Node& node) const {
+    const auto can_be_on_host = [&](const Node* maker) {
+      return maker == nullptr || maker->lowering == nullptr || gives_sizes(*maker) ||
+             from_sizes_.contains(maker) || within_reach_.contains(maker);
+    };
+    return node.bodies().empty() && std::ranges::all_of(node.inputs, [&](const Value* input) {
+             return has_few(input) || (is_light(input) && can_be_on_host(input->producer));
+           });
+  }
+
   // Its readers have been placed.
   bool belongs_on_host(const Node& node) const {
     const bool gives_light = std::ranges::all_of(node.outputs, is_light);
@@ -122,10 +144,8 @@ class NodePlacer {
     const auto steers = [&](const Value::Use& use) {
       return use.node->lowering != nullptr ? !is_read_on_device(use) : kept_.contains(use.node);
     };
-    // The device reads a tensor's shape without a copy.
-    const bool gives_sizes = node.lowering != nullptr && node.lowering->has_host_output(0);
-    return gives_light && !gives_sizes && node.bodies().empty() &&
-           std::ranges::all_of(node.inputs, is_light) && has_use(node, steers);
+    return gives_light && !gives_sizes(node) && within_reach_.contains(&node) &&
+           has_use(node, steers);
   }
 
   // Two copies would cost more than such a step. What it reads has been placed.
@@ -157,6 +177,7 @@ class NodePlacer {
   /// Those that run in a call, each after its bodies.
   std::vector<Node*> nodes_;
   std::unordered_set<const Node*> from_sizes_;
+  std::unordered_set<const Node*> within_reach_;
   /// Those that are on the host by choice.
   std::unordered_set<const Node*> kept_;
 };

@@ -88,6 +88,30 @@ TEST_CASE("A condition comes back from the device, and the branches stay there",
       .matches_reference();
 }
 
+TEST_CASE("A mask that decides a size is counted where it lies", "[vulkan]") {
+  wholly_on_device(Model(17, R"(g (float[n] x) => (float[m] y)
+                                  <float half = {0.5}, int64[1] zero = {0}> {
+                                  high = Greater(x, half)
+                                  ones = Cast<to = 7>(high)
+                                  count = ReduceSum(ones)
+                                  y = Slice(x, zero, count)
+                                })"))
+      .emits("download(ctx, std::move(count")
+      .given({"float[1000] in [0, 1]"})
+      .matches_reference();
+}
+
+TEST_CASE("A large step is a fallback, though it decides a size", "[vulkan]") {
+  wholly_on_device(Model(17, R"(g (float[n] x, int64[512, 512] a) => (float[m] y)
+                                  <int64[1] zero = {0}> {
+                                  square = MatMul(a, a)
+                                  most = ReduceMax<keepdims = 0>(square)
+                                  end = Unsqueeze(most, zero)
+                                  y = Slice(x, zero, end)
+                                })"))
+      .refused("vulkan has no kernel for this form of MatMul on int64");
+}
+
 TEST_CASE("The body of a loop runs on the device", "[vulkan]") {
   on_device(
       Model(
