@@ -67,9 +67,10 @@ int compile(const Arguments& arguments) {
   options.c_api = true;
   options.embed_weights = arguments.has("embed-weights");
   const LibrarySettings settings = library_settings(arguments);
-  if (options.device != "cpu" && arguments.text("target", "").starts_with("wasm")) {
-    throw UsageError(
-        fmt::format("WebAssembly cannot load a driver for --device {}", options.device));
+  const std::string target = arguments.text("target", "");
+  if (options.device != "cpu" && (target.starts_with("wasm") || target.ends_with("macos"))) {
+    throw UsageError(fmt::format("--device {} needs a driver for Linux or Windows, and not for {}",
+                                 options.device, target));
   }
 
   // The files are renamed into place, so a program that has the old ones loaded keeps them.

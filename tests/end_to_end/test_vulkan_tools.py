@@ -113,6 +113,18 @@ def test_bench_counts_a_warm_call(model):
     assert ("is software" in printed) == device["is_software"]
 
 
+def test_what_a_loop_does_not_change_is_copied_once(tmp_path):
+    model = parse("""g (float[2, 2] x) => (float y) <int64 turns = {50}, float zero = {0}> {
+      odds = Softmax(x)
+      y = Loop(turns, , zero) <body = b (int64 i, bool go, float sum) => (bool on, float next) {
+        on = Identity(go)
+        d = Det(odds)
+        next = Add(sum, d) }> }""")
+    options = "--runs=1", "-O0", *ON_DEVICE
+    figures = as_json("bench", save(model, tmp_path / "net.onnx"), *options)
+    assert figures["device"]["submits"] == 1
+
+
 @pytest.mark.parametrize(("bits", "subgroup", "workgroup"), [(128, 4, 16), (512, 16, 256)])
 def test_the_variables_of_the_suites_change_the_sizes(model, bits, subgroup, workgroup):
     variables = {
@@ -198,9 +210,10 @@ print(*session.run(None, {{"x": numpy.float32({X.tolist()})}})[0].ravel())"""
         package.InferenceSession(MIXED, device="vulkan", no_fallback=True)
 
 
-def test_webassembly_is_refused(model, tmp_path):
-    result = onnxconv("compile", model, "-o", tmp_path, "--target=wasm32-wasi", *WHOLLY, status=2)
-    assert "WebAssembly" in result.stderr
+@pytest.mark.parametrize("target", ["wasm32-wasi", "aarch64-macos"])
+def test_a_system_without_a_driver_is_refused(model, tmp_path, target):
+    result = onnxconv("compile", model, "-o", tmp_path, "--target", target, *WHOLLY, status=2)
+    assert "a driver for Linux or Windows" in result.stderr
 
 
 def write_project(folder, arguments):

@@ -20,8 +20,8 @@ endif()
 # Gives the model `target` its shaders, and what the device's runtime needs. Without a list, they
 # are those that a conversion at build time has left in the folder.
 function(_onnxconv_add_shaders target folder)
-  if(ONNXCONV_BARE OR EMSCRIPTEN)
-    message(FATAL_ERROR "${target} runs on Vulkan, which this system has not.")
+  if(ONNXCONV_BARE OR EMSCRIPTEN OR APPLE OR ANDROID)
+    message(FATAL_ERROR "${target} runs on Vulkan, and needs a driver for Linux or Windows.")
   endif()
   find_program(ONNXCONV_GLSLANG NAMES glslang glslangValidator HINTS $ENV{VULKAN_SDK}/bin)
   find_path(ONNXCONV_VULKAN_HEADERS vulkan/vulkan_core.h HINTS $ENV{VULKAN_SDK}/include)
