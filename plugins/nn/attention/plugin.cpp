@@ -11,6 +11,7 @@
 #include "onnxconv/internal/doubles.hpp"
 #include "onnxconv/internal/precision.hpp"
 #include "onnxconv/sdk/lowering.hpp"
+#include "projections.hpp"
 #include "recognize.hpp"
 
 namespace {
@@ -206,4 +207,6 @@ ONNXCONV_PLUGIN("attention", op<Attention>("Attention", since(23)), fused_attent
                          {.host_inputs = {key_lengths}, .supports = runs_on_vulkan}),
                 rewrite("recognize_attention", stage::recognize, "MatMul", recognize_attention),
                 rewrite("layouts_into_attention", stage::recognize, "Attention", absorb_layouts),
-                rewrite("pick_token_earlier", stage::prune, "Gather", pick_token_earlier));
+                rewrite("pick_token_earlier", stage::prune, "Gather", pick_token_earlier),
+                rewrite("join_projections", stage::fold_weights, fused_attention,
+                        join_projections));

@@ -108,3 +108,27 @@ TEST_CASE("Attention on Vulkan reads one projection in place", "[vulkan]") {
       .given({"float[2, 2, 48]", "float[1, 2, 2, 2]"})
       .matches_reference();
 }
+
+TEST_CASE("Attention on Vulkan projects one input with one product", "[vulkan]") {
+  const auto attending = [](const std::string& source_of_values, const std::string& more) {
+    return on_vulkan(23, R"(g (float[b, n, 24] x, float[b, n, 24] other, float[24, 16] wq,
+                               float[24, 16] wk, float[24, 16] wv, float[16] bq, float[16] bv)
+                            => (float[] y, float[] z) <int64[4] split = {0, 0, 2, 8}> {
+                   pq = MatMul(x, wq)  q = Add(bq, pq)
+                   k = MatMul(x, wk)
+                   pv = MatMul()" +
+                             source_of_values + R"(, wv)  v = Add(pv, bv)
+                   qs = Reshape(q, split)  qt = Transpose<perm = [0, 2, 1, 3]>(qs)
+                   ks = Reshape(k, split)  kt = Transpose<perm = [0, 2, 1, 3]>(ks)
+                   vs = Reshape(v, split)  vt = Transpose<perm = [0, 2, 1, 3]>(vs)
+                   y = Attention(qt, kt, vt)
+                   z = Neg()" +
+                             more + ") }")
+        .with_weights({"wq = float[24, 16]", "wk = float[24, 16]", "wv = float[24, 16]",
+                       "bq = float[16]", "bv = float[16]"})
+        .given({"float[2, 37, 24]", "float[2, 37, 24]"});
+  };
+  attending("x", "other").emits("self_attention(").matches_reference();
+  attending("other", "other").omits("self_attention(").matches_reference();
+  attending("x", "k").omits("self_attention(").matches_reference();
+}
