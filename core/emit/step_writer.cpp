@@ -212,23 +212,22 @@ void StepWriter::define_tuple(const std::vector<Value*>& values, const Term* cod
 }
 
 // A config may hold a value that its node now reads a copy of.
-const Value& StepWriter::as_read(const Value& value) const {
+const Value* StepWriter::as_read(const Value* value) const {
   if (program_.device.empty() || nodes_.empty()) return value;
   const Node& node = *nodes_.back();
   const auto gives_it = [&](const Graph* body) {
-    return std::ranges::count(body->outputs(), &value) > 0;
+    return std::ranges::count(body->outputs(), value) > 0;
   };
-  if (std::ranges::count(node.inputs, &value) > 0 || std::ranges::any_of(node.bodies(), gives_it)) {
+  if (std::ranges::count(node.inputs, value) > 0 || std::ranges::any_of(node.bodies(), gives_it)) {
     return value;
   }
-  const auto copy = std::ranges::find_if(node.inputs, [&](const Value* input) {
-    return input != nullptr && input->copy_of == &value;
-  });
-  return copy != node.inputs.end() ? **copy : value;
+  const auto copy = std::ranges::find_if(
+      node.inputs, [&](const Value* input) { return input != nullptr && input->copy_of == value; });
+  return copy != node.inputs.end() ? *copy : value;
 }
 
 const Term* StepWriter::operand(const Value& given, bool movable) {
-  const Value& value = as_read(given);
+  const Value& value = *as_read(&given);
   if (value.type.device.empty() && (value.symbolic || is_literal(value))) {
     const std::string elements =
         value.symbolic ? symbolic_elements(value) : literal_elements(value);

@@ -41,7 +41,7 @@ class StepWriter {
  private:
   void write_load_time_nodes(const Graph& graph);
   void write_node(Node& node);
-  const Value& as_read(const Value& value) const;
+  const Value* as_read(const Value* value) const;
 
   // In step_ports.cpp.
   void write_inputs();

@@ -13,7 +13,6 @@ from tests.end_to_end.support import (
     cmake_build,
     contents,
     onnxconv,
-    parse,
     run,
     with_random_weights,
 )

@@ -11,13 +11,16 @@ from pathlib import Path
 
 import nanobind
 import numpy
+import onnx
 
+from tests.end_to_end.support import with_random_weights
 from tests.lint.kernel_sources import fake_shaders
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 WORK = BUILD / "lint"
 EXAMPLE_PLUGINS = ROOT / "docs/examples/plugins"
+VULKAN_PROGRAM = ROOT / "tests/end_to_end/vulkan"
 
 # The models whose generated headers the example programs include.
 MODELS = {
@@ -92,9 +95,23 @@ def example_kernels() -> Path:
     return WORK / "include"
 
 
+@cache
+def vulkan_flags() -> list[str]:
+    """That program's model is named as one of the others is."""
+    file = WORK / "net.onnx"
+    WORK.mkdir(exist_ok=True)
+    onnx.save(with_random_weights(VULKAN_PROGRAM / "net.onnxtxt", 2, seed=1), file)
+    command = [BUILD / "bin/onnxconv", file, "-o", WORK / "vulkan"]
+    command += ["--force", "--device=vulkan", "--state=past=present"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return [f"-isystem{WORK / 'vulkan'}", '-DLOADER=""']
+
+
 def flags_for(file: Path) -> list[str]:
     language = ["-xc"] if file.suffix == ".c" else ["-xc++", "-std=c++20"]
     # A plugin that folds includes its own kernels as generated code does.
     if file.is_relative_to(EXAMPLE_PLUGINS):
         language.append(f"-I{example_kernels()}")
+    if file.is_relative_to(VULKAN_PROGRAM):
+        language += vulkan_flags()
     return [*language, *common_flags(), *definitions().get(file, OTHER_DEFINITIONS)]

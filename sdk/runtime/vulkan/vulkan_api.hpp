@@ -76,8 +76,10 @@ struct Api {
     const auto find = dlsym;
 #endif
     if (loader != nullptr) {
-      GetInstanceProcAddr =
-          std::bit_cast<PFN_vkGetInstanceProcAddr>(find(loader, "vkGetInstanceProcAddr"));
+      // Compilers warn of a direct cast from Windows' type of function.
+      const auto found =
+          reinterpret_cast<PFN_vkVoidFunction>(find(loader, "vkGetInstanceProcAddr"));
+      GetInstanceProcAddr = reinterpret_cast<PFN_vkGetInstanceProcAddr>(found);
     }
     if (GetInstanceProcAddr == nullptr) {
       fail("there is no Vulkan driver: ", file, " does not load. Install the graphics driver");

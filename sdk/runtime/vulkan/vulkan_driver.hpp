@@ -93,7 +93,7 @@ class Driver {
   std::atomic<int64_t> submits = 0, dispatches = 0, pipelines = 0, allocations = 0, bytes = 0;
 
  private:
-  static const Device::Handles& whole(const Device::Handles& given) {
+  static Device::Handles whole(const Device::Handles& given) {
     if (!given.instance || !given.physical_device || !given.device || !given.queue) {
       fail("a Vulkan device needs its instance, its physical device, its handle and a queue");
     }

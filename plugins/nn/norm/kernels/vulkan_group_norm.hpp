@@ -46,7 +46,7 @@ inline std::pair<Tensor<float>, Tensor<float>> measure(Context& ctx, const View<
                  Parameters{teams, lines.length, lines.inner, block_length, blocks, members});
     return moments;
   };
-  const auto parts = pass(false, {lines.outer * blocks, block_length, lines.inner}, x, {});
+  auto parts = pass(false, {lines.outer * blocks, block_length, lines.inner}, x, {});
   if (members * blocks == 1) return parts;
   return pass(true, {lines.count() / members, members * blocks, 1}, parts.first, parts.second);
 }

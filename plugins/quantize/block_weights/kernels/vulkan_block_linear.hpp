@@ -76,7 +76,7 @@ inline View<float> round_blocks(Context& ctx, const View<float>& x, const BlockP
     Int inputs;
     Int block_size;
   };
-  const Tensor<float> rounded = ctx.allocate<float>(x.shape());
+  Tensor<float> rounded = ctx.allocate<float>(x.shape());
   // The invocations that share a block.
   constexpr int64_t team = 16;
   const int64_t count = x.size() / packing.inputs * packing.blocks();
