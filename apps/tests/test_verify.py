@@ -139,7 +139,12 @@ def test_code_that_does_not_compile_fails_only_its_own_case(tmp_path):
 
 def test_commands_fill_one_cache_side_by_side_and_then_compile_nothing(tmp_path):
     case = save_case(tmp_path / "case", GOOD)
-    environment = with_environment(ONNXCONV_CACHE=tmp_path / "the cache", CXXFLAGS="-O0")
+    # It lists its macros in any order, as GCC now and then does.
+    compiler = tmp_path / "c++"
+    compiler.write_text('#!/bin/sh\ncase "$*" in *" -dM "*) c++ "$@" | shuf;; *) c++ "$@";; esac\n')
+    compiler.chmod(0o755)
+    cache = tmp_path / "the cache"
+    environment = with_environment(ONNXCONV_CACHE=cache, CXX=compiler, CXXFLAGS="-O0")
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: onnxconv("verify", case, env=environment), range(3)))
 

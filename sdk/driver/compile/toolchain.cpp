@@ -2,6 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+
 #include "core/files.hpp"
 #include "sdk/driver/system/cache.hpp"
 
@@ -121,7 +124,10 @@ void Toolchain::identify() {
   if (format_ == Format::coff && !defines(macros, "__clang__")) {
     flags_.emplace_back("-Wa,-muse-unaligned-vector-move");
   }
-  identity_ = cache_key({fmt::format("{}", command()), macros, eigen_version()});
+  // GCC may list them in another order each time.
+  std::set<std::string> lines;
+  boost::split(lines, macros, boost::is_any_of("\n"));
+  identity_ = cache_key({fmt::format("{} {}", command(), lines), eigen_version()});
 }
 
 Toolchain Toolchain::baseline() const {
