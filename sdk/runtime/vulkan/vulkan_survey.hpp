@@ -102,6 +102,7 @@ struct Survey {
   }
 
   void read_properties(const Api& api) {
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it
     VkPhysicalDeviceVulkan12Properties v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
     VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES,
                                            &v12};
@@ -147,8 +148,9 @@ struct Survey {
 
   // The largest tile up to 16 by 16 by 16.
   void read_cooperative_tiles(const Api& api) {
-    const VkCooperativeMatrixPropertiesKHR blank{
-        VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR};
+    constexpr VkStructureType type = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it
+    const VkCooperativeMatrixPropertiesKHR blank{type};
     Limits::Cooperative& best = limits.cooperative;
     for (const auto& tile :
          enumerate(blank, api.GetPhysicalDeviceCooperativeMatrixPropertiesKHR, handle)) {
