@@ -11,7 +11,7 @@ import pytest
 
 from tests.cross.support import DIGITS, buffer_bytes, build_bare, forbidden_symbols
 from tests.cross.systems import ARM, ARM_COMPILER, EIGEN, STRICT, arm, cross, qemu
-from tests.end_to_end.support import ROOT, cmake_build, onnxconv, run
+from tests.end_to_end.support import ROOT, cmake_build, onnxconv, run, vulkan_headers
 from tests.models import catalog
 from tests.models.layout import data_set, read_tensors
 
@@ -124,12 +124,7 @@ def test_windows_with_mingw(digits, tmp_path):
 def test_vulkan_on_windows(tmp_path):
     """Wine hands Vulkan's calls to this system's driver, but only if it has a display."""
     digits = convert_digits(tmp_path, "--device=vulkan", "--no-fallback")
-    environment = Path(os.environ["CONDA_PREFIX"])
-    # The folder that holds them has other headers, which are for Linux.
-    headers = tmp_path / "include"
-    headers.mkdir()
-    for name in "vulkan", "vk_video":
-        (headers / name).symlink_to(environment / "include" / name)
+    headers = vulkan_headers(tmp_path / "include")
     settings = cross("Windows", "AMD64", "x86_64-w64-mingw32-g++-posix")
     settings |= {"ONNXCONV_VULKAN_HEADERS": headers, "CMAKE_EXE_LINKER_FLAGS": "-static"}
     program = digits.build(tmp_path / "build", **settings) / "program.exe"

@@ -45,3 +45,11 @@ def cmake_build(project, build, **settings):
     run("cmake", "-GNinja", project, "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
     run("cmake", "--build", build, "--parallel", str(os.cpu_count()))
     return build
+
+
+def vulkan_headers(folder):
+    """For another compiler or system, which must not see the environment's other headers."""
+    folder.mkdir()
+    for name in "vulkan", "vk_video":
+        (folder / name).symlink_to(Path(os.environ["CONDA_PREFIX"], "include", name))
+    return folder

@@ -14,6 +14,7 @@ from tests.end_to_end.support import (
     contents,
     onnxconv,
     run,
+    vulkan_headers,
     with_random_weights,
 )
 
@@ -165,9 +166,11 @@ def test_the_memory_of_a_large_call_is_given_back(folder):
 def test_the_systems_compilers_take_it(folder, compiler, tmp_path):
     if not shutil.which(compiler):
         pytest.skip(f"there is no {compiler}")
-    (tmp_path / "vulkan").symlink_to(Path(os.environ["CONDA_PREFIX"]) / "include/vulkan")
-    (tmp_path / "vk_video").symlink_to(Path(os.environ["CONDA_PREFIX"]) / "include/vk_video")
-    includes = folder / "net", folder / "build/net/net_shaders", tmp_path
+    includes = (
+        folder / "net",
+        folder / "build/net/net_shaders",
+        vulkan_headers(tmp_path / "include"),
+    )
     sources = folder / "net/net.cpp", *folder.glob("net/onnxconv/runtime/vulkan_*.cpp")
     flags = "-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Werror"
     run(compiler, *flags, *(f"-I{path}" for path in includes), *sources)
